@@ -1,0 +1,1 @@
+"""Forecasts with honest intervals from a table of numbers over time."""

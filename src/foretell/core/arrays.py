@@ -1,0 +1,39 @@
+"""Names for NumPy arrays, and the reductions over missing values that NumPy only does with a warning."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Axis: TypeAlias = int | tuple[int, ...] | None
+
+
+def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
+    """`top / bottom` where the bottom is positive."""
+    result = np.full(np.broadcast_shapes(np.shape(top), np.shape(bottom)), otherwise)
+    np.divide(top, bottom, out=result, where=np.asarray(bottom) > 0)
+    return result
+
+
+def observed_mean(values: Floats, axis: Axis = None) -> Floats:
+    """The mean of the values that are not NaN, or NaN where there are none."""
+    seen = ~np.isnan(values)
+    return ratio(np.sum(values, axis=axis, where=seen), seen.sum(axis=axis))
+
+
+def first_positive(*choices: Any) -> Floats:
+    """Element by element, the first choice that is above zero; the last choice where none is."""
+    result = np.asarray(choices[-1], dtype=float)
+    for choice in reversed(choices[:-1]):
+        result = np.where(np.asarray(choice) > 0, choice, result)
+    return result
+
+
+def spread_out(count: int, most: int) -> Ints:
+    """At most `most` indices below `count`, evenly spaced, ascending, and ending with the last."""
+    return np.unique(np.linspace(count - 1, 0, min(count, most)).round().astype(np.int64))

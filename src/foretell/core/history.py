@@ -1,0 +1,179 @@
+"""What a model may see: series up to their cutoffs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foretell.core.arrays import Floats, Ints, first_positive
+from foretell.core.calendar import Calendar
+from foretell.core.panel import Column, Panel, Schema
+from foretell.core.ragged import Ragged
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class History:
+    """Views of a panel, each one series up to one cutoff. Past a cutoff only the known-ahead columns can be read.
+
+    To fit, a model gets one view of each series. To predict, it may get many, one for each cutoff of a backtest, and
+    nothing is copied until it asks for values. Whatever a model learns about a single series at that point (a scale,
+    smoothing weights) it learns from `training()`, so that a backtest trains once.
+    """
+
+    _panel: Panel
+    series: Ints  # (views,) the panel's series that each view shows
+    lengths: Ints  # (views,) rows up to and including the cutoff
+    trained: Ints  # (views,) rows of the series' training part; the same for all its views
+
+    @staticmethod
+    def of(panel: Panel) -> History:
+        """Every series, whole."""
+        return History(panel, np.arange(len(panel)), panel.lengths, panel.lengths)
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    @property
+    def schema(self) -> Schema:
+        return self._panel.schema
+
+    @property
+    def calendar(self) -> Calendar:
+        return self._panel.calendar
+
+    @property
+    def seasons(self) -> tuple[int, ...]:
+        return self._panel.seasons
+
+    @property
+    def season(self) -> int:
+        return self._panel.seasons[0]
+
+    @property
+    def width(self) -> int:
+        """The number of targets."""
+        return self._panel.targets.width
+
+    @property
+    def has_covariates(self) -> bool:
+        return bool(self.schema.past or self.schema.known or self.schema.static or self.calendar.country)
+
+    @property
+    def names(self) -> NDArray[np.str_]:
+        return self._panel.names[self.series]
+
+    @property
+    def starts(self) -> Ints:
+        """The tick of each view's first row."""
+        return self._panel.starts[self.series]
+
+    @property
+    def cutoffs(self) -> Ints:
+        """The tick of each view's last row."""
+        return self.starts + self.lengths - 1
+
+    @property
+    def static(self) -> Floats:
+        return self._panel.static[self.series]
+
+    def window(self, lookback: int) -> Floats:
+        """The targets' last rows, NaN before the series starts: (views, lookback, targets)."""
+        return self._rows(self._panel.targets, lookback, 0)
+
+    def past_window(self, lookback: int) -> Floats:
+        return self._rows(self._panel.past, lookback, 0)
+
+    def known_window(self, lookback: int, horizon: int) -> Floats:
+        """The known-ahead columns on both sides of the cutoff: (views, lookback + horizon, columns)."""
+        return self._rows(self._panel.known, lookback, horizon)
+
+    def targets(self) -> Ragged:
+        """Every row of every view. With many cutoffs, ask `training()` or `latest()` for this instead."""
+        return self._spans(self._panel.targets, 0)
+
+    def past(self) -> Ragged:
+        return self._spans(self._panel.past, 0)
+
+    def known(self, horizon: int = 0) -> Ragged:
+        return self._spans(self._panel.known, horizon)
+
+    def take(self, views: Ints | slice) -> History:
+        return History(self._panel, self.series[views], self.lengths[views], self.trained[views])
+
+    def batches(self, size: int) -> Iterator[History]:
+        """The views in order, at most `size` at a time."""
+        return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
+
+    def rewound(self, steps: Ints | int) -> History:
+        """The same views with each cutoff moved back."""
+        return replace(self, lengths=np.maximum(self.lengths - np.maximum(steps, 0), 0))
+
+    def training(self) -> tuple[History, Ints]:
+        """Each distinct series' training part, and for each view its index among them."""
+        series, first, index = np.unique(self.series, return_index=True, return_inverse=True)
+        return History(self._panel, series, self.trained[first], self.trained[first]), index
+
+    def latest(self) -> tuple[History, Ints]:
+        """Each distinct series up to its last cutoff here, and for each view its index among them.
+
+        This serves one pass of a filter, whose state at each view's length is that view's.
+        """
+        training, index = self.training()
+        lengths = np.zeros_like(training.lengths)
+        np.maximum.at(lengths, index, self.lengths)
+        return replace(training, lengths=lengths), index
+
+    def scale(self) -> Floats:
+        """A positive size for each view's errors, from its training part: (views, targets).
+
+        It is the scale of MASE wherever that is defined.
+        """
+        training, index = self.training()
+        values = training.targets()
+        scale = values.mean_change(self.season)
+        if not (scale > 0).all():
+            size = np.abs(values.mean())
+            # A season that repeats exactly leaves rounding errors, which are no scale to divide by.
+            scale = first_positive(scale, values.mean_change(1), values.std(), size, 1.0)
+        return np.maximum(scale, 1e-3 * np.nan_to_num(values.std()))[index]
+
+    def univariate(self) -> History:
+        """Each target as a view of its own. `Forecast.regrouped` puts their forecasts together again."""
+        series = (self.series[:, None] * self.width + np.arange(self.width)).ravel()
+        return History(self._panel.univariate, series, self.lengths.repeat(self.width), self.trained.repeat(self.width))
+
+    def compact(self) -> History:
+        """The same views over a panel of their series alone, which is cheap to send to another process."""
+        series, index = np.unique(self.series, return_inverse=True)
+        if len(series) == len(self._panel):
+            return self
+        return replace(self, _panel=self._panel.take(series), series=index)
+
+    def mapped(self, function: Callable[..., Floats], *parameters: Floats) -> History:
+        """The targets passed through an element-wise function, with parameters shaped (views, targets)."""
+        history = self.compact()
+        targets = history._panel.targets
+        first = np.unique(history.series, return_index=True)[1]
+        values = function(targets.values, *(targets.per_row(parameter[first]) for parameter in parameters))
+        return replace(history, _panel=replace(history._panel, targets=targets.with_values(values)))
+
+    def with_past(self, names: tuple[str, ...], function: Callable[[Floats, Floats], Floats]) -> History:
+        """More past columns, each row of which is a function of that row's targets and past columns."""
+        panel = self._panel
+        values = np.column_stack([panel.past.values, function(panel.targets.values, panel.past.values)])
+        schema = replace(panel.schema, past=(*panel.schema.past, *map(Column, names)))
+        return replace(self, _panel=replace(panel, past=panel.past.with_values(values), schema=schema))
+
+    def _rows(self, values: Ragged, lookback: int, horizon: int) -> Floats:
+        return values.at(self.series[:, None], self.lengths[:, None] + np.arange(-lookback, horizon))
+
+    def _spans(self, values: Ragged, horizon: int) -> Ragged:
+        stops = self.lengths + horizon
+        if np.array_equal(stops, values.lengths) and np.array_equal(self.series, np.arange(len(values))):
+            return values
+        return values.spans(self.series, np.zeros_like(stops), stops)

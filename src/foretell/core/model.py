@@ -1,0 +1,86 @@
+"""A model's definition and the fitted model: two types, so that "not fitted yet" cannot happen."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias, final
+
+from foretell.core.arrays import Floats
+from foretell.core.card import NetworkCard
+from foretell.core.forecast import Forecast
+from foretell.core.history import History
+from foretell.core.spec import Spec
+from foretell.core.task import Task
+
+# Nested dicts (with text keys) and lists of JSON values, numeric NumPy arrays and Specs. Keys are part of the format.
+State: TypeAlias = dict[str, Any]
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class Abilities:
+    """What a model declares that it can do. Options are refused, and conformance is tested, by these."""
+
+    covariates: bool = False  # past, known-ahead and static columns, and holidays
+    quantiles: bool = True  # its own spread; without one, intervals come from held-out errors alone
+    trend: bool = True  # continues a steady trend
+    season: bool = True  # continues a season
+    negatives: bool = True  # forecasts series that go below zero
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Spec, ABC):
+    """A definition that has learned nothing. The first line of its docstring is what `foretell models` shows."""
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities()
+
+    @abstractmethod
+    def fit(self, history: History, task: Task) -> Fitted:
+        """Learns from one view of each series."""
+
+    @abstractmethod
+    def restore(self, state: State) -> Fitted:
+        """The inverse of `Fitted.state`."""
+
+
+class Fitted(ABC):
+    """What a model has learned. It never changes: learning more gives a new one."""
+
+    @abstractmethod
+    def predict(self, history: History, task: Task) -> Forecast:
+        """`task.horizon` steps after each view, of any series. NaN for a view that is too short for this model."""
+
+    def state(self) -> State:
+        return {}
+
+    def update(self, history: History, task: Task) -> Fitted:
+        """Learns from more data, going on from what it knows."""
+        return self
+
+    def rehearse(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
+        """Forecasts held-out views whose `actual` values, (views, steps, targets), it may then choose by.
+
+        No part of the forecast may owe anything to the values that it will be scored against.
+        """
+        return self, self.predict(history, task)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a user should know about how the fit went."""
+        return ()
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """An ensemble's members and their shares."""
+        return {}
+
+    def networks(self) -> tuple[NetworkCard, ...]:
+        return ()
+
+    def attention(self, history: History) -> Floats | None:
+        """How much of the attention each position of the window gets, oldest first: (views, positions)."""
+        return None

@@ -1,0 +1,49 @@
+"""What a fit is for, and the means it may use."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeAlias, TypeVar, final
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+Device: TypeAlias = Literal["auto", "cpu", "gpu"]
+Progress: TypeAlias = Callable[[str, int, int], None]  # what is running, units done, units in all
+
+
+class Executor(Protocol):
+    """Runs independent jobs. The jobs must not depend on the number of workers, so that results do not either."""
+
+    def map(self, function: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
+        """The results in the order of `items`. A job may call `map` in turn. Jobs and results must pickle."""
+        ...
+
+
+@final
+class Serial:
+    """One job after another, on the caller's thread."""
+
+    def map(self, function: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
+        return [function(item) for item in items]
+
+
+def silent(label: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    horizon: int
+    seed: int = 0
+    device: Device = "auto"
+    deadline: float | None = None  # as `time.time()`; training stops here with what it has
+    executor: Executor = field(default_factory=Serial)
+    progress: Progress = silent  # call it often: it also raises once the run has been interrupted
+
+    @property
+    def overdue(self) -> bool:
+        return self.deadline is not None and time.time() > self.deadline

@@ -1,0 +1,1 @@
+"""Regression of y on x."""

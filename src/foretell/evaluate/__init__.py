@@ -1,0 +1,1 @@
+"""Backtests, metrics and the calibration of intervals."""

@@ -1,0 +1,1 @@
+"""Layers, losses and the training loop: arrays only, no dates or tables."""
