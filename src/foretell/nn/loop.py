@@ -1,0 +1,149 @@
+"""The compiled inner loop: many optimiser steps in one call.
+
+Batches, learning rates and seeds come from the host as arrays, and the number of steps is an argument, so one program
+serves every schedule, budget and amount of data.
+"""
+
+from __future__ import annotations
+
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, final
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array, Float, Int
+
+from foretell.core.arrays import Floats, Ints
+from foretell.core.task import Device
+from foretell.nn.compiler import find_device, run
+from foretell.nn.noise import Noise
+from foretell.nn.training import Optimizer
+
+Net = TypeVar("Net")
+METRICS = ("loss", "mse", "mae")
+CALL_SECONDS = 0.25  # a compiled call cannot be interrupted, so Ctrl-C waits about this long
+CALL_EXAMPLES = 32_768
+
+
+class Examples(eqx.Module):
+    """Training data that stays on the device. A batch is gathered from it inside the loop."""
+
+    @abstractmethod
+    def loss(self, network: Any, index: Int[Array, " batch"], noise: Noise | None) -> Float[Array, "batch 3"]:
+        """Each example's METRICS. The first is minimised. There is no noise in validation."""
+
+
+@final
+@dataclass(frozen=True)
+class Rule:
+    """An optimiser without its learning rate. Adam and RMSprop have Keras's constants."""
+
+    optimizer: Optimizer = "adam"
+    weight_decay: float = 0.0
+    clip: float | None = None
+
+    def __call__(self) -> Any:
+        parts = [optax.clip_by_global_norm(self.clip)] if self.clip else []
+        if self.optimizer in ("adam", "adamw"):
+            parts.append(optax.scale_by_adam(eps=1e-7))
+        if self.optimizer == "rmsprop":
+            parts.append(optax.scale_by_rms(eps=1e-7))
+        if self.optimizer == "adamw":
+            parts.append(optax.add_decayed_weights(self.weight_decay))
+        return optax.chain(*parts)
+
+
+@final
+class Loop(Generic[Net]):
+    """A network in training: any tree of float32 arrays. To resume a run, set `network` and `state`.
+
+    `rule` is hashable, and makes an Optax transformation whose output, times the rate, is taken from the weights.
+    """
+
+    def __init__(self, network: Net, rule: Callable[[], Any], device: Device = "auto") -> None:
+        self.network, self._rule, self._device = network, rule, device
+        self.state: Any = run(_start, rule, network, device=device)
+        self._pace = 1  # steps a call
+
+    def place(self, examples: Examples) -> Examples:
+        """Moves examples to the device once, ahead of many calls."""
+        placed: Examples = jax.device_put(examples, find_device(self._device))
+        return placed
+
+    def advance(self, examples: Examples, batches: Ints, rates: Floats, seeds: Ints) -> Floats:
+        """Takes as many of the steps as fit in a moment, and returns their mean METRICS: (steps taken, 3).
+
+        `batches` is (steps, batch size), with -1 to fill a short batch. How steps fall into calls changes no result.
+        """
+        room = max(CALL_EXAMPLES // batches.shape[1], 1)
+        count = min(len(batches), room, self._pace)
+        plan = _padded(batches[:count], room, np.int32), _padded(rates[:count], room, np.float32)
+        began = time.perf_counter()
+        self.network, self.state, metrics = run(
+            _steps,
+            self._rule,
+            self.network,
+            self.state,
+            examples,
+            *plan,
+            _padded(seeds[:count], room, np.uint32),
+            np.int32(count),
+            device=self._device,
+        )
+        done = np.asarray(metrics)[:count]
+        self._pace = max(1, min(int(count * CALL_SECONDS / (time.perf_counter() - began)), 16 * self._pace))
+        return done
+
+    def score(self, examples: Examples, index: Ints, size: int = 256) -> Floats:
+        """The mean METRICS of these examples, with no noise."""
+        batches = _padded(index, -(-len(index) // size) * size, np.int32).reshape(-1, size)
+        parts = [run(_score, self.network, examples, batch, device=self._device) for batch in batches]
+        return np.asarray(np.concatenate(parts)[: len(index)].mean(axis=0, dtype=float))
+
+
+def _padded(values: Any, length: int, dtype: type) -> Any:
+    result: Any = np.zeros((length, *values.shape[1:]), dtype)
+    result[: len(values)] = values
+    return result
+
+
+def _start(rule: Callable[[], Any], network: Any) -> Any:
+    return rule().init(network)
+
+
+def _score(network: Any, examples: Examples, index: Array) -> Array:
+    return examples.loss(network, index, None)
+
+
+def _steps(
+    rule: Callable[[], Any],
+    network: Any,
+    state: Any,
+    examples: Examples,
+    batches: Int[Array, "room batch"],
+    rates: Float[Array, " room"],
+    seeds: Int[Array, " room"],
+    count: Int[Array, ""],
+) -> Any:
+    optimizer = rule()
+
+    def objective(network: Any, index: Array, seed: Array) -> tuple[Array, Array]:
+        real = index >= 0
+        each = examples.loss(network, jnp.where(real, index, index[0]), Noise(seed))
+        metrics = (each * real[:, None]).sum(0) / real.sum()
+        return metrics[0], metrics
+
+    def step(at: Array, carry: tuple[Any, Any, Array]) -> tuple[Any, Any, Array]:
+        network, state, log = carry
+        gradient, metrics = jax.grad(objective, has_aux=True)(network, batches[at], seeds[at])
+        change, state = optimizer.update(gradient, state, network)
+        network = jax.tree.map(lambda weight, delta: weight - rates[at] * delta, network, change)
+        return network, state, log.at[at].set(metrics)
+
+    return jax.lax.fori_loop(0, count, step, (network, state, jnp.zeros((len(rates), len(METRICS)))))

@@ -1,0 +1,92 @@
+"""What a forecasting network is given, and what it must return."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import final
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from foretell.nn.noise import Noise
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class WindowShape:
+    lookback: int
+    horizon: int  # steps from one call: 1 for a recursive network
+    targets: int = 1
+    outputs: int = 1  # numbers for each forecast value: 1, or one for each quantile
+    past: int = 0
+    known: int = 0
+    calendar: int = 0
+    static: int = 0
+    masked: bool = False  # whether the network is told which values are gaps
+    season: int = 1
+
+    @property
+    def channels(self) -> int:
+        """The width of `Window.sequence`."""
+        return self.targets * (1 + self.masked) + self.past + self.ahead
+
+    @property
+    def ahead(self) -> int:
+        """The width of `Window.future`."""
+        return self.known + self.calendar + self.static
+
+    @property
+    def flat(self) -> int:
+        """The width of `Window.flat`."""
+        behind = self.lookback * (self.channels - self.calendar - self.static)
+        return behind + self.horizon * self.known + self.calendar + self.static
+
+    @property
+    def result(self) -> tuple[int, int, int]:
+        return self.horizon, self.targets, self.outputs
+
+
+@final
+class Window(eqx.Module):
+    """A batch of scaled inputs. All are finite: a gap holds the last value before it."""
+
+    targets: Float[Array, "batch lookback targets"]
+    observed: Float[Array, "batch lookback targets"]  # 1, or 0 in a gap
+    past: Float[Array, "batch lookback past"]
+    known: Float[Array, "batch lookback+horizon known"]
+    calendar: Float[Array, "batch lookback+horizon calendar"]
+    static: Float[Array, "batch static"]
+    shape: WindowShape = eqx.field(static=True)
+
+    def sequence(self) -> Float[Array, "batch lookback channels"]:
+        """Everything about each step up to the cutoff, the targets first."""
+        return jnp.concatenate([*self._behind(), self._ahead()[:, : self.shape.lookback]], axis=-1)
+
+    def future(self) -> Float[Array, "batch horizon ahead"]:
+        """What is known about each step after the cutoff. It may have no columns."""
+        return self._ahead()[:, self.shape.lookback :]
+
+    def flat(self) -> Float[Array, "batch flat"]:
+        """Everything as one row. The calendar stands once, for the first step ahead, since the rest follows."""
+        parts = [*self._behind(), self.known, self.calendar[:, self.shape.lookback], self.static]
+        return jnp.concatenate([part.reshape(len(part), part.size // len(part)) for part in parts], axis=-1)
+
+    def _behind(self) -> list[Array]:
+        return [self.targets, *[1 - self.observed] * self.shape.masked, self.past]
+
+    def _ahead(self) -> Array:
+        static = jnp.repeat(self.static[:, None], self.known.shape[1], axis=1)
+        return jnp.concatenate([self.known, self.calendar, static], axis=-1)
+
+
+class Network(eqx.Module):
+    """Its array fields are its weights. Anything else is declared `eqx.field(static=True)`."""
+
+    @abstractmethod
+    def __call__(self, window: Window, noise: Noise | None) -> Float[Array, "batch horizon targets outputs"]:
+        """The scaled forecast. Any shape that reshapes to this one will do."""
+
+    def attention(self, window: Window) -> Float[Array, "batch positions"] | None:
+        return None
