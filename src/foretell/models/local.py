@@ -35,12 +35,6 @@ class Shard:
         """Where in its series each forecast lies: (views, steps)."""
         return self.lengths[:, None] + np.arange(self.horizon)
 
-    def spans(self, starts: Ints, stops: Ints) -> Floats:
-        """Positions `starts[i]` up to `stops[i]` of each series, moved to the left: (series, longest span)."""
-        positions = starts[:, None] + np.arange(max(1, (stops - starts).max()))
-        values = np.take_along_axis(self.values, np.minimum(positions, self.values.shape[1] - 1), axis=1)
-        return np.where(positions < stops[:, None], values, np.nan)
-
     def at_cutoffs(self, running: Floats) -> Floats:
         """What a (series, time) array holds at each view's last row: (views, 1). NaN for a view with no row."""
         lengths = self.lengths[:, None]
@@ -52,6 +46,7 @@ class LocalModel(Model):
     """A model that is estimated afresh for whichever series it is asked to forecast."""
 
     shard_size: ClassVar[int] = 500_000  # values in a shard, padding and forecasts included
+    shard_series: ClassVar[int] = 10_000
 
     @abstractmethod
     def forecast(self, shard: Shard) -> Forecast:
@@ -71,7 +66,7 @@ class _Unchanged(Fitted):
 
     def predict(self, history: History, task: Task) -> Forecast:
         single = history.univariate()
-        groups = _groups(single, task.horizon, self.model.shard_size)
+        groups = _groups(self.model, single, task.horizon)
         jobs = [(number, single.take(views).compact()) for number, views in enumerate(groups)]
         parts = task.executor.map(partial(_forecast, self.model, task, len(jobs)), jobs)
         shape = (len(single), task.horizon, 1)
@@ -82,7 +77,7 @@ class _Unchanged(Fitted):
         return whole.regrouped(history.width)
 
 
-def _groups(history: History, horizon: int, size: int) -> list[Ints]:
+def _groups(model: LocalModel, history: History, horizon: int) -> list[Ints]:
     """The views of each shard. A series is never split, and shares its shard with others of a like length."""
     latest, series = history.latest()
     costs = np.maximum(latest.lengths, latest.trained) + horizon * np.bincount(series)
@@ -90,7 +85,7 @@ def _groups(history: History, horizon: int, size: int) -> list[Ints]:
     shards = np.empty(len(order), dtype=np.int64)
     start = count = 0
     while start < len(order):
-        stop = start + max(1, size // costs[order[start]])
+        stop = start + np.clip(model.shard_size // costs[order[start]], 1, model.shard_series)
         shards[order[start:stop]] = count
         start, count = stop, count + 1
     views = np.argsort(shards[series], kind="stable")

@@ -1,0 +1,66 @@
+"""The recursion of exponential smoothing (Hyndman and others, 2008), for many weights and series at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, final
+
+import numpy as np
+
+from foretell.core.arrays import Floats
+
+SeasonKind: TypeAlias = Literal["N", "A", "M"]
+
+_LOWEST_LEVEL = 1e-5  # of the series' range; a multiplicative season divides by the level
+
+
+@final
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Filter:
+    """Weights and states, each shaped (candidates, series). Running it changes the states in place."""
+
+    kind: SeasonKind
+    alpha: Floats
+    beta: Floats
+    gamma: Floats
+    phi: Floats
+    level: Floats
+    slope: Floats
+    season: Floats  # (period, candidates, series)
+
+    def run(self, values: Floats, pulse: Callable[[], None]) -> Iterator[Floats]:
+        """Takes in (time, series) row by row, and yields each one-step error, in a buffer that it uses again.
+
+        A gap's error is zero, so the states move on as forecast.
+        """
+        level, slope, dtype = self.level, self.slope, self.level.dtype
+        alpha, beta, gamma, phi = (
+            np.broadcast_to(weight, level.shape).astype(dtype, order="C")
+            for weight in (self.alpha, self.beta, self.gamma, self.phi)
+        )
+        missing = np.isnan(values)
+        rows = zip(np.nan_to_num(values).astype(dtype), (~missing).astype(dtype), missing.any(axis=1), strict=True)
+        error, work, relative = np.empty((3, *level.shape), dtype)
+        for row, (value, seen, gaps) in enumerate(rows):
+            season = self.season[row % len(self.season)]
+            slope *= phi
+            level += slope
+            if self.kind == "N":
+                np.subtract(value, level, out=error)
+            else:
+                np.subtract(value, (np.add if self.kind == "A" else np.multiply)(level, season, out=error), out=error)
+            if gaps:
+                error *= seen
+            change = error
+            if self.kind == "A":
+                season += np.multiply(gamma, error, out=work)
+            elif self.kind == "M":
+                change = np.divide(error, season, out=relative)
+                np.divide(error, np.maximum(level, _LOWEST_LEVEL, out=work), out=work)
+                season += np.multiply(gamma, work, out=work)
+            level += np.multiply(alpha, change, out=work)
+            slope += np.multiply(beta, change, out=work)
+            if row % 256 == 0:
+                pulse()
+            yield error

@@ -1,0 +1,59 @@
+"""How large a smoothing model's errors are, and how they grow with the size of the series."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import final
+
+import numpy as np
+
+from foretell.core.arrays import Floats, ratio
+from foretell.models.seasonality import moving_mean
+from foretell.models.stretch import Stretches, shares, total
+
+_POWERS = np.array([0.0, 0.5, 1.0])
+_RECENCY = 1.0  # a squared error weighs as its position to this power
+_TEMPER = 0.5
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """Errors in proportion to a power of the expected value: additive at zero, multiplicative at one."""
+
+    stretches: Stretches
+    power: Floats  # (stretches,)
+    weights: Floats  # (time, stretches) of the training part's squared errors; they average one, and are zero in gaps
+
+    @staticmethod
+    def of(stretches: Stretches, season: Floats, power: float | None = None) -> Noise:
+        """Judged by the changes from row to row, given the season's multipliers: (period, stretches)."""
+        seen = ~np.isnan(stretches.training)
+        cycle = season[np.arange(len(seen)) % len(season)]
+        adjusted = np.where(stretches.proportional, stretches.training / stretches.scale, 1.0) / cycle
+        sizes = np.where(seen, moving_mean(adjusted, stretches.trained, 6, 3) * cycle, np.nan)
+        powers = np.full(len(stretches.trained), power or 0.0)
+        if power is None:
+            squares = (np.diff(adjusted, axis=0, prepend=np.nan) * cycle) ** 2
+            logs = np.where(np.isnan(squares), np.nan, np.log(sizes))
+            count = np.sum(~np.isnan(logs), axis=0)
+            logs -= ratio(total(logs), count)
+            losses = np.stack([total(squares * np.exp(-2 * choice * logs)) for choice in _POWERS])
+            powers = total(shares(-_TEMPER * count / 2 * np.log(losses + 1e-300)) * _POWERS[:, None])
+        powers = np.where(stretches.proportional, powers, 0.0)
+        weights = np.where(seen, sizes ** (-2 * powers), 0.0)
+        return Noise(stretches, powers, ratio(weights * stretches.count, total(weights), 0.0))
+
+    def variance(self, fitted: Floats, mean: Floats, parameters: Floats | float) -> Floats:
+        """The variance of a one-step error at each forecast's size: (views, steps).
+
+        `fitted` holds the one-step forecasts, (time, stretches), which took so many `parameters` to make.
+        """
+        stretches, index = self.stretches, self.stretches.index
+        floor = np.where(stretches.proportional, stretches.lowest, 1.0)
+        squares = ((stretches.values - fitted) / np.fmax(fitted, floor) ** self.power) ** 2
+        weights = ~np.isnan(stretches.values) * np.arange(1.0, len(fitted) + 1)[:, None] ** _RECENCY
+        last = np.maximum(stretches.lengths, stretches.trained[index]) - 1, index
+        variance = ratio(np.nancumsum(squares * weights, axis=0)[last], np.cumsum(weights, axis=0)[last])
+        variance *= (stretches.count / np.maximum(stretches.count - parameters, 1))[index]
+        return variance[:, None] * np.fmax(mean, floor[index, None]) ** (2 * self.power[index, None])
