@@ -102,6 +102,15 @@ class History:
     def known(self, horizon: int = 0) -> Ragged:
         return self._spans(self._panel.known, horizon)
 
+    def stretch(self, back: Ints | int, ahead: int, *, known_ahead: bool = True) -> Ragged:
+        """Targets, past and known columns side by side, from `back` rows before each cutoff to `ahead` after it."""
+        panel, starts, stops = self._panel, self.lengths - back, self.lengths + ahead
+        parts = [part.spans(self.series, starts, stops) for part in (panel.targets, panel.past, panel.known)]
+        rows = parts[0].with_values(np.concatenate([part.values for part in parts], axis=1))
+        hidden = panel.targets.width + panel.past.width if known_ahead else rows.width
+        rows.values[(rows.offsets[1:, None] - np.arange(1, ahead + 1)).ravel(), :hidden] = np.nan
+        return rows
+
     def take(self, views: Ints | slice) -> History:
         return History(self._panel, self.series[views], self.lengths[views], self.trained[views])
 

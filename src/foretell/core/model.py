@@ -61,6 +61,10 @@ class Fitted(ABC):
         """Learns from more data, going on from what it knows."""
         return self
 
+    def finish(self, history: History, task: Task) -> Fitted:
+        """Learns from the data that it was fitted on together with the part that was held out."""
+        return self.update(history, task)
+
     def rehearse(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
         """Forecasts held-out views whose `actual` values, (views, steps, targets), it may then choose by.
 

@@ -99,6 +99,18 @@ class Ragged:
         """One value or row for each series, repeated for each of its rows."""
         return np.repeat(per_series, self.lengths, axis=0)
 
+    def filled(self) -> Ragged:
+        """Each gap holds the value before it, and a gap at the start the first value."""
+        gaps = np.isnan(self.values)
+        if not gaps.any():
+            return self
+        rows = np.arange(len(self.values))[:, None]
+        before = np.maximum.accumulate(np.where(gaps, -1, rows), axis=0)
+        first = self.with_values(np.where(gaps, np.inf, rows)).reduce(np.minimum, np.inf)
+        first = np.minimum(first, self.offsets[1:, None] - 1).astype(np.int64)
+        source = np.maximum(before, np.repeat(first, self.lengths, axis=0))
+        return self.with_values(np.take_along_axis(self.values, source, axis=0))
+
     def differences(self, lag: int) -> Ragged:
         """Each value less the one `lag` steps before it."""
         result = np.full_like(self.values, np.nan)

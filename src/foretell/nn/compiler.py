@@ -112,6 +112,8 @@ def _folder() -> Path:
 
 
 def _read(name: str) -> bytes | None:
+    if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
+        return None  # the caller started JAX with its log on, where loading would print a false error
     with contextlib.suppress(OSError):
         stored = (_folder() / name).read_bytes()
         if stored[:_DIGEST] == hashlib.sha256(stored[_DIGEST:]).digest():

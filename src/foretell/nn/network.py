@@ -25,7 +25,8 @@ class WindowShape:
     calendar: int = 0
     static: int = 0
     masked: bool = False  # whether the network is told which values are gaps
-    season: int = 1
+    seasons: tuple[int, ...] = ()  # those that fit in the lookback
+    centre: int = 0  # each window is centred on the mean of this many last values, and scaled; 0 leaves it as it is
 
     @property
     def channels(self) -> int:
@@ -46,6 +47,11 @@ class WindowShape:
     @property
     def result(self) -> tuple[int, int, int]:
         return self.horizon, self.targets, self.outputs
+
+    @property
+    def output_gain(self) -> float:
+        """For the last layer's first weights. With centred windows, zeros start training from a flat forecast."""
+        return 0.0 if self.centre else 1.0
 
 
 @final

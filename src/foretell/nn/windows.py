@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import final
 
 import equinox as eqx
@@ -22,62 +21,61 @@ LEAST_SPREAD = 0.05  # of a window, in its series' typical errors; keeps a flat 
 BOUND = 1e6  # on values fed back, so that a roll-out that explodes stays finite
 
 
-@final
-@dataclass(frozen=True)
-class Framing:
-    """How rows become windows. A row is targets, their observed flags, then past, known and calendar columns."""
+def frame(shape: WindowShape, rows: Array, static: Array) -> tuple[Window, Array, Array]:
+    """The window for `lookback + horizon` rows, and the centre and spread that undo its scaling.
 
-    shape: WindowShape
-    rescale: bool  # centre and scale each window by itself
+    A row is the targets, their observed flags, and then the past, known and calendar columns.
+    """
+    edges = np.cumsum([shape.targets, shape.targets, shape.past, shape.known])
+    targets, observed, past, _, _ = jnp.split(rows[:, : shape.lookback], edges, axis=-1)
+    _, _, _, known, calendar = jnp.split(rows, edges, axis=-1)
+    centre, spread = jnp.zeros_like(targets[:, :1]), jnp.ones_like(targets[:, :1])
+    if shape.centre:
+        centre = targets[:, -shape.centre :].mean(1, keepdims=True)
+        weight = observed / jnp.maximum(observed.sum(1, keepdims=True), 1)
+        deviation = targets - (targets * weight).sum(1, keepdims=True)
+        spread = jnp.sqrt((deviation**2 * weight).sum(1, keepdims=True) + LEAST_SPREAD**2)
+    return Window((targets - centre) / spread, observed, past, known, calendar, static, shape), centre, spread
 
-    def window(self, rows: Array, static: Array) -> tuple[Window, Array, Array]:
-        """The window for `lookback + horizon` rows, and the centre and spread that undo its scaling."""
-        shape = self.shape
-        edges = np.cumsum([shape.targets, shape.targets, shape.past, shape.known])
-        targets, observed, past, _, _ = jnp.split(rows[:, : shape.lookback], edges, axis=-1)
-        _, _, _, known, calendar = jnp.split(rows, edges, axis=-1)
-        centre, spread = jnp.zeros_like(targets[:, :1]), jnp.ones_like(targets[:, :1])
-        if self.rescale:
-            centre = targets[:, -shape.season :].mean(1, keepdims=True)
-            weight = observed / jnp.maximum(observed.sum(1, keepdims=True), 1)
-            deviation = targets - (targets * weight).sum(1, keepdims=True)
-            spread = jnp.sqrt((deviation**2 * weight).sum(1, keepdims=True) + LEAST_SPREAD**2)
-        return Window((targets - centre) / spread, observed, past, known, calendar, static, shape), centre, spread
 
-    def block(self, network: Network, rows: Array, static: Array, noise: Noise | None) -> Array:
-        window, centre, spread = self.window(rows, static)
-        output = network(window, noise).reshape(len(rows), *self.shape.result)
-        if self.shape.outputs > 1:
-            output += (0.2 * SCORES).astype(np.float32)  # quantiles start out in order
-        return centre[..., None] + spread[..., None] * output
+def _block(shape: WindowShape, network: Network, rows: Array, static: Array, noise: Noise | None) -> Array:
+    window, centre, spread = frame(shape, rows, static)
+    output = network(window, noise).reshape(len(rows), *shape.result)
+    if shape.outputs > 1:
+        output += (0.2 * SCORES).astype(np.float32)  # quantiles start out in order
+    return centre[..., None] + spread[..., None] * output
 
-    def roll(
-        self,
-        network: Network,
-        rows: Float[Array, "batch lookback+steps columns"],
-        static: Float[Array, "batch static"],
-        noise: Noise | None,
-    ) -> Float[Array, "batch steps targets outputs"]:
-        """Forecasts a whole number of blocks in one loop, feeding each one's middle output back in."""
-        shape = self.shape
-        blocks = (rows.shape[1] - shape.lookback) // shape.horizon
-        if blocks == 1:
-            return self.block(network, rows, static, noise)
-        unknown = 2 * shape.targets + shape.past
-        last_past = jnp.repeat(rows[:, shape.lookback - 1, None, 2 * shape.targets : unknown], shape.horizon, axis=1)
 
-        def turn(behind: Array, block: Array) -> tuple[Array, Array]:
-            ahead = jax.lax.dynamic_slice_in_dim(
-                rows[..., unknown:], block * shape.horizon, shape.lookback + shape.horizon, axis=1
-            )
-            given = jnp.concatenate([jnp.pad(behind, ((0, 0), (0, shape.horizon), (0, 0))), ahead], axis=-1)
-            output = self.block(network, given, static, noise and noise.fork(block))
-            middle = jnp.clip(output[..., shape.outputs // 2], -BOUND, BOUND)
-            fed = jnp.concatenate([middle, jnp.ones_like(middle), last_past], axis=-1)
-            return jnp.concatenate([behind, fed], axis=1)[:, -shape.lookback :], output
+def forecast(
+    shape: WindowShape,
+    network: Network,
+    rows: Float[Array, "batch lookback+steps columns"],
+    static: Float[Array, "batch static"],
+    noise: Noise | None = None,
+) -> Float[Array, "batch steps targets outputs"]:
+    """A whole number of the network's horizons in one loop, with each one's middle output fed back in."""
+    blocks = (rows.shape[1] - shape.lookback) // shape.horizon
+    if blocks == 1:
+        return _block(shape, network, rows, static, noise)
+    unknown = 2 * shape.targets + shape.past
+    last_past = jnp.repeat(rows[:, shape.lookback - 1, None, 2 * shape.targets : unknown], shape.horizon, axis=1)
 
-        _, outputs = jax.lax.scan(turn, rows[:, : shape.lookback, :unknown], jnp.arange(blocks))
-        return outputs.swapaxes(0, 1).reshape(len(rows), -1, shape.targets, shape.outputs)
+    def turn(behind: Array, block: Array) -> tuple[Array, Array]:
+        known = jax.lax.dynamic_slice_in_dim(
+            rows[..., unknown:], block * shape.horizon, shape.lookback + shape.horizon, axis=1
+        )
+        given = jnp.concatenate([jnp.pad(behind, ((0, 0), (0, shape.horizon), (0, 0))), known], axis=-1)
+        output = _block(shape, network, given, static, noise and noise.fork(block))
+        middle = jnp.clip(output[..., shape.outputs // 2], -BOUND, BOUND)
+        fed = jnp.concatenate([middle, jnp.ones_like(middle), last_past], axis=-1)
+        return jnp.concatenate([behind, fed], axis=1)[:, -shape.lookback :], output
+
+    _, outputs = jax.lax.scan(turn, rows[:, : shape.lookback, :unknown], jnp.arange(blocks))
+    return outputs.swapaxes(0, 1).reshape(len(rows), -1, shape.targets, shape.outputs)
+
+
+def attention(shape: WindowShape, network: Network, rows: Array, static: Array) -> Array | None:
+    return network.attention(frame(shape, rows, static)[0])
 
 
 @final
@@ -87,21 +85,13 @@ class Windows(Examples):
     rows: Float[Array, "rows columns"]
     owners: Int[Array, " rows"]  # the series that a window starting here forecasts
     static: Float[Array, "series static"]
-    framing: Framing = eqx.field(static=True)
+    shape: WindowShape = eqx.field(static=True)
     steps: int = eqx.field(static=True)
     objective: Loss = eqx.field(static=True)
 
     def loss(self, network: Network, index: Int[Array, " batch"], noise: Noise | None) -> Float[Array, "batch 3"]:
-        shape = self.framing.shape
+        shape = self.shape
         rows = jax.vmap(lambda at: jax.lax.dynamic_slice_in_dim(self.rows, at, shape.lookback + self.steps))(index)
-        predicted = self.framing.roll(network, rows, self.static[self.owners[index]], noise)
+        predicted = forecast(shape, network, rows, self.static[self.owners[index]], noise)
         actual, observed = jnp.split(rows[:, shape.lookback :, : 2 * shape.targets], 2, axis=-1)
         return (losses(self.objective, predicted, actual) * observed[..., None]).mean(axis=(1, 2))
-
-
-def forecast(framing: Framing, network: Network, rows: Array, static: Array) -> Array:
-    return framing.roll(network, rows, static, None)
-
-
-def attention(framing: Framing, network: Network, rows: Array, static: Array) -> Array | None:
-    return network.attention(framing.window(rows, static)[0])
