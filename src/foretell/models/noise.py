@@ -12,8 +12,8 @@ from foretell.models.seasonality import moving_mean
 from foretell.models.stretch import Stretches, shares, total
 
 _POWERS = np.array([0.0, 0.5, 1.0])
-_RECENCY = 1.0  # a squared error weighs as its position to this power
-_TEMPER = 0.5
+_TEMPER = 0.1  # of the evidence for a power, which a few large changes would otherwise decide
+_RECENCY = 3  # in the variance, a squared error weighs as its position to this power
 
 
 @final
@@ -42,6 +42,7 @@ class Noise:
             powers = total(shares(-_TEMPER * count / 2 * np.log(losses + 1e-300)) * _POWERS[:, None])
         powers = np.where(stretches.proportional, powers, 0.0)
         weights = np.where(seen, sizes ** (-2 * powers), 0.0)
+        weights *= 0.1 + ratio(np.arange(1, len(seen) + 1)[:, None], stretches.trained, 0.0)  # recent rows count more
         return Noise(stretches, powers, ratio(weights * stretches.count, total(weights), 0.0))
 
     def variance(self, fitted: Floats, mean: Floats, parameters: Floats | float) -> Floats:
@@ -51,9 +52,17 @@ class Noise:
         """
         stretches, index = self.stretches, self.stretches.index
         floor = np.where(stretches.proportional, stretches.lowest, 1.0)
-        squares = ((stretches.values - fitted) / np.fmax(fitted, floor) ** self.power) ** 2
+        squares = ((stretches.values - fitted) / np.fmax((fitted + stretches.values) / 2, floor) ** self.power) ** 2
         weights = ~np.isnan(stretches.values) * np.arange(1.0, len(fitted) + 1)[:, None] ** _RECENCY
         last = np.maximum(stretches.lengths, stretches.trained[index]) - 1, index
         variance = ratio(np.nancumsum(squares * weights, axis=0)[last], np.cumsum(weights, axis=0)[last])
         variance *= (stretches.count / np.maximum(stretches.count - parameters, 1))[index]
         return variance[:, None] * np.fmax(mean, floor[index, None]) ** (2 * self.power[index, None])
+
+    def growth(self, wandering: Floats) -> Floats:
+        """Each forecast's variance over a one-step error's, given what the errors before it add: (..., views, steps).
+
+        On top of that wandering, the drift is known no better than the mean of the steps seen.
+        """
+        stretches = self.stretches
+        return 1 + wandering * (1 + ratio(stretches.ahead, stretches.count[stretches.index, None]))

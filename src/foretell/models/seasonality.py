@@ -8,10 +8,10 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, ratio
-from foretell.models.stretch import total
+from foretell.models.stretch import shares, total
 
-_DOUBT = 1.0  # a harmonic is kept as far as its power exceeds this many times its noise
-_POOL = 0.5
+_GROWTHS = (1.0, 1.15, 1.4, 2.0, 4.0)  # how much more a cycle may weigh than the one before
+_POOLED = 0.25  # the part of a harmonic's noise that is taken from all harmonics, as few cycles tell little
 
 
 @final
@@ -27,7 +27,7 @@ class Season:
     def of(values: Floats, lengths: Ints, period: int) -> Season:
         known = (lengths >= 2 * period) & (np.sum(~np.isnan(values), axis=0) > period + 3) & (period > 1)
         if not known.any():
-            return Season(np.zeros((1, period, len(lengths))), np.zeros((period // 2 + 1, len(lengths))), known)
+            return Season(np.zeros((2, period, len(lengths))), np.zeros((period // 2 + 1, len(lengths))), known)
         values = np.where(known, values - values[0], np.nan)
         cycles = _folded(values - _trend(values, lengths, period), period)
         # A window with a gap in it does not average the season away, so the trend is taken again without the season.
@@ -38,15 +38,29 @@ class Season:
         return Season(cycles, _kept(cycles), known)
 
     @property
+    def period(self) -> int:
+        return int(self.cycles.shape[1])
+
+    @property
     def parameters(self) -> Floats:
         """How many numbers the pattern spends, in effect: (series,)."""
-        period = self.cycles.shape[1]
-        return total(self.kept * np.where(2 * np.arange(len(self.kept)) == period, 1, 2)[:, None])
+        return total(self.kept * np.where(2 * np.arange(len(self.kept)) == self.period, 1, 2)[:, None])
 
     def pattern(self, growth: float = 1.0) -> Floats:
         """The mean cycle, each weighing `growth` times the one before, less its noise: (period, series)."""
         mean = _mean(self.cycles, growth ** np.arange(len(self.cycles))[:, None, None])
         return np.fft.irfft(np.fft.rfft(mean, axis=0) * self.kept, len(mean), axis=0)
+
+    def latest(self) -> Floats:
+        """The pattern to go on with. It leans on recent cycles as far as that foretold each next cycle better."""
+        seen, losses = ~np.isnan(self.cycles), []
+        for growth in _GROWTHS:
+            weights = seen * growth ** np.arange(len(seen))[:, None, None]
+            so_far = ratio(np.nancumsum(self.cycles * weights, axis=0), np.cumsum(weights, axis=0))
+            losses.append(total(total((self.cycles[1:] - so_far[:-1]) ** 2)))
+        count = np.sum(seen, axis=(0, 1))
+        patterns = np.stack([self.pattern(growth) for growth in _GROWTHS])
+        return total(shares(-count / 2 * np.log(np.array(losses) + 1e-300))[:, None] * patterns)
 
 
 def factors(pattern: Floats) -> Floats:
@@ -82,11 +96,12 @@ def _mean(cycles: Floats, weights: Floats | float = 1.0) -> Floats:
 
 
 def _kept(cycles: Floats) -> Floats:
-    """Wiener shrinkage. A harmonic's noise is how it varies between cycles, pooled halfway with the others'."""
+    """Wiener shrinkage. A harmonic's noise is how it varies between cycles."""
     mean, period = _mean(cycles), cycles.shape[1]
     repeats = np.sum(~np.isnan(cycles), axis=(0, 1)) / period
     scatter = total(np.abs(np.fft.rfft(np.nan_to_num(cycles - mean), axis=1)) ** 2)
-    noise = ratio((1 - _POOL) * scatter + _POOL * total(scatter[1:]) / (len(scatter) - 1), repeats * (repeats - 1), 0.0)
-    kept = np.maximum(1 - _DOUBT * ratio(noise, np.abs(np.fft.rfft(mean, axis=0)) ** 2, np.inf), 0)
+    scatter = (1 - _POOLED) * scatter + _POOLED * total(scatter[1:]) / (len(scatter) - 1)
+    noise = ratio(scatter, repeats * (repeats - 1), 0.0)
+    kept = np.maximum(1 - ratio(noise, np.abs(np.fft.rfft(mean, axis=0)) ** 2, np.inf), 0)
     kept[0] = 0
     return kept

@@ -12,8 +12,8 @@ from foretell.core.arrays import Bools, Floats, Ints, first_positive
 from foretell.models.local import Shard
 
 _FEWEST = 4  # values to estimate from
-_WINDOW = 500  # rows to estimate from, unless the season asks for more
-_SEASONS, _FEWEST_SEASONS, _LONGEST_WINDOW = 14, 4, 5_000
+_WINDOW = 300  # rows to estimate from, unless the season asks for more
+_SEASONS, _FEWEST_SEASONS, _LONGEST_WINDOW = 12, 4, 5_000
 _REACH = 10_000  # rows that one estimate serves; cutoffs further from the training part get another
 
 

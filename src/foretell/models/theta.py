@@ -16,11 +16,7 @@ from foretell.models.seasonality import Season, factors
 from foretell.models.stretch import Stretches, shares, total
 
 _ALPHAS = np.array([0.03, 0.08, 0.15, 0.25, 0.37, 0.5, 0.65, 0.8, 0.92, 1.0])[:, None]
-_SHARE, _SHARE_SPREAD = 0.6, 0.4  # the prior on the drift, as a share of the slope; the classic method fixes 0.5
-_GROWTH = 1.15
-_MOST = 100
-_DRIFT = 1.0
-_WP = 1.0
+_SHARE, _SHARE_SPREAD = 0.7, 0.3  # the prior on the drift, as a share of the slope; the classic method fixes 0.5
 
 
 @final
@@ -34,7 +30,7 @@ class Theta(LocalModel):
         stretches = Stretches.of(shard)
         index, period, proportional = stretches.index, stretches.season, stretches.proportional
         logs = np.log(stretches.training, out=stretches.training.copy(), where=proportional)
-        pattern = Season.of(logs, stretches.trained, period).pattern(_GROWTH)
+        pattern = Season.of(logs, stretches.trained, period).latest()
         times, plus = factors(pattern * proportional), pattern * ~proportional
         noise = Noise.of(stretches, times)
 
@@ -42,10 +38,10 @@ class Theta(LocalModel):
         adjusted = (stretches.values - plus[phases]) / times[phases]
         values = (adjusted - adjusted[0]) / stretches.scale
         slopes = _slopes(values)
-        weights = (noise.weights * times[phases[: len(noise.weights)]] ** 2)**_WP
+        weights = noise.weights * times[phases[: len(noise.weights)]] ** 2
         rows = slice(len(weights))
         losses = _Smoothing.of(values[rows], slopes[rows], _ALPHAS, shard.pulse).solve(values, weights)[2]
-        alpha = total(shares(-np.minimum(stretches.count, _MOST) / 2 * np.log(losses)) * _ALPHAS)
+        alpha = total(shares(-stretches.count / 2 * np.log(losses)) * _ALPHAS)
         smoothing = _Smoothing.of(values, slopes, alpha[None], shard.pulse)
         start, share, _ = smoothing.solve(values, weights)
         expected = (smoothing.level + start * smoothing.start + share * smoothing.drift)[:, 0]
@@ -56,9 +52,8 @@ class Theta(LocalModel):
         mean = (expected[cutoffs][:, None] + drift[:, None] * np.arange(shard.horizon)) * times[future] + plus[future]
         mean[~stretches.answered] = np.nan
         variance = noise.variance(expected[:-1] * times[phases] + plus[phases], mean, 2)
-        # Beside the level's own wandering, the drift is known no better than a mean of its steps.
-        wandering = (stretches.ahead - 1) * (1 + _DRIFT * ratio(stretches.ahead, stretches.count[index, None]))
-        return Forecast.normal(mean[..., None], np.sqrt(variance * (1 + wandering * alpha[index, None] ** 2))[..., None])
+        variance *= noise.growth((stretches.ahead - 1) * alpha[index, None] ** 2)
+        return Forecast.normal(mean[..., None], np.sqrt(variance)[..., None])
 
 
 @final
@@ -84,7 +79,11 @@ class _Smoothing:
     def solve(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """The starting level and the drift's share by least squares, and their loss: (alphas, stretches) each."""
         rows = slice(len(weights))
-        errors, start, drift = np.nan_to_num(values[rows])[:, None] - self.level[rows], self.start[rows], self.drift[rows]
+        errors, start, drift = (
+            np.nan_to_num(values[rows])[:, None] - self.level[rows],
+            self.start[rows],
+            self.drift[rows],
+        )
 
         def product(left: Floats, right: Floats) -> Floats:
             return np.asarray(np.einsum("tas,tas,ts->as", left, right, weights))

@@ -8,29 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
 from foretell.core.arrays import Floats, ratio
+from foretell.core.ragged import offsets_of
 from foretell.models.ets.filter import Filter, SeasonKind
 from foretell.models.seasonality import Season, factors
 from foretell.models.stretch import shares, total
 
-_ALPHAS = (0.02, 0.1, 0.25, 0.45, 0.72, 1.0)
-_GAMMAS = (0.0, 0.15, 0.45)  # as shares of 1 - alpha
+_ALPHAS = (0.02, 0.15, 0.4, 0.7, 1.0)
+_GAMMAS = (0.0, 0.2, 0.6)  # as shares of 1 - alpha
 _TRENDS = {  # beta as a share of alpha, and phi
-    "N": ((0.0, 0.0),),
-    "A": ((0.0, 1.0), (0.08, 1.0)),
-    "Ad": ((0.03, 0.98), (0.15, 0.92), (0.5, 0.82)),
+    "none": ((0.0, 0.0),),
+    "linear": ((0.0, 1.0), (0.08, 1.0)),
+    "damped": ((0.03, 0.98), (0.15, 0.92), (0.5, 0.82)),
 }
-_TREND_PARAMETERS = {"N": 0, "A": 2, "Ad": 3}
-_MOST = 100
-_TEMPER = 1.0
-_SP = 1.0
-_GP = 0.0
-_RIDGE = 0.0
-_AMAX = 1.0
 
 
 def estimate(
@@ -40,12 +34,12 @@ def estimate(
     trends: Sequence[str],
     season: Season | None,
     pulse: Callable[[], None],
-) -> tuple[Filter, Floats, Floats]:
-    """A filter at its starting states with a candidate for each trend, their scores and their numbers of parameters.
+) -> Filter:
+    """A filter at its starting states, with a candidate for each trend.
 
-    `values` are scaled, and `weights` are of their squared errors, both (time, series). A score is minus half the AICc.
+    `values` span about one, and `weights` are those of their squared errors: (time, series) each.
     """
-    grids = [_grid(trend, season.cycles.shape[1] if season else 1) for trend in trends]
+    grids = [_grid(trend, season.period if season else 1) for trend in trends]
     alpha, beta, gamma, phi, fading = np.concatenate(grids).T[..., None]
     starts = _starting_seasons(kind, season, fading[:, 0], values.shape[1])
     first = values[0] / starts[0] if kind == "M" else values[0] - starts[0]
@@ -53,28 +47,15 @@ def estimate(
         kind=kind, alpha=alpha, beta=beta, gamma=gamma, phi=phi, level=first, slope=np.zeros_like(first), season=starts
     )
     losses, level, slope = _least_squares(grid, values, weights, pulse)
-
-    count = np.sum(weights > 0, axis=0)
-    trust = np.minimum(count, _MOST) / np.maximum(count, 1)
-    likelihood = -count / 2 * np.log(losses)
-    if season:
-        cycles = np.maximum(count / len(starts), 1)
-        info = np.where(fading < 1, (1 - fading ** (2 * cycles)) / np.maximum(1 - fading**2, 1e-9), cycles)
-        likelihood = likelihood - _GP * season.parameters / 2 * np.log(info / cycles)
-    edges = np.cumsum([0, *map(len, grids)])
-    forms = [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
-    posteriors = [shares(trust * likelihood[form]) for form in forms]
+    likelihood = -np.sum(weights > 0, axis=0) / 2 * np.log(losses)
+    forms = [slice(*ends) for ends in pairwise(offsets_of(np.array([len(points) for points in grids])))]
+    posteriors = [shares(likelihood[form]) for form in forms]
 
     def averaged(grid_values: Floats) -> Floats:
-        means = [np.nansum(grid_values[..., form, :] * w, axis=-2) for form, w in zip(forms, posteriors, strict=True)]
-        return np.stack(means, axis=-2)
+        terms = (grid_values[..., form, :] * posterior for form, posterior in zip(forms, posteriors, strict=True))
+        return np.stack([total(np.moveaxis(term, -2, 0)) for term in terms], axis=-2)
 
-    parameters = np.array([3 + _TREND_PARAMETERS[trend] for trend in trends])[:, None] + np.zeros(len(count))
-    if season:
-        parameters += 1 + _SP * season.parameters
-    penalty = parameters * ratio(count + 1, count - parameters)
-    best = np.stack([np.fmax.reduce(likelihood[form]) for form in forms])
-    fitted = Filter(
+    return Filter(
         kind=kind,
         alpha=averaged(alpha),
         beta=averaged(beta),
@@ -84,7 +65,6 @@ def estimate(
         slope=averaged(slope),
         season=averaged(starts),
     )
-    return fitted, _TEMPER * trust * (best - penalty), parameters
 
 
 def _grid(trend: str, period: int) -> Floats:
@@ -93,7 +73,7 @@ def _grid(trend: str, period: int) -> Floats:
     alpha, beta, phi, gamma = np.array([(a, a * b, phi, g) for a, (b, phi), g in points]).T
     if period > 1:  # a slope quick enough to follow the season's longest wave makes the recursion unstable
         beta = np.minimum(beta, 3 * (1 - alpha / 2) * np.sin(np.pi / period) ** 2)
-    return np.column_stack([alpha, beta, gamma * (1 - _AMAX*alpha), phi, 1 - gamma])
+    return np.column_stack([alpha, beta, gamma * (1 - alpha), phi, 1 - gamma])
 
 
 def _starting_seasons(kind: SeasonKind, season: Season | None, fading: Floats, series: int) -> Floats:
@@ -127,7 +107,7 @@ def _least_squares(
 
     level, slope = responses.T
     levels, mixed, slopes = np.stack([level * level, level * slope, slope * slope]) @ (weights * cycle**2)
-    slopes = slopes * (1 + 1e-9) + 1e-9 + _RIDGE # without a trend, the slope has no response
+    slopes = slopes * (1 + 1e-9) + 1e-9  # without a trend, the slope has no response
     determinant = levels * slopes - mixed**2
     level = ratio(slopes * by_level - mixed * by_slope, determinant)
     slope = ratio(levels * by_slope - mixed * by_level, determinant)

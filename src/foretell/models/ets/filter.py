@@ -12,8 +12,6 @@ from foretell.core.arrays import Floats
 
 SeasonKind: TypeAlias = Literal["N", "A", "M"]
 
-_LOWEST_LEVEL = 1e-5  # of the series' range; a multiplicative season divides by the level
-
 
 @final
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,6 +26,15 @@ class Filter:
     level: Floats
     slope: Floats
     season: Floats  # (period, candidates, series)
+
+    def damping(self, steps: int) -> Floats:
+        """How many of today's slopes the trend has moved by, 1 to `steps` rows on: (candidates, series, steps)."""
+        return np.cumsum(self.phi[..., None] ** np.arange(1, steps + 1), axis=-1)
+
+    def echoes(self, steps: int) -> Floats:
+        """How much of an error is in the forecast 1 to `steps` rows later: (candidates, series, steps)."""
+        same_phase = np.arange(1, steps + 1) % len(self.season) == 0
+        return self.alpha[..., None] + self.beta[..., None] * self.damping(steps) + self.gamma[..., None] * same_phase
 
     def run(self, values: Floats, pulse: Callable[[], None]) -> Iterator[Floats]:
         """Takes in (time, series) row by row, and yields each one-step error, in a buffer that it uses again.
@@ -57,7 +64,8 @@ class Filter:
                 season += np.multiply(gamma, error, out=work)
             elif self.kind == "M":
                 change = np.divide(error, season, out=relative)
-                np.divide(error, np.maximum(level, _LOWEST_LEVEL, out=work), out=work)
+                # The textbook divides by the level alone, which blows the season up wherever the level nears zero.
+                np.divide(error, np.maximum(level, change, out=work), out=work)
                 season += np.multiply(gamma, work, out=work)
             level += np.multiply(alpha, change, out=work)
             slope += np.multiply(beta, change, out=work)

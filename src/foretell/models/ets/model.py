@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, final
 
 import numpy as np
 
-from foretell.core.arrays import Floats
+from foretell.core.arrays import Floats, ratio
 from foretell.core.forecast import Forecast
 from foretell.core.model import Abilities
 from foretell.models.ets.estimate import estimate
@@ -19,15 +19,14 @@ from foretell.models.seasonality import Season, factors
 from foretell.models.stretch import Stretches, shares, total
 
 _POWERS = {"auto": None, "additive": 0.0, "multiplicative": 1.0}
-_TRENDS = {"auto": ("N", "A", "Ad"), "none": ("N",), "linear": ("A",), "damped": ("Ad",)}
+_TREND_PARAMETERS = {"none": 0, "linear": 2, "damped": 3}
 _SEASONS: dict[str, tuple[SeasonKind, ...]] = {
     "auto": ("N", "A", "M"),
     "none": ("N",),
     "additive": ("A",),
     "multiplicative": ("M",),
 }
-_DRIFT = 1.0
-_BETWEEN = 1.0
+_TEMPER = 0.5  # no form is the true one, so the evidence between them is taken at half its strength
 
 
 @final
@@ -56,13 +55,13 @@ class ETS(LocalModel):
     def forecast(self, shard: Shard) -> Forecast:
         stretches = Stretches.of(shard)
         index, trained, period = stretches.index, stretches.trained, stretches.season
-        logs = np.log(np.where(stretches.proportional, stretches.training, np.nan))
         seasons = {
             "A": Season.of(stretches.training / stretches.scale, trained, period),
-            "M": Season.of(logs, trained, period),
+            "M": Season.of(np.log(np.where(stretches.proportional, stretches.training, np.nan)), trained, period),
         }
         noise = Noise.of(stretches, factors(seasons["M"].pattern()), _POWERS[self.error])
         stays_positive = ~np.logical_or.accumulate(stretches.values <= 0)[stretches.lengths - 1, index]
+        trends = tuple(_TREND_PARAMETERS) if self.trend == "auto" else (self.trend,)
 
         nothing = np.full(stretches.positions.shape, np.nan)
         scores, means, variances = [nothing[:, 0]], [nothing], [nothing]
@@ -70,52 +69,66 @@ class ETS(LocalModel):
             season = seasons.get(kind)
             if season and not season.known.any():
                 continue
-            origin = 0.0 if kind == "M" else stretches.lowest
-            values = (stretches.training - origin) / stretches.scale
-            with np.errstate(all="ignore"):  # a candidate that does not suit a series may overflow, and is left out
-                fitted, score, parameters = estimate(values, noise.weights, kind, _TRENDS[self.trend], season, shard.pulse)
-                mean, variance = _project(fitted, stretches, origin, noise, parameters, shard.pulse)
-            usable = stretches.answered & np.isfinite(mean + variance).all(axis=-1)
+            with np.errstate(all="ignore"):  # a form that does not suit a series may overflow, and is left out
+                score, mean, variance = _forms(stretches, noise, kind, trends, season, shard.pulse)
+                usable = stretches.answered & np.isfinite(mean + variance).all(axis=-1)
             if season:
                 usable &= season.known[index] & (stays_positive | (kind == "A"))
-            scores += list(np.where(usable, score[:, index], np.nan))
+            scores += list(np.where(usable, score, np.nan))
             means += list(np.where(usable[..., None], mean, np.nan))
-            variances += list(variance)
-        return _mixture(np.array(scores), np.array(means), np.array(variances))
+            variances += list(np.where(usable[..., None], variance, np.nan))
+        return _averaged(np.array(scores), np.array(means), np.array(variances))
 
 
-def _project(
-    fitted: Filter, stretches: Stretches, origin: Floats | float, noise: Noise, parameters: Floats, pulse: Callable[[], None]
-) -> tuple[Floats, Floats]:
-    """Runs the filter up to each cutoff, and gives each candidate's means and variances: (candidates, views, steps)."""
+def _forms(
+    stretches: Stretches,
+    noise: Noise,
+    kind: SeasonKind,
+    trends: Sequence[str],
+    season: Season | None,
+    pulse: Callable[[], None],
+) -> tuple[Floats, Floats, Floats]:
+    """Minus half the AICc, (trends, views), and the mean and the variance, (trends, views, steps) each."""
+    index, count, scale, rows = stretches.index, stretches.count, stretches.scale, len(noise.weights)
+    origin = stretches.lowest * (kind != "M")
+    values = (stretches.values - origin) / scale
+    fitted = estimate((stretches.training - origin) / scale, noise.weights, kind, trends, season, pulse)
+    errors, mean = _run(fitted, values, stretches, pulse)
+    mean = mean * scale[index, None] + origin[index, None]
+
+    # Every form has alpha and a starting level; a season adds gamma and its pattern.
+    parameters = np.array([[2 + _TREND_PARAMETERS[trend]] for trend in trends]) + (
+        1 + season.parameters if season else 0
+    )
+    loss = total(errors[:rows] ** 2 * noise.weights[:, None]) + 1e-9
+    score = -count / 2 * np.log(loss) - ratio((parameters + 1) * count, count - parameters - 2)
+    one_step = [
+        noise.variance(stretches.values - errors[:, form] * scale, mean[form], parameters[form])
+        for form in range(len(trends))
+    ]
+    echoes = fitted.echoes(stretches.ahead.max()) ** 2
+    wandering = (np.cumsum(echoes, axis=-1) - echoes)[:, index[:, None], stretches.ahead - 1]
+    return score[:, index], mean, np.array(one_step) * noise.growth(wandering)
+
+
+def _run(fitted: Filter, values: Floats, stretches: Stretches, pulse: Callable[[], None]) -> tuple[Floats, Floats]:
+    """The one-step errors, (time, trends, stretches), and the forecasts from each cutoff, (trends, views, steps)."""
     index, lengths, period = stretches.index, stretches.lengths, len(fitted.season)
-    errors, levels, slopes = np.empty((3, len(stretches.values), *fitted.level.shape))
+    errors, levels, slopes = np.empty((3, len(values), *fitted.level.shape))
     seasons = np.concatenate([fitted.season, np.empty_like(errors)])  # the seasonal state that each row will meet
-    for row, error in enumerate(fitted.run((stretches.values - origin) / stretches.scale, pulse)):
+    for row, error in enumerate(fitted.run(values, pulse)):
         errors[row], levels[row], slopes[row] = error, fitted.level, fitted.slope
         seasons[row + period] = fitted.season[row % period]
 
-    steps = np.arange(1, stretches.ahead.max() + 1)
-    damping = np.cumsum(fitted.phi[..., None] ** steps, axis=-1)
     level, slope = (states[lengths - 1, :, index].T[..., None] for states in (levels, slopes))
-    trend = level + slope * damping[:, index, : stretches.horizon]
+    trend = level + slope * fitted.damping(stretches.horizon)[:, index]
     season = np.moveaxis(seasons[lengths[:, None] + np.arange(stretches.horizon) % period, :, index[:, None]], -1, 0)
-    mean = trend * season if fitted.kind == "M" else trend + season
-    mean = mean * stretches.scale[index, None] + np.broadcast_to(origin, stretches.scale.shape)[index, None]
-
-    # How much of an error is still there so many steps later.
-    echo = fitted.alpha[..., None] + fitted.beta[..., None] * damping + fitted.gamma[..., None] * (steps % period == 0)
-    growth = 1 + (np.cumsum(echo**2, axis=-1) - echo**2) * (1 + _DRIFT * steps / stretches.count[:, None])
-    one_step = [
-        noise.variance(stretches.values - errors[:, form] * stretches.scale, mean[form], parameters[form] - 1)
-        for form in range(len(mean))
-    ]
-    return mean, np.array(one_step) * growth[:, index[:, None], stretches.ahead - 1]
+    return errors, trend * season if fitted.kind == "M" else trend + season
 
 
-def _mixture(scores: Floats, means: Floats, variances: Floats) -> Forecast:
-    """The normal distribution with the mean and variance of the forms' mixture."""
-    weights = shares(scores)[..., None]
+def _averaged(scores: Floats, means: Floats, variances: Floats) -> Forecast:
+    """The forms' weighted mean, with a spread that counts their disagreement too."""
+    weights = shares(_TEMPER * scores)[..., None]
     mean = np.where(np.isnan(weights[0]), np.nan, total(weights * means))
-    variance = total(weights * (variances + _BETWEEN * (means - mean) ** 2))
-    return Forecast.normal(mean[..., None], np.sqrt(variance)[..., None])
+    deviation = total(weights * np.sqrt(variances + (means - mean) ** 2))
+    return Forecast.normal(mean[..., None], deviation[..., None])
