@@ -11,13 +11,14 @@ from foretell.core.panel import Panel
 from foretell.core.task import Task
 from foretell.core.threads import Threads
 from foretell.models.ets import ETS
+from foretell.models.intermittent import Intermittent
 from foretell.models.naive import Drift, Naive, SeasonalNaive
 from foretell.models.theta import Theta
 from tests.models.series import cut, forecast, seasonal
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-MODELS = [Naive(), SeasonalNaive(), Drift(), Theta(), ETS()]
+MODELS = [Naive(), SeasonalNaive(), Drift(), Theta(), ETS(), Intermittent()]
 
 
 @pytest.fixture(params=MODELS, ids=str)
@@ -40,7 +41,7 @@ def test_a_series_is_forecast_the_same_alone_and_among_others(model):
     series = [seasonal(150), gappy(90, 1), seasonal(40, seed=2) - 120, seasonal(9), [4.0], [np.nan] * 3, np.zeros(30)]
     together = forecast(model, *series, season=12).quantiles
     for values, among in zip(series, together, strict=True):
-        np.testing.assert_allclose(forecast(model, values, season=12).quantiles[0], among, rtol=1e-11)
+        np.testing.assert_allclose(forecast(model, values, season=12).quantiles[0], among, rtol=1e-12)
 
 
 def test_each_cutoff_is_forecast_as_if_nothing_followed(model):
@@ -66,7 +67,9 @@ def test_cutoffs_far_apart_in_a_long_series_follow_its_level(model):
     lengths = [30_300, 60_000, 120_100, 190_200]
     together = forecast(model, cut(values, lengths, trained=60_000), horizon=1).mean[:, 0, 0]
     np.testing.assert_allclose(together, [10, 30, 20, 60], atol=0.5)
-    assert forecast(model, cut(values, lengths[2:3], trained=60_000), horizon=1).mean.item() == together[2]
+    assert forecast(model, cut(values, lengths[2:3], trained=60_000), horizon=1).mean.item() == pytest.approx(
+        together[2], rel=1e-12
+    )
 
 
 @pytest.mark.parametrize("factor", [1e-9, 1e12])

@@ -89,7 +89,7 @@ def _groups(model: LocalModel, history: History, horizon: int) -> list[Ints]:
         shards[order[start:stop]] = count
         start, count = stop, count + 1
     views = np.argsort(shards[series], kind="stable")
-    return np.split(views, np.cumsum(np.bincount(shards[series])))[:-1]
+    return [*np.split(views, np.cumsum(np.bincount(shards[series])))[:-1]]
 
 
 def _forecast(model: LocalModel, task: Task, total: int, job: tuple[int, History]) -> Forecast:

@@ -65,7 +65,7 @@ class Season:
 
 def factors(pattern: Floats) -> Floats:
     """A pattern of logarithms as multipliers that average one."""
-    return np.exp(pattern) * len(pattern) / total(np.exp(pattern))
+    return ratio(np.exp(pattern), total(np.exp(pattern)) / len(pattern))
 
 
 def moving_mean(values: Floats, lengths: Ints, width: int, lead: int) -> Floats:

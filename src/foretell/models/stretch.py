@@ -8,7 +8,7 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Bools, Floats, Ints, first_positive
+from foretell.core.arrays import Bools, Floats, Ints, first_positive, ratio
 from foretell.models.local import Shard
 
 _FEWEST = 4  # values to estimate from
@@ -71,7 +71,7 @@ class Stretches:
 
     @cached_property
     def lowest(self) -> Floats:
-        return np.nan_to_num(np.fmin.reduce(self.training))
+        return np.asarray(np.nan_to_num(np.fmin.reduce(self.training)))
 
     @cached_property
     def scale(self) -> Floats:
@@ -103,11 +103,14 @@ class Stretches:
 
 def total(values: Floats) -> Floats:
     """The sum over the first axis, gaps aside. It adds in order, so rows of padding do not change a bit of it."""
-    return np.asarray(np.nancumsum(values, axis=0)[-1])
+    filled = np.array(values, dtype=float, order="C")
+    filled[np.isnan(filled)] = 0
+    # NumPy adds whole rows one after another, but a lone column in pairs.
+    return np.asarray(filled.sum(axis=0) if filled.size > len(filled) else filled.cumsum(axis=0)[-1])
 
 
 def shares(scores: Floats) -> Floats:
     """Weights over the first axis in proportion to `exp(scores)`. NaN where no score is finite."""
     usable = np.where(np.isfinite(scores), scores, np.nan)
     weights = np.nan_to_num(np.exp(usable - np.fmax.reduce(usable)))
-    return weights / first_positive(total(weights), np.nan)
+    return ratio(weights, total(weights))

@@ -106,7 +106,8 @@ def _least_squares(
         by_slope += np.multiply(weighted, slope, out=work)
 
     level, slope = responses.T
-    levels, mixed, slopes = np.stack([level * level, level * slope, slope * slope]) @ (weights * cycle**2)
+    gram = np.stack([level * level, level * slope, slope * slope]) @ (weights * cycle**2)
+    levels, mixed, slopes = gram.astype(np.float32).astype(float)  # its last bits vary with the other series
     slopes = slopes * (1 + 1e-9) + 1e-9  # without a trend, the slope has no response
     determinant = levels * slopes - mixed**2
     level = ratio(slopes * by_level - mixed * by_slope, determinant)

@@ -34,7 +34,8 @@ class Filter:
     def echoes(self, steps: int) -> Floats:
         """How much of an error is in the forecast 1 to `steps` rows later: (candidates, series, steps)."""
         same_phase = np.arange(1, steps + 1) % len(self.season) == 0
-        return self.alpha[..., None] + self.beta[..., None] * self.damping(steps) + self.gamma[..., None] * same_phase
+        by_trend = self.alpha[..., None] + self.beta[..., None] * self.damping(steps)
+        return np.asarray(by_trend + self.gamma[..., None] * same_phase)
 
     def run(self, values: Floats, pulse: Callable[[], None]) -> Iterator[Floats]:
         """Takes in (time, series) row by row, and yields each one-step error, in a buffer that it uses again.
@@ -47,7 +48,8 @@ class Filter:
             for weight in (self.alpha, self.beta, self.gamma, self.phi)
         )
         missing = np.isnan(values)
-        rows = zip(np.nan_to_num(values).astype(dtype), (~missing).astype(dtype), missing.any(axis=1), strict=True)
+        gappy = np.asarray(missing.any(axis=1))
+        rows = zip(np.nan_to_num(values).astype(dtype), (~missing).astype(dtype), gappy, strict=True)
         error, work, relative = np.empty((3, *level.shape), dtype)
         for row, (value, seen, gaps) in enumerate(rows):
             season = self.season[row % len(self.season)]

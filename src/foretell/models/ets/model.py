@@ -61,6 +61,7 @@ class ETS(LocalModel):
         }
         noise = Noise.of(stretches, factors(seasons["M"].pattern()), _POWERS[self.error])
         stays_positive = ~np.logical_or.accumulate(stretches.values <= 0)[stretches.lengths - 1, index]
+        answered = stretches.answered & (stays_positive | (self.error != "multiplicative"))
         trends = tuple(_TREND_PARAMETERS) if self.trend == "auto" else (self.trend,)
 
         nothing = np.full(stretches.positions.shape, np.nan)
@@ -71,7 +72,7 @@ class ETS(LocalModel):
                 continue
             with np.errstate(all="ignore"):  # a form that does not suit a series may overflow, and is left out
                 score, mean, variance = _forms(stretches, noise, kind, trends, season, shard.pulse)
-                usable = stretches.answered & np.isfinite(mean + variance).all(axis=-1)
+                usable = answered & np.isfinite(mean + variance).all(axis=-1)
             if season:
                 usable &= season.known[index] & (stays_positive | (kind == "A"))
             scores += list(np.where(usable, score, np.nan))

@@ -1,0 +1,185 @@
+"""Chronos-2, through its makers' package. PyTorch is imported when the first forecast is asked for."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from typing import Annotated, Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foretell.core.arrays import Floats, Ints, observed_mean, ratio
+from foretell.core.forecast import LEVELS, SCORES, Forecast, normal_scores
+from foretell.core.history import History
+from foretell.core.model import Abilities, Fitted, Model, State
+from foretell.core.panel import Column
+from foretell.core.spec import Between
+from foretell.core.task import Device, Task
+from foretell.errors import OptionError
+
+_WEIGHTS = "amazon/chronos-2"
+_BATCH_VALUES = {"cpu": 16_000, "cuda": 500_000}
+_PADDING = 32  # values that each column costs beyond its own, in rounding up to patches and in a separator
+# PyTorch's random state and the libraries' log levels belong to the whole process, and one job fills every core.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def require_chronos() -> None:
+    """Refuses, with the way to install it, unless the `chronos` extra is there."""
+    if find_spec("chronos") is None:
+        raise OptionError(
+            "Chronos-2 needs the chronos extra, which is not installed. "
+            'In a checkout of foretell, run: pip install ".[chronos]"'
+        )
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class Chronos2(Model):
+    """Amazon's pretrained Chronos-2. It needs the chronos extra, and downloads its weights once.
+
+    Each series is forecast from its own targets and covariates alone.
+    """
+
+    lookback: Annotated[int, Between(1, 8192)] = 2048
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(covariates=True)
+
+    def fit(self, history: History, task: Task) -> Fitted:
+        return self.restore({"static": bool(history.schema.static)})
+
+    def restore(self, state: State) -> Fitted:
+        require_chronos()
+        return _ZeroShot(self.lookback, state["static"])
+
+
+@final
+@dataclass(frozen=True)
+class _ZeroShot(Fitted):
+    lookback: int
+    static: bool  # whether it was given static columns
+
+    def state(self) -> State:
+        return {"static": self.static}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return ("Chronos-2 reads each series alone, so static columns tell it nothing.",) * self.static
+
+    def predict(self, history: History, task: Task) -> Forecast:
+        quantiles = np.empty((len(history), task.horizon, history.width, len(LEVELS)))
+        lengths = np.clip(history.lengths, 1, self.lookback)
+        order = np.argsort(-lengths, kind="stable")
+        columns = history.width + len(history.schema.past) + len(history.schema.known)
+        with _ONE_AT_A_TIME, _undisturbed():
+            pipeline, done = _pipeline(task.device), 0
+            while done < len(order):
+                task.progress("Chronos-2", done, len(order))
+                cost = columns * (lengths[order[done]] + task.horizon + _PADDING)
+                views = order[done : done + max(1, _BATCH_VALUES[pipeline.model.device.type] // cost)]
+                quantiles[views] = _quantiles(pipeline, history.take(views), lengths[views], task.horizon)
+                done += len(views)
+        return Forecast.from_quantiles(quantiles)
+
+
+def _quantiles(pipeline: Any, history: History, lengths: Ints, horizon: int) -> Floats:
+    """The forecast of one batch, from so many rows of each view: (views, steps, targets, LEVELS)."""
+    rows, schema = int(lengths.max()), history.schema
+    targets, centre, spread = _standardised(history.window(rows), rows)
+    past = _covariates("past", schema.past, history.past_window(rows), rows, history.width)
+    known = _covariates("known", schema.known, history.known_window(rows, horizon), rows, history.width)
+    if history.calendar.country:
+        known["holidays"] = history.calendar.holidays(history.cutoffs[:, None] + np.arange(1 - rows, horizon + 1))
+    inputs = [
+        {
+            "target": targets[view, start:].T,
+            "past_covariates": {name: values[view, start:rows] for name, values in (past | known).items()},
+            "future_covariates": {name: values[view, rows:] for name, values in known.items()},
+        }
+        for view, start in enumerate(rows - lengths)
+    ]
+    outputs = pipeline.predict(
+        inputs, prediction_length=horizon, batch_size=_BATCH_VALUES["cuda"], cross_learning=False
+    )
+    native = np.stack([output.numpy() for output in outputs]).transpose(0, 3, 1, 2)
+    scores = normal_scores(pipeline.quantiles)
+    to_levels = np.array([np.interp(SCORES, scores, row) for row in np.eye(len(scores))])
+    return np.asarray(centre[..., None] + spread[..., None] * (native @ to_levels))
+
+
+def _standardised(values: Floats, rows: int) -> tuple[Floats, Floats, Floats]:
+    """(views, time, columns) over the centre and spread of its first rows, since the network has single precision."""
+    lowest = np.fmin.reduce(values[:, :rows], axis=1, keepdims=True)  # so that a constant's spread is exactly zero
+    centre = lowest + observed_mean(values[:, :rows] - lowest, axis=1)[:, None]
+    spread = np.sqrt(observed_mean((values[:, :rows] - centre) ** 2, axis=1))[:, None]
+    return (values - centre) * ratio(1.0, spread, 1.0), centre, spread
+
+
+def _covariates(role: str, columns: tuple[Column, ...], values: Floats, rows: int, width: int) -> dict[str, Any]:
+    """Each column as (views, time).
+
+    Chronos-2 encodes text by the target's mean in each category. With several targets it would number the categories
+    that the batch happens to hold, so it gets the panel's own numbers instead.
+    """
+    numbers = _standardised(values, rows)[0]
+    named: dict[str, NDArray[Any]] = {}
+    for index, column in enumerate(columns):
+        as_text = column.categories is not None and width == 1
+        named[f"{role} {index}"] = values[..., index].astype(str) if as_text else numbers[..., index]
+    return named
+
+
+@cache
+def _pipeline(device: Device) -> Any:
+    import torch
+    from chronos import Chronos2Pipeline
+
+    on_gpu = device != "cpu" and torch.cuda.is_available()
+    if device == "gpu" and not on_gpu:
+        raise OptionError("PyTorch finds no GPU for Chronos-2. Install a CUDA build of torch, or use --device cpu.")
+    return Chronos2Pipeline.from_pretrained(_folder(), device_map="cuda" if on_gpu else "cpu")
+
+
+def _folder() -> str:
+    """Where the weights lie. Once they are in the hub's cache, the network is not asked again."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    files = ["config.json", "model.safetensors"]
+    cached = all(isinstance(try_to_load_from_cache(_WEIGHTS, name), str) for name in files)
+    try:
+        return str(snapshot_download(_WEIGHTS, allow_patterns=files, local_files_only=cached))
+    except OSError as error:
+        raise OptionError(
+            f"The weights of Chronos-2 ({_WEIGHTS}, about 480 MB) could not be downloaded from the Hugging Face Hub: "
+            f"{error} Connect once, or choose another model."
+        ) from error
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Keeps the libraries quiet, and puts back the settings and the random state that they touch."""
+    disabled = logging.root.manager.disable
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="chronos|huggingface_hub|torch|transformers")
+        import torch
+        from transformers.utils import logging as reporting
+
+        had_bars = reporting.is_progress_bar_enabled()
+        reporting.disable_progress_bar()
+        logging.disable(logging.WARNING)
+        try:
+            with torch.random.fork_rng(devices=[]):
+                yield
+        finally:
+            logging.disable(disabled)
+            if had_bars:
+                reporting.enable_progress_bar()
