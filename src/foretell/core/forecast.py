@@ -9,7 +9,7 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Bools, Floats, Ints
 
 # Every model speaks in these quantiles, so that any two can be averaged. Others are interpolated.
 LEVELS = (0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975)
@@ -84,6 +84,12 @@ class Forecast:
 
     def take(self, views: Ints | slice) -> Forecast:
         return Forecast(self.quantiles[views], self.mean[views])
+
+    def where(self, kept: Bools, other: Forecast) -> Forecast:
+        """This forecast in the cells that are `kept`, (views, steps, targets), and the other elsewhere."""
+        return Forecast(
+            np.where(kept[..., None], self.quantiles, other.quantiles), np.where(kept, self.mean, other.mean)
+        )
 
     def regrouped(self, targets: int) -> Forecast:
         """The forecast of `History.univariate()`, with each series' targets side by side again."""

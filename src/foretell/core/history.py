@@ -9,7 +9,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from foretell.core.arrays import Floats, Ints, first_positive
+from foretell.core.arrays import Bools, Floats, Ints, first_positive
 from foretell.core.calendar import Calendar
 from foretell.core.panel import Column, Panel, Schema
 from foretell.core.ragged import Ragged
@@ -118,9 +118,10 @@ class History:
         """The views in order, at most `size` at a time."""
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
-    def rewound(self, steps: Ints | int) -> History:
-        """The same views with each cutoff moved back."""
-        return replace(self, lengths=np.maximum(self.lengths - np.maximum(steps, 0), 0))
+    def cut(self, views: Ints, lengths: Ints, trained: Ints) -> History:
+        """These views again, with earlier cutoffs and training parts. Neither can move later."""
+        most = self.lengths[views]
+        return History(self._panel, self.series[views], np.clip(lengths, 0, most), np.clip(trained, 0, most))
 
     def training(self) -> tuple[History, Ints]:
         """Each distinct series' training part, and for each view its index among them."""
@@ -146,10 +147,16 @@ class History:
         values = training.targets()
         scale = values.mean_change(self.season)
         if not (scale > 0).all():
-            size = np.abs(values.mean())
-            # A season that repeats exactly leaves rounding errors, which are no scale to divide by.
-            scale = first_positive(scale, values.mean_change(1), values.std(), size, 1.0)
+            scale = first_positive(scale, values.mean_change(1), np.abs(values.mean()), 1.0)
+        # A season that repeats exactly leaves rounding errors, which are no scale to divide by.
         return np.maximum(scale, 1e-3 * np.nan_to_num(values.std()))[index]
+
+    def never_negative(self) -> Bools:
+        """Whether each target has been zero or more all the way to the cutoff: (views, targets)."""
+        latest, index = self.latest()
+        values = latest.targets()
+        first = values.with_values(np.where(values.values < 0, values.positions()[:, None], np.inf))
+        return first.reduce(np.minimum, np.inf)[index] >= self.lengths[:, None]
 
     def univariate(self) -> History:
         """Each target as a view of its own. `Forecast.regrouped` puts their forecasts together again."""

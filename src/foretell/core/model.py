@@ -27,6 +27,7 @@ class Abilities:
     quantiles: bool = True  # its own spread; without one, intervals come from held-out errors alone
     trend: bool = True  # continues a steady trend
     season: bool = True  # continues a season
+    chooses: bool = False  # learns from a held-out part even when no intervals are wanted
     negatives: bool = True  # forecasts series that go below zero
 
 
@@ -37,6 +38,11 @@ class Model(Spec, ABC):
     @property
     def abilities(self) -> Abilities:
         return Abilities()
+
+    @property
+    def held_out_views(self) -> int:
+        """How many forecasts it is worth making to measure this model on the end of a few series."""
+        return 4096
 
     @abstractmethod
     def fit(self, history: History, task: Task) -> Fitted:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, TypeAlias, TypeVar, final
 
 Item = TypeVar("Item")
@@ -47,3 +47,8 @@ class Task:
     @property
     def overdue(self) -> bool:
         return self.deadline is not None and time.time() > self.deadline
+
+    def hurried(self, share: float) -> Task:
+        """The same task with only this share of the time that is left."""
+        now = time.time()
+        return self if self.deadline is None else replace(self, deadline=now + share * (self.deadline - now))

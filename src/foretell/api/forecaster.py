@@ -1,0 +1,92 @@
+"""A trained model, ready for new data."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack, final
+
+from foretell.api.keywords import OutputKeywords, PredictKeywords, check_keywords, only
+from foretell.api.running import choose_horizon, running
+from foretell.core.card import NetworkCard
+from foretell.core.history import History
+from foretell.core.model import Model
+from foretell.errors import OptionError
+from foretell.evaluate.findings import Output
+from foretell.evaluate.predictor import Predictor
+from foretell.tables.layout import Layout
+from foretell.tables.options import ReadKeywords, ReadOptions
+from foretell.tables.read import read_table
+from foretell.tables.table import Table
+
+if TYPE_CHECKING:
+    from foretell.api.result import Result
+
+
+@final
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecaster:
+    predictor: Predictor
+    layout: Layout  # the columns and frequency that it expects
+    label: str  # the model as the user gave it
+    horizon: int
+    seed: int
+    calibrated: bool  # whether its intervals were checked against held-out errors
+    table: Table | None = field(default=None)  # what it was trained on; this is not saved
+
+    def __repr__(self) -> str:
+        return f"Forecaster({self.model}, horizon={self.horizon})"
+
+    @property
+    def model(self) -> Model:
+        return self.predictor.model
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """An ensemble's members and their shares; empty for a single model."""
+        return self.predictor.fitted.weights
+
+    @property
+    def networks(self) -> tuple[NetworkCard, ...]:
+        """Each network's layers, weights and training history."""
+        return self.predictor.fitted.networks()
+
+    def predict(
+        self, data: Any = None, horizon: int | None = None, *, future: Any = None, **keywords: Unpack[PredictKeywords]
+    ) -> Result:
+        """Forecasts from the end of `data`, which may be newer or hold new series. Nothing is trained."""
+        from foretell.api.result import Result
+
+        check_keywords(keywords, PredictKeywords)
+        output = Output.of(**only(keywords, OutputKeywords))
+        table = self._read(data, future, keywords)
+        horizon = choose_horizon(horizon, table, self.horizon)
+        table.require_future(horizon)
+        with running(horizon, {"seed": self.seed, **keywords}) as task:
+            prediction = self.predictor.predict(History.of(table.panel), task, output.floor)
+            return Result.of(self, table, task, output, prediction, None)
+
+    def update(self, data: Any, **keywords: Unpack[PredictKeywords]) -> Forecaster:
+        """A new forecaster, trained further on `data` from these weights. It keeps this one's calibration."""
+        check_keywords(keywords, PredictKeywords)
+        table = self._read(data, None, keywords)
+        with running(self.horizon, {"seed": self.seed, **keywords}) as task:
+            fitted = self.predictor.fitted.update(History.of(table.panel), task)
+        return replace(self, predictor=replace(self.predictor, fitted=fitted), table=table)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file that holds no code and none of the training data's rows."""
+        raise NotImplementedError
+
+    def _read(self, data: Any, future: Any, keywords: Mapping[str, Any]) -> Table:
+        if data is None and self.table is None:
+            raise OptionError("A saved model holds no data. Give it the table to forecast from.")
+        options = ReadOptions(**only(keywords, ReadKeywords))
+        return read_table(self.table if data is None else data, options, future=future, like=self.layout)
+
+
+def load(path: str | os.PathLike[str]) -> Forecaster:
+    """Opens a saved model. No code in the file is run."""
+    raise NotImplementedError(Path(path))

@@ -1,0 +1,126 @@
+"""forecast, fit, backtest and read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, Unpack
+
+from foretell.api.forecaster import Forecaster
+from foretell.api.keywords import FitKeywords, Keywords, OutputKeywords, check_keywords, only
+from foretell.api.result import Result
+from foretell.api.running import choose_horizon, choose_model, running, whole_number
+from foretell.core.history import History
+from foretell.core.model import Model
+from foretell.errors import OptionError
+from foretell.evaluate.backtest import of_rehearsal, run_backtest
+from foretell.evaluate.findings import Output
+from foretell.evaluate.predictor import learn
+from foretell.evaluate.split import rolling
+from foretell.tables.options import ReadKeywords, ReadOptions
+from foretell.tables.read import read_table
+from foretell.tables.table import Table
+
+Effort = Literal["fast", "balanced", "best"]
+
+
+def forecast(
+    data: Any,
+    horizon: int | None = None,
+    *,
+    model: Model | str | None = None,
+    effort: Effort | None = None,
+    future: Any = None,
+    backtest: bool = True,
+    **keywords: Unpack[Keywords],
+) -> Result:
+    """Forecasts every series in `data`: a path, a pandas, Polars or Arrow table, a Series or an array.
+
+    The model is first measured on the end of the data, and then learns from all of it. With `backtest=False` and
+    `level=None` it is trained once and nothing else is done.
+    """
+    check_keywords(keywords, Keywords)
+    label, chosen = choose_model(model, effort, keywords)
+    output = Output.of(**only(keywords, OutputKeywords))
+    table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future)
+    horizon = choose_horizon(horizon, table)
+    table.require_future(horizon)
+    history = History.of(table.panel)
+    with running(horizon, keywords) as task:
+        rehearse = backtest or bool(output.columns)
+        predictor, rehearsal = learn(chosen, history, task, rehearse=rehearse, floor=output.floor)
+        evidence = of_rehearsal(label, rehearsal, task, output.floor) if rehearsal and backtest else None
+        prediction = predictor.predict(history, task, output.floor)
+        forecaster = Forecaster(predictor, table.layout, label, horizon, task.seed, rehearsal is not None, table)
+        return Result.of(forecaster, table, task, output, prediction, evidence)
+
+
+def fit(
+    data: Any,
+    horizon: int | None = None,
+    *,
+    model: Model | str | None = None,
+    effort: Effort | None = None,
+    future: Any = None,
+    calibrate: bool = True,
+    **keywords: Unpack[FitKeywords],
+) -> Forecaster:
+    """Trains a model to keep, to save and to run on newer data. `calibrate=False` trains once, with nothing held out."""
+    check_keywords(keywords, FitKeywords)
+    label, chosen = choose_model(model, effort, keywords)
+    table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future)
+    horizon = choose_horizon(horizon, table)
+    with running(horizon, keywords) as task:
+        predictor, rehearsal = learn(chosen, History.of(table.panel), task, rehearse=calibrate)
+        return Forecaster(predictor, table.layout, label, horizon, task.seed, rehearsal is not None, table)
+
+
+def backtest(
+    data: Any,
+    horizon: int | None = None,
+    *,
+    models: Sequence[Model | str] | Model | str = (),
+    model: Model | str | None = None,
+    effort: Effort | None = None,
+    test_size: int | float | str | None = None,
+    step: int | None = None,
+    refit: bool = False,
+    in_sample: bool = False,
+    **keywords: Unpack[Keywords],
+) -> Result:
+    """Scores models on the last `test_size` steps (48, "33%" or 0.33), from cutoffs `step` apart.
+
+    Each model is trained on what precedes the test part, and at each cutoff sees the true values up to it. With `refit`
+    it is trained again at each cutoff. `in_sample` adds its forecasts of the training part, marked as such.
+    """
+    check_keywords(keywords, Keywords)
+    given: list[Model | str | None] = [models] if isinstance(models, Model | str) else [*models]
+    chosen = dict(choose_model(each, effort, keywords) for each in ([*given, model] if model or not given else given))
+    output = Output.of(**only(keywords, OutputKeywords))
+    if output.totals:
+        raise OptionError("A backtest scores single steps, so it does not take --totals.")
+    table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)))
+    horizon = choose_horizon(horizon, table)
+    step = horizon if step is None else whole_number("step", step, 1, 10**9)
+    history = History.of(table.panel)
+    split = rolling(history, horizon, test_size, step)
+    with running(horizon, keywords) as task:
+        done = run_backtest(
+            chosen,
+            split,
+            task,
+            intervals=bool(output.columns),
+            floor=output.floor,
+            refit=refit,
+            in_sample_step=step if in_sample else None,
+            history=history,
+        )
+        label = done.models[0]
+        forecaster = Forecaster(
+            done.predictors[label], table.layout, label, horizon, task.seed, bool(output.columns), table
+        )
+        return Result.of(forecaster, table, task, output, None, done)
+
+
+def read(data: Any, *, future: Any = None, **keywords: Unpack[ReadKeywords]) -> Table:
+    """Reads a table as the other functions would, and tells what was decided. Any of them takes the result."""
+    return read_table(data, ReadOptions.of(**keywords), future=future, every_column=True)

@@ -1,0 +1,112 @@
+"""What a forecast or a backtest returns."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, final
+
+import pandas as pd
+
+from foretell.api import frames
+from foretell.api.forecaster import Forecaster
+from foretell.api.running import at_rest
+from foretell.api.summary import backtest_notes, prediction_notes, summary
+from foretell.core.history import History
+from foretell.core.task import Task
+from foretell.errors import OptionError
+from foretell.evaluate.backtest import Backtest
+from foretell.evaluate.findings import Findings, Output
+from foretell.evaluate.predictor import Prediction
+from foretell.tables.table import Table
+from foretell.tables.write import write_table
+
+
+@final
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """Tables come back in the library that the data came in, and in pandas for a file or an array."""
+
+    findings: Findings
+    table: Table  # what was read
+    forecaster: Forecaster  # the trained model; after a backtest, the first model as trained on the training part
+
+    @staticmethod
+    def of(
+        forecaster: Forecaster,
+        table: Table,
+        task: Task,
+        output: Output,
+        prediction: Prediction | None,
+        backtest: Backtest | None,
+    ) -> Result:
+        history = History.of(table.panel)
+        notes = [*table.notes, *forecaster.predictor.fitted.notes]
+        if prediction:
+            notes += prediction_notes(prediction, history, output, forecaster.label)
+            if output.columns and not forecaster.calibrated:
+                notes.append("The intervals are the model's own: no held-out data was there to check them against.")
+        elif backtest:
+            for model in backtest.models:
+                notes += prediction_notes(backtest.predictions[model], backtest.split.views, output, model)
+        findings = Findings(
+            source=table.source,
+            reading=table.summary,
+            notes=tuple(dict.fromkeys(notes + (backtest_notes(backtest) if backtest else []))),
+            history=history,
+            task=at_rest(task),
+            output=output,
+            label=forecaster.label,
+            predictor=forecaster.predictor,
+            prediction=prediction,
+            backtest=backtest,
+        )
+        return Result(findings, table, forecaster)
+
+    @cached_property
+    def frame(self) -> Any:
+        """The forecast, or a backtest's forecasts beside the actual values."""
+        return self.table.native(self.to_pandas())
+
+    @cached_property
+    def scores(self) -> Any:
+        """Out-of-sample scores beside naive and seasonal naive, a row for each model. None without a backtest."""
+        return self.scores_by("all") if self.findings.backtest else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.findings.notes
+
+    @property
+    def summary(self) -> str:
+        """What was read, by what model it was forecast, and how well that did on held-out data."""
+        return "\n".join(summary(self.findings))
+
+    def scores_by(self, by: Literal["all", "cutoff", "step", "series"], *, in_sample: bool = False) -> Any:
+        """The scores for each cutoff, step ahead or series. `in_sample` gives those of the training part instead."""
+        if by not in ("all", "cutoff", "step", "series"):
+            raise OptionError(f"Scores come by 'cutoff', 'step' or 'series', not by {by!r}.")
+        backtest = self.findings.backtest
+        backtest = backtest.training_fit if backtest and in_sample else backtest
+        if backtest is None:
+            raise OptionError(f"This result has no {'in-sample forecasts' if in_sample else 'backtest'} to score.")
+        return self.table.native(frames.score_frame(backtest, self.table, self.findings.output, by))
+
+    def to_pandas(self) -> pd.DataFrame:
+        findings = self.findings
+        if findings.prediction is None and findings.backtest:
+            return frames.backtest_frame(findings.backtest, self.table, findings.output)
+        return frames.forecast_frame(findings, self.table)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Writes `frame` as CSV, Parquet, JSON or a workbook, by the path's extension."""
+        write_table(self.to_pandas(), path)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Saves the trained model, for `foretell.load`."""
+        self.forecaster.save(path)
+
+    def __repr__(self) -> str:
+        shown = self.scores if self.findings.prediction is None else self.frame
+        return "\n".join([self.summary, *self.notes, repr(shown)])

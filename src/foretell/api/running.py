@@ -1,0 +1,91 @@
+"""From a call's keywords to its model and its task."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from foretell.api.keywords import PrepareKeywords, only
+from foretell.catalog import parse
+from foretell.core.model import Model
+from foretell.core.task import Executor, Serial, Task, silent
+from foretell.core.threads import Threads
+from foretell.errors import OptionError
+from foretell.models.prepared import Prepared
+from foretell.tables.table import Table
+
+LONGEST_HORIZON = 100_000
+MOST_FORECAST_VALUES = 50_000_000
+
+_pools = ThreadpoolController()
+
+
+def whole_number(option: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise OptionError(f"--{option} {value!r} must be a whole number from {low:,} to {high:,}.")
+    return int(value)
+
+
+def choose_model(model: Model | str | None, effort: str | None, keywords: Mapping[str, Any]) -> tuple[str, Model]:
+    """The model, and its name as the user gave it."""
+    if effort is not None:
+        if model not in (None, "auto"):
+            raise OptionError("--effort sets how hard `auto` works, so it cannot go with --model. Leave one out.")
+        if effort not in ("fast", "balanced", "best"):
+            raise OptionError(f"--effort {effort!r} must be 'fast', 'balanced' or 'best'.")
+        model = "auto" if effort == "balanced" else f"Auto(effort={effort!r})"
+    model = "auto" if model is None else model
+    chosen = parse(model) if isinstance(model, str) else model
+    if not isinstance(chosen, Model):
+        raise OptionError(f"{model} is not a forecasting model. `foretell models` lists them.")
+    steps = {
+        name: value
+        for name, value in only(keywords, PrepareKeywords).items()
+        if value is not None and value is not False
+    }
+    return str(model), Prepared(model=chosen, **steps) if steps else chosen
+
+
+def choose_horizon(horizon: int | None, table: Table, default: int | None = None) -> int:
+    if horizon is None:
+        horizon = table.future_steps or default or table.panel.calendar.default_horizon
+    steps = whole_number("horizon", horizon, 1, LONGEST_HORIZON)
+    if (values := steps * len(table.panel) * table.panel.targets.width) > MOST_FORECAST_VALUES:
+        raise OptionError(
+            f"That is {values:,} values to forecast, and the limit is {MOST_FORECAST_VALUES:,}. Lower --horizon, or "
+            "forecast the series in parts."
+        )
+    return steps
+
+
+@contextmanager
+def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
+    """The task for one call, with its workers for as long as the call lasts."""
+    seed, limit = whole_number("seed", keywords.get("seed", 0), 0, 2**63 - 1), keywords.get("time_limit")
+    if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
+        raise OptionError(f"--time-limit {limit!r} must be a number of seconds above 0.")
+    if (device := keywords.get("device", "auto")) not in ("auto", "cpu", "gpu"):
+        raise OptionError(f"--device {device!r} must be 'auto', 'cpu' or 'gpu'.")
+    workers = keywords.get("workers")
+    threads = Threads(
+        None if workers is None else whole_number("workers", workers, 1, 1024), keywords.get("progress", silent)
+    )
+    executor: Executor = threads
+    with ExitStack() as stack:
+        # The jobs are the parallelism, and a matrix product on one thread adds up in one order on any machine.
+        stack.enter_context(_pools.limit(limits=1, user_api="blas"))
+        deadline = None if limit is None else time.time() + limit
+        yield Task(
+            horizon=horizon, seed=seed, device=device, deadline=deadline, executor=executor, progress=threads.progress
+        )
+
+
+def at_rest(task: Task) -> Task:
+    """The task without its workers, to keep after the call."""
+    return replace(task, executor=Serial(), progress=silent, deadline=None)

@@ -1,0 +1,81 @@
+"""A run in a few lines of plain words."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from foretell.core.history import History
+from foretell.errors import listed
+from foretell.evaluate.backtest import Backtest
+from foretell.evaluate.findings import Findings, Output
+from foretell.evaluate.predictor import Prediction
+from foretell.evaluate.verdict import judge
+
+
+def summary(findings: Findings) -> list[str]:
+    history, backtest, output = findings.history, findings.backtest, findings.output
+    lines = [f"Read {findings.source}: {findings.reading}."]
+    if findings.prediction:
+        members = sorted(findings.predictor.fitted.weights.items(), key=lambda member: -member[1])
+        shares = ", ".join(f"{name} {weight:.0%}" for name, weight in members)
+        held = "expected total" if output.totals else output.point
+        ahead = _steps(findings.task.horizon, history)
+        lines.append(
+            f"Model: {findings.label}{f' ({shares})' if shares else ''}. The forecast is the {held}, {ahead} ahead."
+        )
+    if backtest:
+        split = backtest.split
+        cutoffs = int(split.rounds.max()) + 1
+        where = f"the last {_steps(split.test_size, history)}, from {cutoffs:,} cutoff{'s' * (cutoffs > 1)}"
+        lines.append(f"Backtest on {where}:")
+        lines += [line for model in backtest.models for line in _performance(findings, backtest, model)]
+    return lines
+
+
+def _performance(findings: Findings, backtest: Backtest, model: str) -> list[str]:
+    output = findings.output
+    verdict = judge(backtest, model, output.point)
+    baselines = ("seasonal-naive", "naive") if findings.history.season > 1 else ("naive",)
+    compared = [
+        f"{abs(gain):.0%} {'below' if gain >= 0 else 'above'} {name.replace('-', ' ')}'s"
+        for name in baselines
+        if name != model and np.isfinite(gain := verdict.gains[name])
+    ]
+    scores = backtest.scores(model, "all", output.point, output.scored_levels)
+    covered = ", ".join(f"{level:g}% held {scores[f'coverage{level:g}'][0]:.0f}%" for level in output.scored_levels)
+    name = f"{model}: mean" if len(backtest.models) > 1 else "Mean"
+    error = f"{verdict.error:,.0f}" if verdict.error >= 1000 else f"{verdict.error:.3g}"
+    line = f"  {name} absolute error {error}{', ' * bool(compared)}{' and '.join(compared)}."
+    return [line + (f" Intervals: {covered}." if covered else ""), f"  {verdict.sentence}"]
+
+
+def prediction_notes(prediction: Prediction, history: History, output: Output, model: str) -> list[str]:
+    notes = []
+    if (short := prediction.fell_back.any(axis=1)).any():
+        names = listed(np.unique(history.names[short]), 5)
+        notes.append(
+            f"Too few recent values for {model}, so seasonal naive (or, in under a season, naive) stands in: {names}."
+        )
+    lowest = prediction.forecast.at([min(*output.columns.values(), 0.5, 0.5)])[..., 0]
+    if (bound := (lowest < prediction.floors[:, None]).any(axis=(1, 2))).any():
+        why = "at 0, since the values have never been negative" if output.floor == "auto" else f"at {output.floor:g}"
+        whose = f" for {listed(np.unique(history.names[bound]), 3)}" if history.schema.ids else ""
+        notes.append(f"The forecast or its lower bounds were floored{whose} {why}; --floor none lifts that.")
+    return notes
+
+
+def backtest_notes(backtest: Backtest) -> list[str]:
+    views, notes = backtest.split.views, list(backtest.split.notes)
+    if views.schema.known:
+        notes.append(
+            f"The backtest took {listed((c.name for c in views.schema.known), 5)} as known exactly in advance."
+        )
+    if undefined := len(np.unique(views.series[~(backtest.scale > 0).all(axis=1)])):
+        notes.append(
+            f"MASE is undefined for {undefined:,} series that seasonal naive fits exactly, and leaves them out."
+        )
+    return notes
+
+
+def _steps(count: int, history: History) -> str:
+    return f"{count:,} {history.calendar.period}{'s' * (count > 1)}"

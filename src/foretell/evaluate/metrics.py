@@ -1,0 +1,58 @@
+"""Scores of forecasts against what happened, in the user's units. An undefined score is NaN, never 0 or infinity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.forecast import DECILES, LEVELS
+from foretell.core.history import History
+from foretell.evaluate.predictor import Point, Prediction
+
+PER_SERIES = ("mase", "scaled_quantile_loss")  # averaged within each series first, as the M competitions do
+
+
+def pinball(errors: Floats, levels: Sequence[float] | Floats) -> Floats:
+    """The loss of `actual - quantile`, with the levels along the last axis."""
+    return errors * (np.asarray(levels, dtype=errors.dtype) - (errors < 0))
+
+
+def mase_scale(history: History) -> Floats:
+    """Seasonal naive's mean error in the training part: (views, targets). Naive's, in under a season of data."""
+    training, index = history.training()
+    values = training.targets()
+    scale = values.mean_change(history.season)
+    return np.where(np.isnan(scale), values.mean_change(1), scale)[index]
+
+
+def cell_scores(
+    prediction: Prediction, actual: Floats, scale: Floats, point: Point, intervals: Sequence[float]
+) -> Iterator[tuple[str, Floats]]:
+    """Each score of each (view, step, target). Quantile loss is twice the pinball loss over the nine deciles."""
+    forecast = prediction.point(point)
+    error = np.abs(actual - forecast)
+    yield "mse", error**2
+    yield "mae", error
+    yield "smape", 200 * ratio(error, np.abs(actual) + np.abs(forecast))
+    yield "mase", ratio(error, scale[:, None])
+    if not intervals:
+        return
+    deciles = LEVELS[DECILES]
+    loss = 2 * pinball(actual[..., None] - prediction.at(deciles), deciles).mean(axis=-1)
+    yield "quantile_loss", loss
+    yield "scaled_quantile_loss", ratio(loss, scale[:, None])
+    for level in intervals:
+        low, high = np.moveaxis(prediction.at([0.5 - level / 200, 0.5 + level / 200]), -1, 0)
+        yield f"coverage{level:g}", np.where(np.isnan(error), np.nan, 100.0 * ((low <= actual) & (actual <= high)))
+
+
+def group_means(values: Floats, groups: Ints, count: int, within: Ints | None = None) -> Floats:
+    """The mean of each group, NaN aside. With `within`, the mean of the means of those subgroups."""
+    seen = ~np.isnan(values)
+    keys = np.broadcast_to(groups, values.shape)[seen]
+    if within is None:
+        return ratio(np.bincount(keys, values[seen], count), np.bincount(keys, minlength=count))
+    pairs, index = np.unique(np.broadcast_to(within, values.shape)[seen] * count + keys, return_inverse=True)
+    return group_means(group_means(values[seen], index, len(pairs)), pairs % count, count)
