@@ -1,0 +1,127 @@
+"""Layers that move along a sequence without recurrence: patches, convolution, pooling and attention."""
+
+from __future__ import annotations
+
+import math
+from typing import final
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from foretell.nn.layers import ACTIVATIONS, Dense, Layer, glorot, zeros
+from foretell.nn.training import Activation
+
+
+@final
+class Patches(Layer):
+    """Runs of `size` steps as one step each. The last run ends at the cutoff, and zeros fill out the first."""
+
+    size: int = eqx.field(static=True)
+    stride: int = eqx.field(static=True)
+
+    @property
+    def kind(self) -> str:
+        return f"Patches ({self.size})" if self.size > 1 else ""
+
+    def count(self, steps: int) -> int:
+        return math.ceil(max(steps - self.size, 0) / self.stride) + 1
+
+    def forward(self, x: Float[Array, "batch steps channels"]) -> Float[Array, "batch patches size*channels"]:
+        batch, steps, _ = x.shape
+        count = self.count(steps)
+        x = jnp.pad(x, ((0, 0), ((count - 1) * self.stride + self.size - steps, 0), (0, 0)))
+        if self.stride != self.size:
+            x = x[:, self.stride * np.arange(count)[:, None] + np.arange(self.size)]
+        return x.reshape(batch, count, -1)
+
+
+@final
+class Embedding(Layer):
+    """A linear map of each step, plus a learned vector for its position."""
+
+    linear: Dense
+    positions: Float[Array, "steps width"]
+
+    def __init__(self, inputs: int, width: int, steps: int, rng: np.random.Generator) -> None:
+        self.linear, self.positions = Dense(inputs, width, rng), glorot(rng, steps, width, gain=0.1)
+
+    def forward(self, x: Float[Array, "batch steps inputs"]) -> Float[Array, "batch steps width"]:
+        return self.linear.forward(x) + self.positions
+
+
+@final
+class Convolution(Layer):
+    """With "same" padding. It is one product over shifted copies, as `lax.conv` is slow inside a loop on the CPU."""
+
+    kernel: Float[Array, "size inputs filters"]
+    bias: Float[Array, " filters"]
+    activation: Activation = eqx.field(static=True)
+
+    def __init__(self, inputs: int, filters: int, size: int, rng: np.random.Generator, activation: Activation) -> None:
+        self.kernel, self.bias, self.activation = glorot(rng, size, inputs, filters), zeros(filters), activation
+
+    @property
+    def kind(self) -> str:
+        return f"Convolution ({self.activation})"
+
+    def forward(self, x: Float[Array, "batch steps inputs"]) -> Float[Array, "batch steps filters"]:
+        (batch, steps, _), size = x.shape, len(self.kernel)
+        padded = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
+        shifted = jnp.concatenate([padded[:, at : at + steps] for at in range(size)], axis=-1)
+        rows = shifted.reshape(batch * steps, -1) @ self.kernel.reshape(-1, len(self.bias)) + self.bias
+        return ACTIVATIONS[self.activation](rows).reshape(batch, steps, -1)
+
+
+@final
+class MaxPool(Layer):
+    """Where `size` does not divide the steps, the oldest are left out. Keras would leave out the newest."""
+
+    size: int = eqx.field(static=True)
+
+    def count(self, steps: int) -> int:
+        return max(steps // self.size, 1)
+
+    def forward(self, x: Float[Array, "batch steps channels"]) -> Float[Array, "batch pooled channels"]:
+        batch, steps, channels = x.shape
+        count = self.count(steps)
+        return x[:, -count * self.size :].reshape(batch, count, -1, channels).max(axis=2)
+
+
+@final
+class TimeAttention(Layer):
+    """For each channel, a dense layer and a softmax over time. Gives the weighted sequence, and the weights."""
+
+    scores: Dense
+
+    def __init__(self, steps: int, rng: np.random.Generator) -> None:
+        self.scores = Dense(steps, steps, rng)
+
+    @property
+    def kind(self) -> str:
+        return "Attention"
+
+    def forward(self, x: Float[Array, "batch steps channels"]) -> tuple[Array, Float[Array, "batch steps channels"]]:
+        weights = jax.nn.softmax(self.scores.forward(x.swapaxes(1, 2)), axis=-1).swapaxes(1, 2)
+        return x * weights, weights
+
+
+@final
+class SelfAttention(Layer):
+    """Scaled dot-product attention with several heads."""
+
+    project: Dense  # queries, keys and values, side by side
+    output: Dense
+    heads: int = eqx.field(static=True)
+
+    def __init__(self, width: int, heads: int, rng: np.random.Generator) -> None:
+        inner = math.ceil(width / heads) * heads
+        self.project, self.output, self.heads = Dense(width, 3 * inner, rng), Dense(inner, width, rng), heads
+
+    def forward(self, x: Float[Array, "batch steps width"]) -> Float[Array, "batch steps width"]:
+        batch, steps, _ = x.shape
+        query, key, value = self.project.forward(x).reshape(batch, steps, 3, self.heads, -1).transpose(2, 0, 3, 1, 4)
+        weights = jax.nn.softmax(query @ key.swapaxes(2, 3) / math.sqrt(key.shape[-1]), axis=-1)
+        return self.output.forward((weights @ value).swapaxes(1, 2).reshape(batch, steps, -1))
