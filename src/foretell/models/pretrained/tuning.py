@@ -1,0 +1,98 @@
+"""Fine-tuning on the user's series. This file imports JAX."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import jax
+import numpy as np
+
+from foretell.core.arrays import Floats, Ints
+from foretell.core.history import History
+from foretell.core.task import Task
+from foretell.models.pretrained import views
+from foretell.models.pretrained.lessons import Lessons, lessons, sampled_steps
+from foretell.nn.engine import Pool, Trained, train
+from foretell.nn.training import Training
+
+FEWEST_VALUES = 4  # before a cut
+FEWEST_CUTS = 8
+MOST_CUTS = 65_536  # each takes about 5 kB
+BATCH_SIZE = 128
+
+
+def tune(
+    weights: dict[str, Floats], history: History, training: Training, share: float, task: Task, rng: np.random.Generator
+) -> Trained[dict[str, Floats]] | None:
+    """Goes on from these weights for a share of the steps. None if the series are too short to learn from."""
+    room = np.maximum(history.lengths - FEWEST_VALUES, 0)
+    training = training.filled(**_defaults(int(room.sum()), task.horizon))
+    training = replace(training, steps=training.steps and math.ceil(share * training.steps))
+    wanted = min(training.steps * (training.batch_size or 1) // 2, MOST_CUTS) if training.steps else MOST_CUTS
+    series, ages, chances = _cuts(room, task.horizon, max(wanted, 1024), rng)
+    pasts = history.take(series).rewound(ages)
+    usable = np.flatnonzero(~np.isnan(pasts.window(1)[:, 0, 0]))
+    if len(usable) < FEWEST_CUTS:
+        return None
+
+    batches = [usable[batch] for batch in views.batches(pasts.take(usable))]
+    parts = []
+    for batch in batches:
+        task.progress("Pretrained", 0, 0)
+        parts.append(_lessons(pasts.take(batch), np.minimum(ages[batch], task.horizon), rng))
+    order = np.concatenate(batches)
+    examples = replace(jax.tree.map(_stacked, *parts), objective=training.loss)
+    series, ages, chances = series[order], ages[order], chances[order]
+
+    # The held-out cuts are each series' latest, and no other cut forecasts a value that they do.
+    reserved = np.round(training.held_out * np.minimum(room, np.bincount(series, minlength=len(room))))[series]
+    later = ages <= reserved
+    earlier = np.where(reserved > 0, ages >= reserved + task.horizon, True)
+    if not earlier.any():
+        earlier, later = np.ones_like(later), np.zeros_like(later)
+    pool = Pool(np.flatnonzero(earlier), chances[earlier], np.flatnonzero(later))
+    return train(weights, examples, pool, training, task, rng, "Pretrained")
+
+
+def _defaults(cuts: int, horizon: int) -> dict[str, float]:
+    """Neighbouring cuts forecast the same values, so it is the number of whole horizons that bears training."""
+    horizons = cuts / horizon
+    return {
+        "steps": int(np.clip(4 * horizons**0.5, 20, 300)),
+        "batch_size": BATCH_SIZE,
+        "learning_rate": float(np.clip(1e-5 * horizons**0.5, 2e-5, 6e-4)),
+        "clip": 1.0,
+    }
+
+
+def _cuts(room: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
+    """Each cut's series, its steps back from that series' end, and how often to draw it.
+
+    Every series counts the same, and recent cuts count most. If there are too many, they are drawn by those chances.
+    """
+    memory = max(4 * horizon, wanted / len(room) / 2)
+    if room.sum() <= wanted:
+        series = np.repeat(np.arange(len(room)), room)
+        ages = np.cumsum(room)[series] - np.arange(len(series))
+        chances = np.exp(-ages / memory)
+        return series, ages, chances / np.bincount(series, chances)[series]
+    series = rng.choice(np.flatnonzero(room), wanted)
+    ages = 1 - memory * np.log1p(rng.random(wanted) * np.expm1(-room[series] / memory))
+    return series, np.minimum(ages.astype(np.int64), room[series]), np.ones(wanted)
+
+
+def _lessons(pasts: History, reach: Ints, rng: np.random.Generator) -> Lessons:
+    steps = sampled_steps(reach, rng)
+    owners = np.repeat(np.arange(len(pasts)), steps.shape[1])
+    later = pasts.take(owners)
+    actual = replace(later, lengths=later.lengths + steps.ravel()).window(1).reshape(steps.shape)
+    return lessons(views.window(pasts), pasts.seasons, steps, actual)
+
+
+def _stacked(*parts: Floats) -> Floats:
+    """With zeros added up to a power of four, so that data of a new size seldom compiles again."""
+    count = sum(map(len, parts))
+    stacked = np.zeros((4 ** max(math.ceil(math.log2(count) / 2), 5), *parts[0].shape[1:]), np.float32)
+    np.concatenate(parts, out=stacked[:count])
+    return stacked
