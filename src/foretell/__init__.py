@@ -1,1 +1,71 @@
-"""Forecasts with honest intervals from a table of numbers over time."""
+"""Forecasts with honest intervals from a table of numbers over time.
+
+Each name is imported when it is first used, so that `import foretell` loads neither JAX nor pandas.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from foretell.errors import DataError as DataError
+from foretell.errors import ForetellError as ForetellError
+from foretell.errors import ModelFileError as ModelFileError
+from foretell.errors import OptionError as OptionError
+from foretell.errors import TrainingError as TrainingError
+
+if TYPE_CHECKING:
+    from foretell.api.curve import fit_curve as fit_curve
+    from foretell.api.demo import demo_data as demo_data
+    from foretell.api.describe import describe as describe
+    from foretell.api.forecaster import Forecaster as Forecaster
+    from foretell.api.forecaster import load as load
+    from foretell.api.functions import backtest as backtest
+    from foretell.api.functions import fit as fit
+    from foretell.api.functions import forecast as forecast
+    from foretell.api.functions import read as read
+    from foretell.api.result import Result as Result
+    from foretell.auto.ensemble import Ensemble as Ensemble
+    from foretell.auto.model import Auto as Auto
+    from foretell.models.chronos import Chronos2 as Chronos2
+    from foretell.models.cnn_bilstm_attention import CNNBiLSTMAttention as CNNBiLSTMAttention
+    from foretell.models.ets import ETS as ETS
+    from foretell.models.intermittent import Intermittent as Intermittent
+    from foretell.models.linear import Linear as Linear
+    from foretell.models.mlp import MLP as MLP
+    from foretell.models.naive import Drift as Drift
+    from foretell.models.naive import Naive as Naive
+    from foretell.models.naive import SeasonalNaive as SeasonalNaive
+    from foretell.models.patchtst import PatchTST as PatchTST
+    from foretell.models.prepared import Prepared as Prepared
+    from foretell.models.pretrained import Pretrained as Pretrained
+    from foretell.models.recurrent import Recurrent as Recurrent
+    from foretell.models.residual_mlp import ResidualMLP as ResidualMLP
+    from foretell.models.seq2seq import Seq2Seq as Seq2Seq
+    from foretell.models.theta import Theta as Theta
+    from foretell.nn.training import Training as Training
+    from foretell.tables.table import Table as Table
+
+    __version__: str
+else:  # out of a type checker's sight, or it would take any misspelt name for a real one
+    from foretell.catalog.registry import CLASSES as _CLASSES
+
+    _HOMES = {
+        **dict.fromkeys(("forecast", "fit", "backtest", "read"), "api.functions"),
+        **dict.fromkeys(("load", "Forecaster"), "api.forecaster"),
+        "Result": "api.result",
+        "fit_curve": "api.curve",
+        "describe": "api.describe",
+        "demo_data": "api.demo",
+        "Table": "tables.table",
+        **{name: entry.module for name, entry in _CLASSES.items()},
+    }
+    __all__ = ["DataError", "ForetellError", "ModelFileError", "OptionError", "TrainingError", *_HOMES]
+
+    def __getattr__(name):
+        if name == "__version__":
+            return import_module("importlib.metadata").version("foretell")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'foretell' has no attribute {name!r}")
+        return getattr(import_module(f"foretell.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return [*__all__, "__version__"]

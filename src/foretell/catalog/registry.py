@@ -1,0 +1,69 @@
+"""Every model and preset, by import path, so that naming one loads none of the others."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, final
+
+from foretell.core.spec import Spec
+
+
+@final
+class Entry:
+    """A class or a ready-made model at `path`, under `foretell`. With a `preset`, that name stands for it with `fields`."""
+
+    def __init__(self, path: str, preset: str = "", summary: str = "", **fields: Any) -> None:
+        self.module, _, self.name = path.rpartition(".")
+        self.preset, self.fields, self._summary = preset, fields, summary
+
+    @property
+    def summary(self) -> str:
+        """The entry's own, or the first line of the class's docstring: read from source, as an import would load JAX."""
+        if self._summary:
+            return self._summary
+        source = Path(__file__).parents[1].joinpath(*self.module.split(".")).with_suffix(".py")
+        classes = {node.name: node for node in ast.parse(source.read_bytes()).body if isinstance(node, ast.ClassDef)}
+        return (ast.get_docstring(classes[self.name]) or "").partition("\n")[0]
+
+    def load(self) -> Any:
+        return getattr(import_module(f"foretell.{self.module}"), self.name)
+
+    def make(self, **fields: Any) -> Spec:
+        found, fields = self.load(), self.fields | fields
+        spec: Spec = replace(found, **fields) if isinstance(found, Spec) else found(**fields)
+        return spec
+
+
+_ENTRIES = (
+    Entry("auto.model.Auto", "auto"),
+    Entry("models.naive.Naive", "naive"),
+    Entry("models.naive.SeasonalNaive", "seasonal-naive"),
+    Entry("models.naive.Drift", "drift"),
+    Entry("models.theta.Theta", "theta"),
+    Entry("models.ets.model.ETS", "ets"),
+    Entry("models.intermittent.Intermittent", "intermittent"),
+    Entry("models.linear.Linear", "linear"),
+    Entry("models.pretrained.model.Pretrained", "pretrained"),
+    Entry("models.mlp.MLP", "mlp"),
+    Entry("models.residual_mlp.ResidualMLP", "residual-mlp"),
+    Entry("models.recurrent.Recurrent", "rnn", "A plain recurrent network, with no gates.", cell="rnn"),
+    Entry("models.recurrent.Recurrent", "lstm", "A recurrent network of long short-term memory cells.", cell="lstm"),
+    Entry("models.recurrent.Recurrent", "gru", "A recurrent network of gated units, lighter than an LSTM.", cell="gru"),
+    Entry("models.cnn_bilstm_attention.CNNBiLSTMAttention", "cnn-bilstm-attention"),
+    Entry("models.seq2seq.Seq2Seq", "seq2seq"),
+    Entry("models.patchtst.PatchTST", "patchtst"),
+    Entry("models.dynamics.DYNAMICS", "dynamics", "Learns the rule of a smooth system and runs it forward, far ahead."),
+    Entry("models.chronos.Chronos2", "chronos-2"),
+    Entry("auto.ensemble.Ensemble"),
+    Entry("models.prepared.Prepared"),
+    Entry("nn.training.Training"),
+)
+
+PRESETS = {entry.preset: entry for entry in _ENTRIES if entry.preset}
+# An entry with a summary of its own is a variant or a ready-made model; DYNAMICS is not the name of a class.
+CLASSES = {
+    entry.name: Entry(f"{entry.module}.{entry.name}") for entry in _ENTRIES if entry.fields or not entry._summary
+}
