@@ -1,0 +1,55 @@
+"""Output files, which appear whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from foretell.errors import ForetellError, OptionError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx")
+
+
+def check_destination(path: str | os.PathLike[str], suffixes: Collection[str] = TABLE_SUFFIXES) -> Path:
+    """Refuses, before any work is done, a path that could not be written. With no suffixes, any will do."""
+    path = Path(path).expanduser()
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise OptionError(f"Cannot write {path}: the extension gives the format. Use one of {', '.join(suffixes)}.")
+    with _as_error(path):
+        if path.is_dir():
+            raise OptionError(f"Cannot write {path}: it is a folder. Give a file name.")
+        if not path.parent.is_dir():
+            raise OptionError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+        if not os.access(path.resolve().parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise OptionError(f"Cannot write {path}: permission denied. Choose another place.")
+    return path
+
+
+@contextmanager
+def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary path with the same extension, which takes the place of `path` if the block ends well."""
+    with _as_error(path):
+        final = Path(path).expanduser().resolve()  # a link stays a link
+        if final.exists() and not final.is_file():
+            raise OptionError(f"Cannot write {path}: it is not an ordinary file. Give a file name.")
+        temporary = final.with_name(f".foretell-{os.urandom(6).hex()}{Path(path).suffix}")
+        try:
+            yield temporary
+            if final.exists():
+                shutil.copymode(final, temporary)
+            temporary.replace(final)
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+@contextmanager
+def _as_error(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise ForetellError(f"Cannot write {path}: {cause}. Any file of that name is as it was.") from error

@@ -1,0 +1,82 @@
+"""Rows that fall on one tick of one series."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from foretell.core.arrays import Bools, Ints
+from foretell.core.calendar import DAY, HOUR, weekday_of
+from foretell.tables.cells import Journal, counted
+from foretell.tables.placing import Placed
+
+
+def merge_duplicates(placed: Placed, how: str | None, is_label: list[bool], journal: Journal) -> Placed:
+    """`is_label` marks the columns that cannot be averaged. `how` is for the targets; other numbers are averaged."""
+    rows, ticks = placed.rows, placed.ticks
+    again = np.append(False, rows.same & (ticks[1:] == ticks[:-1]))
+    if not again.any():
+        return placed
+    if how is None:
+        _allow_harmless(placed, again, journal)
+    else:
+        journal.note(
+            f"Merged {counted(len(rows), 'row')} into {counted((~again).sum(), placed.calendar.period)} by their {how}."
+        )
+    groups = pd.DataFrame(rows.values).groupby(np.cumsum(~again), sort=False)
+    values = rows.values[~again]
+    for column, label in enumerate(is_label):
+        if column < rows.targets and how == "sum":
+            values[:, column] = groups[column].sum(min_count=1)
+        else:
+            averaged = how is None or (column >= rows.targets and how not in ("first", "last"))
+            values[:, column] = groups[column].agg(
+                "last" if label and how != "first" else "mean" if averaged else str(how)
+            )
+    if how is None:  # the mean of three equal numbers is not always that number
+        equal = groups.min().to_numpy() == groups.max().to_numpy()
+        values = np.where(equal, groups.min().to_numpy(), values)
+    return replace(placed, rows=replace(rows.take(np.flatnonzero(~again)), values=values), ticks=ticks[~again])
+
+
+def _allow_harmless(placed: Placed, again: Bools, journal: Journal) -> None:
+    """Identical rows, and the hour that a clock shows twice. Anything else is refused."""
+    rows, later = placed.rows, np.flatnonzero(again)
+    times = rows.stamps.instants[rows.stamps.codes]
+    this, before = rows.values[later], rows.values[later - 1]
+    one_time = times[later] == times[later - 1]
+    identical = one_time & ((this == before) | (np.isnan(this) & np.isnan(before))).all(axis=1)
+    turned_back = one_time & _clock_turned_back(placed, later) & ~again[later - 1]
+    if (conflicts := later[~identical & ~turned_back]).size:
+        row = int(conflicts[0])
+        relation = (
+            "is also the time of" if times[row] == times[row - 1] else f"falls in the same {placed.calendar.period} as"
+        )
+        others = f" {counted(len(conflicts), 'row')} in all repeat a time." if len(conflicts) > 1 else ""
+        raise rows.error(
+            row,
+            f"{relation} {rows.where(row - 1)}.{others} To merge such rows, give --duplicates sum, mean, first or last, "
+            "and --frequency for longer periods. If they are of different series, name the series' column with --id.",
+        )
+    if identical.any():
+        journal.note(
+            f"Merged {counted(identical.sum(), 'row')} identical to another, first {rows.where(int(later[identical][0]))}."
+        )
+    if (repeated := later[turned_back & ~identical]).size:
+        journal.note(
+            f"Averaged {counted(len(repeated), 'time')} repeated when the clocks went back, first {rows.where(int(repeated[0]))}. "
+            "Give --timezone to keep both."
+        )
+
+
+def _clock_turned_back(placed: Placed, rows: Ints) -> Bools:
+    """In the small hours of a Sunday in the autumn of either hemisphere."""
+    calendar, stamps = placed.calendar, placed.rows.stamps
+    if not calendar.dated or calendar.duration >= DAY or calendar.elapsed:
+        return np.zeros(len(rows), bool)
+    times = stamps.values[stamps.codes[rows]]
+    month = times.astype("M8[M]").astype(np.int64) % 12 + 1
+    night = (times - times.astype("M8[D]")).astype(np.int64) < 4 * HOUR
+    return np.asarray((weekday_of(times) == 6) & night & np.isin(month, (3, 4, 9, 10, 11)))

@@ -1,0 +1,185 @@
+"""Whatever the user hands over, to cells. A file's first bytes say what it is, since extensions often mislead."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import json
+import os
+import re
+import sys
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from foretell.errors import DataError, OptionError, did_you_mean, listed
+from foretell.tables.cells import Cells, Journal, named_columns
+from foretell.tables.delimited import as_utf8, read_delimited
+from foretell.tables.header import cells_of, find_header
+from foretell.tables.native import columns_of
+from foretell.tables.options import ReadOptions
+from foretell.tables.workbooks import read_workbook
+
+# An archive may expand to this many bytes, or to this many times its own size if that is more.
+FREE_EXPANSION, EXPANSION_RATIO = 200_000_000, 50
+_DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
+
+
+def open_cells(data: Any, options: ReadOptions, journal: Journal, called: str = "the table") -> Cells:
+    if isinstance(data, str | os.PathLike):
+        source = "standard input" if data == "-" else Path(data).name or str(data)
+        cells = _from_bytes(_bytes_of(data), source, options, journal)
+    elif isinstance(data, io.IOBase):
+        content = data.read()
+        cells = _from_bytes(content.encode() if isinstance(content, str) else content, called, options, journal)
+    else:
+        cells = _from_memory(data, called)
+    if not len(cells):
+        raise DataError(f"{cells.source} has no rows of data.")
+    return cells
+
+
+def _from_memory(data: Any, source: str) -> Cells:
+    try:
+        return Cells(source, named_columns(columns_of(data)))
+    except pa.ArrowException as error:
+        raise DataError(f"{source} has a column that cannot be read: {error}") from None
+
+
+def _bytes_of(name: str | os.PathLike[str]) -> bytes:
+    if name == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise DataError("'-' reads a table from standard input, and nothing is piped in. Give a file name.")
+        return sys.stdin.buffer.read()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path.expanduser raises on a name like ~$book.xlsx
+    try:
+        if path.is_char_device():
+            raise DataError(f"Cannot read {name}: it is a device. Give a file.")
+        return path.read_bytes()
+    except FileNotFoundError:
+        if re.match(r"\w+://", str(name)):
+            raise DataError(f"Cannot read {name}: foretell works offline. Download the file first.") from None
+        nearby = (entry.name for entry in path.parent.glob("*"))
+        raise DataError(f"There is no file {name}.{did_you_mean(path.name, nearby)}") from None
+    except OSError as error:
+        raise DataError(f"Cannot read {name}: {'it is a folder' if os.path.isdir(path) else error.strerror}.") from None  # noqa: PTH112
+
+
+def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
+    try:
+        data = _unpacked(data, source)
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            journal.decisions["format"] = "workbook"
+            return read_workbook(data, source, options, journal)
+    except DataError:
+        raise
+    except _DAMAGED as error:
+        raise DataError(f"{source} is a damaged or locked archive ({error}). Fetch or save it again.") from None
+    if options.sheet is not None:
+        raise OptionError(f"--sheet is for workbooks, and {source} is not one.")
+    if data.startswith((b"PAR1", b"ARROW1")):
+        return _read_columnar(data, source, journal)
+    if not data or data.isspace():
+        raise DataError(f"{source} is empty.")
+    journal.decisions["format"] = "text"
+    data = as_utf8(data, source, options, journal)
+    if re.match(rb"\s*(\{\s*[\"}]|\[\s*([-\[{\"\]]|[0-9.]+\s*[,\]]|null))", data[:1000]):
+        journal.decisions["format"] = "JSON"
+        return _read_json(data, source, options, journal)
+    if re.match(rb"(?i)\s*(<!doctype|<html|<\?xml|<table|%PDF)", data[:1000]):
+        raise DataError(f"{source} is a web page or a document, not a table. Save its table as CSV or xlsx.")
+    return read_delimited(data, source, options, journal)
+
+
+def _unpacked(data: bytes, source: str) -> bytes:
+    """The content of a gzip file, or of a zip of one file. Anything else, a workbook included, stays as it is."""
+    most = max(FREE_EXPANSION, EXPANSION_RATIO * len(data))
+    too_large = DataError(
+        f"{source} expands to more than {most:,} bytes. If that is right, unpack it or save it as CSV first."
+    )
+    if data.startswith(b"\x1f\x8b"):
+        with gzip.open(io.BytesIO(data)) as stream:
+            content = io.BytesIO()
+            while block := stream.read(1 << 22):
+                if content.write(block) and content.tell() > most:
+                    raise too_large
+            data = content.getvalue()
+    if not data.startswith(b"PK\x03\x04"):
+        return data
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(item.file_size for item in archive.infolist()) > most:
+            raise too_large
+        names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+        if {"xl/workbook.xml", "content.xml"} & set(names):
+            return data
+        if len(names) != 1:
+            raise DataError(f"{source} is an archive of {listed(names, 5)}. Unpack it and give the table's file.")
+        if (content_ := archive.read(names[0])).startswith(b"PK\x03\x04"):
+            raise DataError(f"{source} is an archive in an archive. Unpack it and give the table's file.")
+        return content_
+
+
+def _read_columnar(data: bytes, source: str, journal: Journal) -> Cells:
+    import pyarrow.parquet as pq
+
+    journal.decisions["format"] = "Parquet" if data.startswith(b"PAR1") else "Arrow"
+    try:
+        if data.startswith(b"PAR1"):
+            file = pq.ParquetFile(pa.BufferReader(data))
+            count = file.metadata.num_rows * file.metadata.num_columns
+            if count > max(FREE_EXPANSION, 100 * len(data)):
+                raise DataError(
+                    f"{source} expands to {count:,} cells from {len(data):,} bytes, which is over the limit."
+                )
+            table = file.read()
+        else:
+            table = pa.ipc.open_file(data).read_all()
+        table.validate(full=True)
+        # Only pandas can restore its own periods and its index.
+        special = any(name.startswith("__index") for name in table.column_names) or b"period" in (
+            table.schema.metadata or {}
+        ).get(b"pandas", b"")
+        return _from_memory(table.to_pandas() if special else table, source)
+    except DataError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+        raise DataError(
+            f"{source} is damaged or cut short ({str(error).strip()[:200]}). Fetch or save it again."
+        ) from None
+
+
+def _read_json(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
+    """Records, lines of records, rows or columns, on their own or as the one long list in an object."""
+    decoder, text, position, values = json.JSONDecoder(), data.decode(), 0, []
+    try:
+        while found := re.compile(r"\S").search(text, position):
+            value, position = decoder.raw_decode(text, found.start())
+            values.append(value)
+        content = values[0] if len(values) == 1 else values
+        if isinstance(content, dict) and {"columns", "data"} <= content.keys():
+            return _from_memory(pd.DataFrame(content["data"], content.get("index"), content["columns"]), source)
+        if isinstance(content, dict):
+            lists = [
+                item
+                for item in content.values()
+                if isinstance(item, list) and item and isinstance(item[0], dict | list)
+            ]
+            nested = any(isinstance(item, dict | list) for item in content.values())
+            content = max(lists, key=len) if lists else content if nested else pd.Series(content)
+        if isinstance(content, list) and content and all(isinstance(row, list) for row in content):
+            rows = [["" if cell is None else str(cell) for cell in row] for row in content]
+            header = find_header(rows, source, options, journal)
+            return cells_of(rows, list(range(1, len(rows) + 1)), header, Cells(source, {}, from_text=True), journal)
+        records = isinstance(content, list) and all(isinstance(row, dict) for row in content)
+        return _from_memory(pd.json_normalize(content) if records else content, source)
+    except DataError:
+        raise
+    except json.JSONDecodeError as error:
+        cell = text[error.pos : error.pos + 20]
+        raise DataError(f"{source}, line {error.lineno}: {cell!r} is not JSON ({error.msg}). Correct it.") from None
+    except (RecursionError, ValueError, TypeError) as error:
+        raise DataError(f"{source} is JSON, but not a table ({error}). Give a list of records.") from None

@@ -1,0 +1,136 @@
+"""A table as it was read: the panel, an account of the reading, and the way back to the user's terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, final
+
+import numpy as np
+import pandas as pd
+
+from foretell.core.arrays import Floats, Ints
+from foretell.core.panel import Column, Panel
+from foretell.errors import DataError, listed
+from foretell.tables.layout import JSON, Layout
+from foretell.tables.native import Native
+from foretell.tables.options import ReadOptions
+
+_LAST_DAY = np.datetime64("9999-12-31")
+
+
+@final
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Table:
+    panel: Panel
+    source: str  # the file's name, or "the table"
+    notes: tuple[str, ...]  # whatever was skipped, merged, taken as missing or found suspicious
+    decisions: dict[str, JSON]
+    future_steps: int | None  # the horizon that the known-ahead rows imply
+    layout: Layout
+    id_frame: pd.DataFrame  # the id columns in their own types, a row for each series
+    native: Native  # call it with a pandas frame to get one in the library that the data came in
+    reread: Callable[[ReadOptions, Any, Layout | None, bool], Table]  # the same cells, with more said about them
+    resolution: str = "us"  # of the times that came in
+
+    @property
+    def summary(self) -> str:
+        """One line on what was read."""
+        panel, calendar = self.panel, self.panel.calendar
+        shortest, longest = int(panel.lengths.min()), int(panel.lengths.max())
+        steps = f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
+        what = listed(panel.schema.targets, 4) + (f" in {len(panel):,} series" if len(panel) > 1 else "")
+        if not calendar.dated:
+            season = f", season {panel.seasons[0]}" if panel.seasons[0] > 1 else ""
+            return f"{what}: {steps} step{'s' * (longest > 1)}, undated{season}"
+        span = f"{calendar.label(int(panel.starts.min()))} to {calendar.label(int(panel.ends.max()))}"
+        zone = f" ({calendar.zone})" if calendar.zone else ""
+        return f"{what}: {steps} step{'s' * (longest > 1)}, {calendar.name}, {span}{zone}"
+
+    def __repr__(self) -> str:
+        decisions = (f"  {name}: {value}" for name, value in self.decisions.items() if value not in (None, []))
+        return "\n".join([f"Table from {self.source}", f"  {self.summary}", *decisions, *self.notes])
+
+    def require_future(self, horizon: int) -> None:
+        """Refuses a horizon that runs off the calendar, or that the known-ahead columns do not cover."""
+        panel, calendar = self.panel, self.panel.calendar
+        days_left = (_LAST_DAY - calendar.times(panel.ends.max()).astype("M8[D]")).astype(int) if calendar.dated else 0
+        if calendar.dated and horizon * calendar.duration > int(days_left) * 86_400_000_000:
+            raise DataError(f"{self.source}: {horizon:,} {calendar.period}s on is past the year 9999. Lower --horizon.")
+        if not panel.schema.known:
+            return
+        covered = steps_ahead(panel)
+        if (short := np.flatnonzero(covered.min(axis=1) < horizon)).size:
+            first = short[0]
+            steps = int(covered[first].min())
+            columns = [
+                column.name for column, have in zip(panel.schema.known, covered[first], strict=True) if have == steps
+            ]
+            whose = f" for {listed(panel.names[short], 1)}" if panel.schema.ids else ""
+            raise DataError(
+                f"{self.source}: the known-ahead values of {listed(columns, 5)} cover {steps} of the {horizon} steps to "
+                f"forecast{whose}; the first one missing is at {calendar.label(int(panel.ends[first]) + steps + 1)}. "
+                f"Give them with --future, {'lower --horizon, ' * (steps > 0)}or use --past if they are not known ahead."
+            )
+
+    def times(self, series: Ints, ticks: Ints) -> pd.Series[Any]:
+        """The time column for these ticks, with its zone."""
+        calendar = self.panel.calendar
+        ticks = np.ravel(np.broadcast_arrays(series, ticks)[1])
+        if not calendar.dated:
+            return pd.Series(calendar.instants(ticks), name=self.panel.schema.time)
+        codes, distinct = pd.factorize(ticks)
+        times = pd.DatetimeIndex(calendar.instants(distinct))
+        if calendar.elapsed:
+            times = times.tz_localize("UTC").tz_convert(calendar.zone)
+        elif calendar.zone:
+            times = times.tz_localize(calendar.zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
+        if self.resolution != "ns" or not len(times) or times.max().year < 2262:
+            times = times.as_unit(self.resolution)  # type: ignore[arg-type]
+        return pd.Series(times.take(codes), name=self.panel.schema.time)
+
+    def keys(self, series: Ints, ticks: Ints) -> pd.DataFrame:
+        """The user's own id columns and the time column, a row for each pair."""
+        rows = np.ravel(np.broadcast_arrays(series, ticks)[0])
+        ids = {name: column.array.take(rows) for name, column in self.id_frame.items()}
+        return pd.DataFrame({**ids, self.panel.schema.time: self.times(series, ticks)}, copy=False)
+
+    @cached_property
+    def frame(self) -> Any:
+        """The clean table, in the library that the data came in."""
+        return self.native(self.to_pandas())
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The clean table: id, time and the value columns, sorted, with a row for every step and NaN in a gap."""
+        panel, schema = self.panel, self.panel.schema
+        series, positions = panel.known.owners(), panel.known.positions()
+        frame = self.keys(series, panel.starts[series] + positions)
+        groups = [
+            (tuple(map(Column, schema.targets)), panel.targets.at(series, positions)),
+            (schema.known, panel.known.values),
+            (schema.past, panel.past.at(series, positions)),
+            (schema.static, panel.static[series]),
+        ]
+        values = {
+            column.name: _labelled(column, block[:, index])
+            for columns, block in groups
+            for index, column in enumerate(columns)
+            if column.name not in frame
+        }
+        return pd.concat([frame, pd.DataFrame(values)], axis=1)
+
+
+def steps_ahead(panel: Panel) -> Ints:
+    """For how many steps past its end each series has each known-ahead column without a break: (series, columns)."""
+    known = panel.known
+    ahead = (known.positions() - known.per_row(panel.lengths))[:, None]
+    holes = known.with_values(np.where((ahead >= 0) & np.isnan(known.values), ahead, np.inf))
+    return np.minimum(holes.reduce(np.minimum), (known.lengths - panel.lengths)[:, None]).astype(np.int64)
+
+
+def _labelled(column: Column, values: Floats) -> Any:
+    if column.categories is None:
+        return values
+    codes = np.nan_to_num(values, nan=-1).astype(np.int64)
+    return pd.array(column.categories, dtype="str").take(codes, allow_fill=True)

@@ -1,0 +1,65 @@
+"""The words that people put in tables, in English, Chinese and Western European languages. All are lower case."""
+
+from __future__ import annotations
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+MISSING = _set(
+    "na n/a n.a. n.a nan -nan null none nil nd n/d n.d. n.v. k.a. s/o nat <na> missing undefined \\n (na) (null) (blank) "
+    ". .. ... … - -- --- – — ? ?? : x * ** *** **** ***** / #n/a #na #nv #n/d #value! #div/0! #ref! #num! #null! #name? "
+    "#wert! 无 缺失 暂无"
+) | {"", "no data", "not available"}
+
+TOTAL = (
+    r"(?:.*\b)?(?:(?:sub|grand ?)?totals?|totale|totaal|totaux|sum|summe|somme|suma|soma|gesamt\w*|insgesamt|average|avg"
+    r"|mean|median|min|max|minimum|maximum|count|mittelwert|moyenne|promedio|ytd)\b.*|.*(?:合计|总计|小计|合計|總計|平均).*"
+)
+
+DATE_NAMES = _set(
+    "date dates datetime timestamp time ds dt ts epoch unix period periode période periodo período datum zeit "
+    "zeitpunkt zeitstempel fecha data tijd temps 日期 时间 時間 交易日期 年月 日付"
+)
+STEP_NAMES = _set("step t timestep time_step time_idx tick")
+PART_NAMES = {
+    "year": _set("year years yr yyyy yy jahr année annee año ano anno jaar 年 年份 年度"),
+    "quarter": _set("quarter qtr quartal trimestre kwartaal 季度"),
+    "month": _set("month months mo mon mm mnth monat mois mes mês mese maand 月 月份"),
+    "week": _set("week wk kw woche semaine semana settimana 周 週"),
+    "day": _set("day days dy dd tag jour día dia giorno dag 日"),
+    "yearday": _set("doy dayofyear day_of_year"),
+    "hour": _set("hour hr hh hour_ending stunde heure hora ora uur 时 時 小时"),
+    "minute": _set("minute min mn minuto 分 分钟"),
+    "second": _set("second sec ss sekunde seconde 秒"),
+}
+TIME_NAMES = DATE_NAMES.union(*(PART_NAMES[part] for part in ("year", "quarter", "month", "week", "day")))
+
+ID_NAMES = _set(
+    "id series item sku store shop product symbol ticker station sensor site meter country region code key "
+    "代码 股票代码 编号"
+)
+CUSTOMARY = (("unique_id", "ds", "y"), ("item_id", "timestamp", "target"))  # Nixtla's and AutoGluon's id, time, target
+
+_MONTHS = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février fevrier febrero febbraio fevereiro februari",
+    "march märz maerz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dicembre dezembro",
+)
+MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+    if name[:length] != "jui"  # juin or juillet
+}

@@ -1,0 +1,118 @@
+"""Workbooks: xlsx, xls and ods."""
+
+from __future__ import annotations
+
+import io
+import re
+import zipfile
+from datetime import timedelta
+from typing import Any
+
+from foretell.errors import DataError, did_you_mean, listed
+from foretell.tables.cells import Cells, Journal, folded
+from foretell.tables.header import HEAD, MOST_CELLS, Rows, cells_of, find_header, kind_of
+from foretell.tables.options import ReadOptions
+
+_MOST_SHEET_CELLS = MOST_CELLS // 5  # the reader holds every cell of a sheet's rectangle, blank or not
+
+
+def read_workbook(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
+    from python_calamine import CalamineWorkbook
+
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        _check_extent(data, source)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = book.sheet_names if options.sheet is None else [_sheet_named(book.sheet_names, options.sheet, source)]
+        heads = {name: _rows(book.get_sheet_by_name(name, load_merged_cells=False), HEAD) for name in names}
+        name = _sheet_with_data(heads, source, options)
+        rows = _rows(book.get_sheet_by_name(name, load_merged_cells=False), None)
+    except (DataError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in the reader's Rust is no Exception
+        raise DataError(
+            f"{source} cannot be opened as a workbook ({error}). Save it again, without a password."
+        ) from None
+    journal.decisions["sheet"] = name
+    like = Cells(f"{source}, sheet {name!r}", {}, from_text=True)
+    return cells_of(
+        rows, list(range(1, len(rows) + 1)), find_header(rows, like.source, options, journal), like, journal
+    )
+
+
+def _sheet_named(names: list[str], wanted: str, source: str) -> str:
+    by_name = {str(number): name for number, name in enumerate(names, 1)} | {folded(name): name for name in names}
+    if folded(wanted) not in by_name:
+        raise DataError(
+            f"{source} has no sheet {wanted!r}. Its sheets are {listed(names)}.{did_you_mean(wanted, names)}"
+        )
+    return by_name[folded(wanted)]
+
+
+def _sheet_with_data(heads: dict[str, Rows], source: str, options: ReadOptions) -> str:
+    sizes = {name: sum(kind_of(cell) == "n" for row in rows for cell in row[:40]) for name, rows in heads.items()}
+    asked = set(map(folded, options.named))
+    found = {
+        name: len(asked & {folded(cell) for row in rows for cell in row}) for name, rows in heads.items() if sizes[name]
+    }
+    names = [name for name in found if found[name] == max(found.values())]
+    names = [name for name in names if sizes[name] >= min(8, max(sizes[name] for name in names))]
+    if len(names) > 1:
+        raise DataError(f"{source} has tables on several sheets: {listed(names)}. Choose one with --sheet.")
+    if not names:
+        raise DataError(f"{source} has no numbers on {listed(heads) or 'any sheet'}.")
+    return names[0]
+
+
+def _rows(sheet: Any, most: int | None) -> Rows:
+    return [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        return (
+            text + "0" if re.fullmatch(r"-?[0-9]+\.[0-9]{3}", text) else text
+        )  # so that it is not taken for thousands
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(cell)
+
+
+def _check_extent(data: bytes, source: str) -> None:
+    """One far cell, or one cell repeated, makes a small file a vast sheet."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for name in archive.namelist():
+            xml = archive.read(name)
+            if name == "content.xml":
+                rows, columns = _ods_extent(xml)
+            else:
+                letters = set(re.findall(rb"""\sr\s*=\s*["']([A-Za-z]+)[0-9]""", xml))
+                columns = max(
+                    (sum((letter % 32) * 26**place for place, letter in enumerate(word[:8][::-1])) for word in letters),
+                    default=0,
+                )
+                rows = max(map(int, re.findall(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,18})""", xml)), default=0)
+            if rows * columns > _MOST_SHEET_CELLS:
+                raise DataError(
+                    f"{source} has a sheet of {rows:,} rows by {columns:,} columns, over the limit of "
+                    f"{_MOST_SHEET_CELLS:,} cells. Clear any far cell, or save the table as CSV."
+                )
+
+
+def _ods_extent(xml: bytes) -> tuple[int, int]:
+    """How far the cells that hold a value reach on any sheet."""
+    rows = columns = row = column = 0
+    for tag, attributes in re.findall(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*|/?)>", xml):
+        repeats = re.search(rb"""repeated\s*=\s*["']([0-9]{1,18})""", attributes)
+        count = int(repeats[1]) if repeats else 1
+        if tag == b"table":
+            row = 0
+        elif tag == b"table-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value" in attributes or b"formula" in attributes:
+                rows, columns = max(rows, row), max(columns, column)
+    return rows, columns
