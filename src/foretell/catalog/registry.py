@@ -13,7 +13,7 @@ from foretell.core.spec import Spec
 
 @final
 class Entry:
-    """A class or a ready-made model at `path`, under `foretell`. With a `preset`, that name stands for it with `fields`."""
+    """A class or a ready-made model at `path`, within foretell. The name `preset` stands for it with `fields` set."""
 
     def __init__(self, path: str, preset: str = "", summary: str = "", **fields: Any) -> None:
         self.module, _, self.name = path.rpartition(".")
@@ -21,7 +21,7 @@ class Entry:
 
     @property
     def summary(self) -> str:
-        """The entry's own, or the first line of the class's docstring: read from source, as an import would load JAX."""
+        """Its own, or the first line of the class's docstring, read from source because an import would load JAX."""
         if self._summary:
             return self._summary
         source = Path(__file__).parents[1].joinpath(*self.module.split(".")).with_suffix(".py")
