@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, final
 
 from foretell.api.keywords import OutputKeywords, PredictKeywords, check_keywords, only
-from foretell.api.running import choose_horizon, running
+from foretell.api.running import LONGEST_HORIZON, choose_horizon, running, whole_number
 from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.model import Model
@@ -78,7 +77,10 @@ class Forecaster:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file that holds no code and none of the training data's rows."""
-        raise NotImplementedError
+        from foretell import store
+
+        settings = {"label": self.label, "horizon": self.horizon, "seed": self.seed, "calibrated": self.calibrated}
+        store.write(path, "forecaster", settings | {"columns": self.layout.to_json()} | self.predictor.state())
 
     def _read(self, data: Any, future: Any, keywords: Mapping[str, Any]) -> Table:
         if data is None and self.table is None:
@@ -89,4 +91,14 @@ class Forecaster:
 
 def load(path: str | os.PathLike[str]) -> Forecaster:
     """Opens a saved model. No code in the file is run."""
-    raise NotImplementedError(Path(path))
+    from foretell import store
+
+    with store.opened(path, "forecaster") as state:
+        return Forecaster(
+            Predictor.restore(state),
+            Layout.from_json(state["columns"]),
+            str(state["label"]),
+            whole_number("horizon", state["horizon"], 1, LONGEST_HORIZON),
+            whole_number("seed", state["seed"], 0, 2**63 - 1),
+            bool(state["calibrated"]),
+        )
