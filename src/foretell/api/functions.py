@@ -64,7 +64,7 @@ def fit(
     calibrate: bool = True,
     **keywords: Unpack[FitKeywords],
 ) -> Forecaster:
-    """Trains a model to keep, to save and to run on newer data. `calibrate=False` trains once, with nothing held out."""
+    """Trains a model to save and to run on newer data. `calibrate=False` trains once, with nothing held out."""
     check_keywords(keywords, FitKeywords)
     label, chosen = choose_model(model, effort, keywords)
     table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future)

@@ -7,6 +7,7 @@ shrunk toward nothing by how little evidence there is, and wider is believed soo
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import final
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from foretell.core.arrays import Floats, first_positive, observed_mean, ratio, spread_out
 from foretell.core.forecast import LEVELS, MEDIAN, SCORES, Forecast
 from foretell.core.history import History
-from foretell.evaluate.split import independent_windows, over_steps, step_groups
+from foretell.evaluate.split import cross_fitted, independent_windows, over_steps, step_groups
 
 MISS_RATES = 2 * np.array(LEVELS[:MEDIAN])  # of the nested intervals, the widest first
 CENTRAL = slice(1, 4)  # the 90%, 80% and 60% intervals, which set the level
@@ -59,6 +60,14 @@ class Calibration:
         # A spread estimated from few errors needs Student's t in place of the normal.
         allowance = 1 + trust * (SCORES[:MEDIAN] ** 2 + 1) / (4 * evidence)
         return Calibration(np.exp(trust * level + steps + shape) * allowance, borrowed)
+
+    @staticmethod
+    def cross_fitted(
+        forecast: Forecast, history: History, actual: Floats, borrowed: bool
+    ) -> tuple[Calibration, Forecast]:
+        """What all the errors teach, and the forecast with each half calibrated on the other."""
+        learn = partial(Calibration.learn, forecast, history, borrowed=borrowed)
+        return learn(actual), cross_fitted(history, actual, 2, lambda seen: learn(seen).apply(forecast, history))
 
     def apply(self, forecast: Forecast, history: History) -> Forecast:
         steps = np.arange(forecast.horizon)

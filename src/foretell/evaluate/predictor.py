@@ -16,7 +16,7 @@ from foretell.core.model import Fitted, Model, State
 from foretell.core.task import Task
 from foretell.errors import OptionError, listed
 from foretell.evaluate.calibration import Calibration
-from foretell.evaluate.split import Split, cross_fitted, holdout
+from foretell.evaluate.split import Split, holdout
 from foretell.evaluate.totals import summed
 from foretell.models.naive import SeasonalNaive
 
@@ -102,16 +102,14 @@ def learn(
 ) -> tuple[Predictor, Rehearsal | None]:
     """Fits on all but the end of the data, calibrates on that end, and then learns from it too."""
     check_abilities(model, history)
-    borrowed = not model.abilities.quantiles
     split = holdout(history, task.horizon, model.held_out_views) if rehearse else None
     if split is None:
         return Predictor.plain(model, history, task), None
 
     views, actual = split.views, split.actual
     fitted, raw = model.fit(split.training, task.hurried(0.5)).rehearse(views, actual, task)
-    fair = cross_fitted(views, actual, 2, lambda seen: Calibration.learn(raw, views, seen, borrowed).apply(raw, views))
+    calibration, fair = Calibration.cross_fitted(raw, views, actual, not model.abilities.quantiles)
     prediction = _completed(fair, views, task, floor)
-    calibration = Calibration.learn(raw, views, actual, borrowed)
 
     scored = ~np.isnan(actual)
     steps = replace(prediction, forecast=calibration.apply(raw, views)).floored()

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import final
 
 import numpy as np
@@ -111,7 +112,7 @@ def _split(history: History, horizon: int, size: int, offsets: Ints, most_series
         return None
     if len(left := np.setdiff1d(np.arange(len(history)), tested)):
         notes.append(
-            f"Left out of the backtest, for want of values on both sides of its start: {listed(history.names[left], 3)}."
+            f"Not in the backtest, for want of values on both sides of its start: {listed(history.names[left], 3)}."
         )
     tested = tested[spread_out(len(tested), most_series)]
     chosen, rounds = np.nonzero(trained[tested, None] + offsets < history.lengths[tested, None])
@@ -161,7 +162,7 @@ def cross_fitted(history: History, actual: Floats, folds: int, forecast: Callabl
 def step_groups(horizon: int, growth: int) -> list[slice]:
     """Steps of the horizon in groups that lengthen, since far steps are alike."""
     edges = [0, *(growth**power for power in range(1, 32) if 1.5 * growth**power <= horizon), horizon]
-    return [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def over_steps(groups: list[slice], values: Floats, horizon: int) -> Floats:

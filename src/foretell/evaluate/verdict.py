@@ -29,7 +29,7 @@ class Verdict:
         rival = "repeating the last value" if self.rival == "naive" else "repeating the last season"
         return {
             "better": f"This data can be forecast: the model clearly beat {rival}.",
-            "unsure": f"The model's lead over {rival} could be chance, so rely on the intervals more than the forecast.",
+            "unsure": f"The model's lead over {rival} could be chance, so rely on the intervals.",
             "no better": f"The model did no better than {rival}"
             + (
                 ": the data behaves like a random walk, so rely on the intervals more than the forecast."

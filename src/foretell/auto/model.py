@@ -1,0 +1,34 @@
+"""The default model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import final
+
+from foretell.auto.candidates import Effort, candidates
+from foretell.auto.ensemble import restore_ensemble
+from foretell.core.history import History
+from foretell.core.model import Abilities, Fitted, Model, State
+from foretell.core.task import Task
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class Auto(Model):
+    """An ensemble of the models that suit the data's shape, weighed on held-out errors. The default."""
+
+    effort: Effort = "balanced"
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(covariates=True, chooses=True)
+
+    @property
+    def held_out_views(self) -> int:
+        return 128 if self.effort == "best" else super().held_out_views  # Chronos-2 is slow to ask
+
+    def fit(self, history: History, task: Task) -> Fitted:
+        return candidates(history, task.horizon, self.effort).fit(history, task)
+
+    def restore(self, state: State) -> Fitted:
+        return restore_ensemble(state)

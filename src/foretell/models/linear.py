@@ -1,0 +1,97 @@
+"""Ridge regression of each step ahead on the window, shared by all series and solved in closed form."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Annotated, final
+
+import numpy as np
+
+from foretell.core.arrays import Floats, spread_out
+from foretell.core.forecast import Forecast
+from foretell.core.history import History
+from foretell.core.model import Abilities, Fitted, Model, State
+from foretell.core.spec import Between
+from foretell.core.task import Task
+from foretell.models.cuts import Cuts, block_length, default_lookback, enough_values
+from foretell.models.encoder import Encoder
+from foretell.models.ridge import Design, Ridge, Sample, fit_ridge
+from foretell.models.unfit import Unfit
+
+FEWEST_WINDOWS = 4
+MOST_VALUES = 12_000_000  # in all the training windows together
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class Linear(Model):
+    """Ridge regression on past values and covariates, shrunk toward the simple forecast that suits the data."""
+
+    lookback: Annotated[int, Between(1, 2048)] | None = None
+    calendar: bool = False  # weekday, weekend, hour and month as inputs
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(covariates=True, quantiles=False)
+
+    def fit(self, history: History, task: Task) -> Fitted:
+        history = history.univariate()
+        encoder = Encoder.learn(history, "window", self.calendar)
+        lookback, steps = self.lookback or default_lookback(history, task.horizon), block_length(history, task.horizon)
+        widths = encoder.widths(history)
+        seasons = tuple(season for season in history.seasons if 1 < season <= lookback)
+        design = Design(lookback, steps, seasons, widths["past"], widths["known"] + widths["calendar"])
+
+        cuts = Cuts.of(history, encoder, lookback, steps)
+        cuts = cuts.where(cuts.ages >= steps).wholes()
+        cuts = cuts.where(spread_out(len(cuts), MOST_VALUES // ((lookback + steps) * cuts.encoded.rows.width) + 1))
+        if len(cuts) < FEWEST_WINDOWS:
+            return Unfit(self)
+        rows = cuts.gather()
+        # A value that only fills a gap is nothing to learn from.
+        weights = cuts.chances() ** 0.5 * (rows[:, lookback:, 1].mean(axis=1) > 0.8)
+        sample = Sample(rows, cuts.encoded.static[cuts.owners], weights)
+        ridge = fit_ridge(design, sample, *cuts.split(0.25), lambda: task.progress("Linear", 0, 0))
+        return _FittedLinear(self, encoder, design, ridge)
+
+    def restore(self, state: State) -> Fitted:
+        if not state:
+            return Unfit(self)
+        design = Design(**state["design"] | {"seasons": tuple(state["design"]["seasons"])})
+        return _FittedLinear(self, Encoder(**state["encoder"]), design, Ridge(**state["ridge"]))
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class _FittedLinear(Fitted):
+    model: Linear
+    encoder: Encoder
+    design: Design
+    ridge: Ridge
+
+    def predict(self, history: History, task: Task) -> Forecast:
+        single, parts = history.univariate(), []
+        scales = self.encoder.scales_of(single)
+        size = max(1_000_000 // (self.design.lookback + task.horizon), 1)
+        for start in range(0, len(single), size):
+            parts.append(self._predict(single.take(slice(start, start + size)), scales[start : start + size], task))
+        return Forecast.point(np.concatenate(parts)).regrouped(history.width)
+
+    def update(self, history: History, task: Task) -> Fitted:
+        return self.model.fit(history, task)
+
+    def state(self) -> State:
+        return {"encoder": self.encoder.state(), "design": asdict(self.design), "ridge": asdict(self.ridge)}
+
+    def _predict(self, history: History, scales: Floats, task: Task) -> Floats:
+        lookback, block = self.design.lookback, self.design.steps
+        steps = math.ceil(task.horizon / block) * block
+        encoded = self.encoder.encode(history, scales, lookback, steps)
+        rows = encoded.rows.values.reshape(len(history), lookback + steps, -1)
+        for start in range(0, steps, block):
+            window = rows[:, start : start + lookback + block]
+            window[:, lookback:, 0] = self.ridge.predict(self.design, window, encoded.static).clip(-1e15, 1e15)
+            task.progress("Linear", 0, 0)
+        values = encoded.restored(rows[:, lookback : lookback + task.horizon, :1, None])[..., 0]
+        return np.where(enough_values(rows, 1, lookback)[:, None], values, np.nan)
