@@ -1,0 +1,173 @@
+"""A model's layers, shapes and weights."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, final
+
+import numpy as np
+import pandas as pd
+
+from foretell.api.forecaster import Forecaster, load
+from foretell.api.running import LONGEST_HORIZON, whole_number
+from foretell.catalog import PRESETS, parse
+from foretell.core.arrays import Floats
+from foretell.core.card import NetworkCard
+from foretell.core.history import History
+from foretell.core.panel import Panel
+from foretell.core.spec import Spec
+from foretell.errors import OptionError, did_you_mean, listed
+
+MOST_COLUMNS = 10_000
+_STAND_IN_STEPS = 1000
+
+
+@final
+@dataclass(frozen=True, eq=False, repr=False)
+class Description:
+    spec: str  # with every default written out
+    notes: tuple[str, ...]
+    networks: tuple[NetworkCard, ...]  # empty for a model that has none
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A row for each layer of each network, with the shape of its output for one example."""
+        rows = [
+            (index, layer.name, layer.kind, layer.output, layer.parameters)
+            for index, network in enumerate(self.networks, 1)
+            for layer in network.layers
+        ]
+        return pd.DataFrame(rows, columns=["network", "layer", "kind", "output", "parameters"])
+
+    def weights(self, *layers: str) -> dict[str, Floats]:
+        """The weights and biases of these layers, or of all, by name. Where networks are several, names start "2/"."""
+        names = dict.fromkeys(layer.name for network in self._required() for layer in network.layers)
+        for name in set(layers) - names.keys():
+            raise OptionError(f"There is no layer {name!r}.{did_you_mean(name, names)} The layers are {listed(names)}.")
+        return {
+            f"{f'{index}/' * (len(self.networks) > 1)}{layer.name}.{name}": np.asarray(array)
+            for index, network in enumerate(self.networks, 1)
+            for layer in network.layers
+            if layer.name in (layers or names)
+            for name, array in layer.weights.items()
+        }
+
+    def diagram(self, path: str | os.PathLike[str] | None = None) -> Any:
+        """The first network's layers and shapes as a chart, which is written to a .png or .svg if a path is given."""
+        from foretell.report import diagram
+
+        return diagram(self._required()[0], path)
+
+    def __repr__(self) -> str:
+        alike: dict[str, int] = {}
+        for table in map(_layer_table, self.networks):
+            alike[table] = alike.get(table, 0) + 1
+        tables = [table + f", in each of {count} networks" * (count > 1) for table, count in alike.items()]
+        return "\n\n".join(["\n".join([self.spec, *self.notes]), *tables])
+
+    def _required(self) -> tuple[NetworkCard, ...]:
+        if not self.networks:
+            raise OptionError("This model has no network, so it has no layers to print or draw.")
+        return self.networks
+
+
+def describe(
+    model: Spec | Forecaster | str | os.PathLike[str],
+    *,
+    horizon: int | None = None,
+    targets: int | None = None,
+    inputs: int | None = None,
+) -> Description:
+    """Describes a trained model, a saved one, or a spec.
+
+    A spec's networks are untrained, and sized for `horizon` steps of `targets` columns with `inputs` further columns.
+    """
+    if isinstance(model, str) and (model in PRESETS or "(" in model or not any(mark in model for mark in "./\\")):
+        model = model if os.path.isfile(model) and model not in PRESETS else parse(model)  # noqa: PTH113 (Path raises on a long spec)
+    if isinstance(model, str | os.PathLike):
+        model = load(Path(model))
+    if isinstance(model, Forecaster):
+        if (horizon, targets, inputs) != (None, None, None):
+            raise OptionError("A trained model has its sizes. Leave out --horizon, --targets and --inputs.")
+        return _of_trained(model)
+    if not isinstance(model, Spec):
+        raise OptionError(f"Cannot describe a {type(model).__name__}. Give a spec, a Forecaster or a saved model.")
+    return _of_spec(
+        model,
+        whole_number("horizon", 1 if horizon is None else horizon, 1, LONGEST_HORIZON),
+        whole_number("targets", 1 if targets is None else targets, 1, MOST_COLUMNS),
+        whole_number("inputs", inputs or 0, 0, MOST_COLUMNS),
+    )
+
+
+def weights_text(weights: dict[str, Floats]) -> Iterator[str]:
+    """Every number, in as many digits as tell it apart."""
+    for name, array in weights.items():
+        yield from ("", f"{name} {array.shape}")
+        text = np.array2string(array, max_line_width=120, threshold=sys.maxsize, floatmode="unique", sign=" ")
+        yield from text.splitlines()
+
+
+def _of_trained(forecaster: Forecaster) -> Description:
+    schema, calendar = forecaster.layout.schema, forecaster.layout.calendar
+    ahead = f"{forecaster.horizon:,} {calendar.period}{'s' * (forecaster.horizon > 1)}"
+    notes = [f"Trained to forecast {listed(schema.targets, 5)}, {ahead} ahead."]
+    for role in ("known", "past", "static"):
+        if columns := getattr(schema, role):
+            notes.append(f"{role.capitalize()} inputs: {listed(column.name for column in columns)}.")
+    if forecaster.weights:
+        notes.append(f"Members: {', '.join(f'{name} {share:.0%}' for name, share in forecaster.weights.items())}.")
+    networks = forecaster.networks
+    return Description(repr(forecaster.model), (*notes, *["It has no network."] * (not networks)), networks)
+
+
+def _of_spec(spec: Spec, horizon: int, targets: int, inputs: int) -> Description:
+    networks = tuple(card for part in _parts(spec) for card in _fresh_cards(part, horizon, targets, inputs))
+    notes = [(type(spec).__doc__ or "").partition("\n")[0]]
+    if networks:
+        notes.append("Untrained. Sizes that are left open follow the data; `describe` on a saved model shows its own.")
+    else:
+        notes.append("It has no network of its own. `describe` on a saved model shows any that it chose.")
+    return Description(repr(spec), tuple(notes), networks)
+
+
+def _parts(value: object) -> Iterator[Spec]:
+    """A spec and those inside it, such as an ensemble's members."""
+    if isinstance(value, Spec):
+        yield value
+        value = tuple(getattr(value, field.name) for field in fields(value))
+    for inner in value if isinstance(value, tuple) else ():
+        yield from _parts(inner)
+
+
+def _fresh_cards(spec: Spec, horizon: int, targets: int, inputs: int) -> Sequence[NetworkCard]:
+    if not hasattr(spec, "card"):  # asked by name, so that a model without a network does not load JAX
+        return ()
+    from foretell.models.neural import NeuralModel
+    from foretell.nn.losses import outputs_for
+    from foretell.nn.network import WindowShape
+
+    if not isinstance(spec, NeuralModel):
+        return [spec.card(columns=1 + inputs)]
+    history = History.of(Panel.of(np.arange(max(_STAND_IN_STEPS, 10 * horizon))))
+    shape = WindowShape(
+        lookback=spec.lookback or spec.default_lookback(history, horizon),
+        horizon=1 if spec.strategy == "recursive" else horizon,
+        targets=targets if spec.mixes_targets else 1,
+        outputs=outputs_for(spec.training.loss),
+        past=inputs,
+        centre=int(spec.scaler == "window"),
+    )
+    return [spec.card(shape)] * spec.networks
+
+
+def _layer_table(network: NetworkCard) -> str:
+    rows = [("layer", "kind", "output", "parameters")]
+    rows += [(layer.name, layer.kind, str(layer.output), f"{layer.parameters:,}") for layer in network.layers]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join([*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1])]) for row in rows]
+    return "\n".join([*lines, f"{network.name}: {network.parameters:,} parameters"])

@@ -1,0 +1,188 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` and `models` stay quick."""
+
+from __future__ import annotations
+
+import inspect
+import io
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+import foretell
+from foretell.cli import options as o
+from foretell.cli.call import Call
+from foretell.cli.destinations import take_destinations
+from foretell.cli.screen import write_lines
+from foretell.errors import ForetellError, OptionError
+
+app = typer.Typer(
+    help="Forecasts with honest intervals from a table of numbers over time. To see one, run: foretell demo",
+    context_settings={"help_option_names": ["--help", "-h"]},
+    pretty_exceptions_enable=False,
+)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    typed = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["foretell", *arguments])
+    try:
+        status = app(list(arguments) or ["--help"], prog_name="foretell", obj=typed, standalone_mode=False)
+        return status or (0 if arguments else 2)
+    except ForetellError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        path = getattr(getattr(error, "ctx", None), "command_path", "foretell")
+        message = f"{error.format_message().rstrip('.')}. `{path} --help` lists the options."
+    except MemoryError:
+        message = "Out of memory. Use fewer series, a shorter --horizon, a smaller model or fewer --workers."
+    except OSError as error:
+        message = f"{error.filename or 'Cannot write the output'}: {error.strerror or error}."
+    with suppress(OSError):
+        write_lines(f"Error: {message}".split("\n"), sys.stderr)
+    return 2
+
+
+def _command(*groups: o.Group) -> Callable[[Callable[[Call], None]], None]:
+    """Registers a function as the command with these options. Typer reads them from a signature, so one is made."""
+
+    def register(function: Callable[[Call], None]) -> None:
+        def invoke(context: typer.Context, **values: Any) -> None:
+            given = {name: value for name, value in values.items() if value is not None}
+            files, quiet = take_destinations(given), given.pop("quiet", False)
+            with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`
+                function(Call(options=given, files=files, quiet=quiet, command=context.obj))
+                sys.stdout.flush()
+
+        first = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+        parameters = {"context": first} | {name: each for group in groups for name, each in group.items()}
+        invoke.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+        invoke.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+        app.command(function.__name__.strip("_"), help=function.__doc__)(invoke)
+
+    return register
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        write_lines([f"foretell {foretell.__version__}"], sys.stdout)
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, metavar="", help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@_command(o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.MODEL, o.UNTESTED, o.OUTPUT, o.READING, o.RUNNING)
+def forecast(call: Call) -> None:
+    """Forecast every series in a table, and score the model on the end of the data."""
+    call.options["backtest"] = not call.options.pop("no_backtest", False)
+    call.deliver(call.run(foretell.forecast))
+
+
+@_command(o.SAVED, o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.UPDATE, o.OUTPUT, o.READING, o.RUNNING)
+def predict(call: Call) -> None:
+    """Forecast with a saved model, from newer data or new series."""
+    update = call.options.pop("update", False)
+    if "save" in call.files and not update:
+        raise OptionError("Without --update nothing is trained, so there is nothing new for --save to write.")
+    forecaster = foretell.load(call.options.pop("saved"))
+    if update:
+        learning = {name: value for name, value in call.options.items() if name not in o.AHEAD}
+        forecaster = replace(call, options=learning).run(forecaster.update)
+        del call.options["data"]  # it now holds the table, and standard input cannot be read twice
+    call.deliver(call.run(forecaster.predict))
+
+
+@_command(o.DATA, o.COLUMNS, o.MODEL, o.BACKTEST, o.pick(o.AHEAD, "horizon"), o.NUMBERS, o.OUTPUT, o.READING, o.RUNNING)
+def backtest(call: Call) -> None:
+    """Score models on the end of the data, beside naive and seasonal naive."""
+    call.options["models"] = call.options.pop("model", ())
+    call.deliver(call.run(foretell.backtest), scores=True)
+
+
+@_command(o.DATA, o.COLUMNS, o.pick(o.AHEAD, "future"), o.JSON, o.pick(o.OUTPUT, "out", "quiet"), o.READING)
+def inspect_(call: Call) -> None:
+    """Show how a table is read. --out writes the clean table."""
+    from foretell.tables.write import write_table
+
+    as_json = call.options.pop("json", False)
+    table = foretell.read(**call.options)
+    call.write("out", lambda path: write_table(table.to_pandas(), path))
+    if as_json:
+        account = {"source": table.source, "summary": table.summary, **table.decisions, "notes": table.notes}
+        write_lines(json.dumps(account, indent=2).splitlines(), sys.stdout)
+        return
+    decided = {
+        name.replace("_", " "): ", ".join(map(str, value)) if isinstance(value, list) else value
+        for name, value in table.decisions.items()
+        if value not in (None, [])
+    }
+    width = max(map(len, decided))
+    lines = [f"{table.source}: {table.summary}", *(f"  {name:{width}}  {value}" for name, value in decided.items())]
+    write_lines([*lines, *(f"Note: {note}" for note in table.notes)], sys.stdout)
+
+
+@_command(
+    o.DATA,
+    o.CURVE,
+    o.pick(o.MODEL, "model"),
+    o.pick(o.NUMBERS, "level", "quantiles", "floor"),
+    o.pick(o.OUTPUT, "out", "plot", "report", "quiet"),
+    o.pick(o.READING, "sheet", "encoding", "separator", "decimal", "missing"),
+    o.pick(o.RUNNING, "seed", "time_limit", "device", "workers"),
+)
+def curve(call: Call) -> None:
+    """Fit a curve through points, and estimate y between them."""
+    call.deliver(call.run(foretell.fit_curve))
+
+
+@_command()
+def models(call: Call) -> None:
+    """List every model."""
+    from foretell.catalog import PRESETS
+
+    width = max(map(len, PRESETS))
+    write_lines((f"{name:{width}}  {entry.summary}" for name, entry in PRESETS.items()), sys.stdout)
+
+
+@_command(o.SUBJECT, o.DESCRIBE)
+def describe(call: Call) -> None:
+    """Show a model's layers, shapes and parameter counts."""
+    from foretell.api.describe import weights_text
+
+    every, layers = call.options.pop("weights", False), call.options.pop("layer", ())
+    description = foretell.describe(call.options.pop("subject"), **call.options)
+    weights = description.weights(*layers) if every or layers else {}
+    call.write("diagram", description.diagram)
+    write_lines([*repr(description).split("\n"), *weights_text(weights)], sys.stdout)
+
+
+@_command(o.pick(o.AHEAD, "horizon"), o.pick(o.MODEL, "model", "effort"), o.OUTPUT, o.SAMPLE, o.pick(o.RUNNING, "seed"))
+def demo(call: Call) -> None:
+    """Forecast a built-in series: airline passengers, from Box and Jenkins."""
+    from foretell.tables.write import write_table
+
+    if "data" in call.options:
+        if call.files or len(call.options) > 1:
+            raise OptionError("--data only writes the series. Leave out the other options, or --data.")
+        call.files.update(take_destinations({"out": call.options["data"]}))
+        call.write("out", lambda path: write_table(foretell.demo_data(), path))
+        return
+    result = call.run(foretell.forecast, data=foretell.demo_data())
+    call.deliver(replace(result, findings=replace(result.findings, source="the airline series of Box and Jenkins")))

@@ -1,0 +1,45 @@
+"""The files that a command will write, checked before it does any work."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from foretell.errors import OptionError
+from foretell.tables.files import TABLE_SUFFIXES, check_destination
+
+_PICTURES = (".png", ".svg")
+_SUFFIXES = {"out": TABLE_SUFFIXES, "plot": _PICTURES, "diagram": _PICTURES, "report": (".html", ".htm"), "save": ()}
+_INPUTS = ("data", "future", "at", "saved", "subject")
+
+
+def take_destinations(given: dict[str, Any]) -> dict[str, Path]:
+    """Removes them from the options. None may be an input, or the same file as another."""
+    files: dict[str, Path] = {}
+    for name in filter(given.__contains__, _SUFFIXES):
+        path = check_destination(given.pop(name), _SUFFIXES[name])
+        if any(_is_read(path, given[source]) for source in _INPUTS if source in given):
+            raise OptionError(f"--{name} {path} would overwrite an input, or become part of one. Give another name.")
+        for other in _same_as(path, files):
+            raise OptionError(f"--{other} and --{name} both name {path}. Give each a file of its own.")
+        files[name] = path
+    return files
+
+
+def _is_read(path: Path, source: str) -> bool:
+    """Standard input may be a redirected file, and a folder's input is the Parquet files in it."""
+    with suppress(OSError, ValueError, RuntimeError):
+        if source == "-":
+            return os.path.samestat(os.fstat(0), path.stat())
+        read = Path(source).expanduser()
+        if read.is_dir():
+            return path.suffix.lower() == ".parquet" and path.resolve().is_relative_to(read.resolve())
+        return path.samefile(read)
+    return False
+
+
+def _same_as(path: Path, files: Mapping[str, Path]) -> list[str]:
+    return [name for name, other in files.items() if other.resolve() == path.resolve()]

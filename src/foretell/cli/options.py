@@ -1,0 +1,131 @@
+"""Every argument and option, declared once. Defaults belong to the API, which gets only what was given."""
+
+from __future__ import annotations
+
+from inspect import Parameter
+from typing import Annotated, Any, Literal, TypeAlias
+
+import typer
+
+from foretell.tables.options import DUPLICATES, GAPS
+
+Group: TypeAlias = dict[str, Parameter]
+
+
+def _argument(name: str, metavar: str, text: str) -> Group:
+    annotation = Annotated[str, typer.Argument(metavar=metavar, help=text, show_default=False)]
+    return {name: Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation)}
+
+
+def _options(panel: str, **options: tuple[Any, str, str]) -> Group:
+    """Each option is its type, the name of its value in the help, and what it does."""
+    group = {}
+    for name, (kind, metavar, text) in options.items():
+        option = typer.Option(flag(name), metavar=metavar, help=text, show_default=False, rich_help_panel=panel)
+        group[name] = Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
+    return group
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def pick(group: Group, *names: str) -> Group:
+    return {name: group[name] for name in names}
+
+
+DATA = _argument("data", "DATA", "A CSV, TSV, text, xlsx, xls, ods, Parquet or JSON file, or - for standard input.")
+SAVED = _argument("saved", "MODEL", "A file that --save wrote.")
+SUBJECT = _argument("subject", "SPEC|MODEL", "A name from `foretell models`, a spec, or a file that --save wrote.")
+
+COLUMNS = _options(
+    "Columns (each may be repeated)",
+    time=(list[str], "COLUMN", "The time, or each of its parts; 'none' takes the rows in order."),
+    target=(list[str], "COLUMN", "What to forecast."),
+    id=(list[str], "COLUMN", "What tells the series apart."),
+    known=(list[str], "COLUMN", "An input that is known ahead, such as a planned price."),
+    past=(list[str], "COLUMN", "An input that is known only up to now, such as the weather."),
+    static=(list[str], "COLUMN", "An input that is fixed for a series, such as a store's region."),
+)
+READING = _options(
+    "Reading (worked out from the file unless given)",
+    sheet=(str, "NAME", "The sheet of a workbook."),
+    encoding=(str, "NAME", "Such as utf-8, cp1252 or gbk."),
+    separator=(str, "CHAR", "Such as ',', ';' or 'tab'."),
+    decimal=(str, "CHAR", "The decimal mark, '.' or ','."),
+    missing=(list[str], "TEXT", "A cell that stands for no value. May be repeated."),
+    date_format=(str, "FORMAT", "Such as %d/%m/%Y."),
+    timezone=(str, "ZONE", "Such as Europe/Paris or +05:30."),
+    frequency=(str, "STEP", "Such as monthly, daily or 15min."),
+    season=(list[int], "N", "Steps in a season; 1 for none. May be repeated."),
+    duplicates=(Literal[DUPLICATES], "HOW", f"Merge rows of the same time: {', '.join(DUPLICATES)}."),
+    gaps=(Literal[GAPS], "HOW", f"What a time without a row is: {' or '.join(GAPS)}."),
+)
+AHEAD = _options(
+    "Forecast",
+    horizon=(int, "N", "Steps ahead. The default follows the frequency."),
+    future=(str, "FILE", "The known-ahead columns for the steps to forecast."),
+    totals=(bool, "", "Give each series' sum over the horizon, with its own interval."),
+)
+NUMBERS = _options(
+    "Forecast",
+    level=(str, "80,95|none", "Intervals, in percent."),
+    quantiles=(str, "0.1,0.5,0.9", "Quantiles in place of intervals."),
+    point=(Literal["median", "mean"], "median|mean", "What the forecast column holds."),
+    floor=(str, "auto|none|N", "The least value. 'auto' is 0 for a series that was never negative."),
+)
+MODEL = _options(
+    "Model",
+    model=(str, "SPEC", "A name from `foretell models`, or a spec such as 'MLP(hidden=(8, 8))'."),
+    effort=(Literal["fast", "balanced", "best"], "fast|balanced|best", "How hard the default model, auto, works."),
+    holidays=(str, "CC", "Use a country's public holidays, such as US or DE."),
+    transform=(Literal["log", "sqrt"], "log|sqrt", "Model the target on this scale."),
+    cap=(float, "N", "Cap values at N times their series' median."),
+    extremes=(bool, "", "Use each row's least and greatest value as inputs."),
+)
+UNTESTED = _options("Model", no_backtest=(bool, "", "Do not score the model on the end of the data."))
+UPDATE = _options("Model", update=(bool, "", "First train further on DATA. Keep the result with --save."))
+BACKTEST = _options(
+    "Backtest",
+    model=(list[str], "SPEC", "A model to score. May be repeated."),
+    test_size=(str, "48|33%", "The steps at the end to score on. The default is three horizons."),
+    step=(int, "N", "Steps between cutoffs. The default is the horizon."),
+    refit=(bool, "", "Train again at each cutoff."),
+    in_sample=(bool, "", "Add forecasts of the training part, marked as such."),
+)
+CURVE = _options(
+    "Curve",
+    x=(list[str], "COLUMN", "What y depends on. May be repeated."),
+    y=(str, "COLUMN", "What to estimate."),
+    at=(str, "1:50|FILE", "Where to estimate it. A range includes both ends."),
+    monotone=(bool, "", "Make the curve only rise or only fall."),
+)
+DESCRIBE = _options(
+    "Output",
+    weights=(bool, "", "Print every layer's weights and biases."),
+    layer=(list[str], "NAME", "Print this layer's alone. May be repeated."),
+    diagram=(str, "FILE", "Draw the layers and their shapes, as .png or .svg."),
+) | _options(
+    "Sizes for a spec, which a saved model already has",
+    horizon=(int, "N", "Steps ahead. The default is 1."),
+    targets=(int, "N", "Columns to forecast. The default is 1."),
+    inputs=(int, "N", "Further input columns. The default is none."),
+)
+OUTPUT = _options(
+    "Output",
+    out=(str, "FILE", "Write the table as .csv, .tsv, .parquet, .json, .jsonl or .xlsx."),
+    plot=(str, "FILE", "Draw the result, as .png or .svg."),
+    report=(str, "FILE", "Write a page that stands alone, as .html."),
+    save=(str, "FILE", "Save the trained model."),
+    quiet=(bool, "", "Print no summary, notes or progress."),
+)
+JSON = _options("Output", json=(bool, "", "Print what was read as JSON."))
+SAMPLE = _options("Output", data=(str, "FILE", "Write the built-in series to a file, and do nothing else."))
+RUNNING = _options(
+    "Running",
+    seed=(int, "N", "The same input and seed give the same output. The default is 0."),
+    time_limit=(float, "SECONDS", "Stop training after this long, and go on with what there is."),
+    device=(Literal["auto", "cpu", "gpu"], "auto|cpu|gpu", "Where networks run."),
+    workers=(int, "N", "Jobs at once. The default is one for each core."),
+    cluster=(str, "ADDRESS|local", "Run on a Ray cluster. DATA may then be a folder of Parquet files."),
+)

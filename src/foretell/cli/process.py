@@ -1,0 +1,51 @@
+"""How the process ends: at once, and with no file half written."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import sys
+import threading
+from contextlib import suppress
+from types import FrameType
+from typing import NoReturn
+
+# Held while a file is being written, when a stop must wait for the temporary file to be removed.
+writing = threading.Lock()
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+_CLEAR_BAR_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
+
+
+def stop_on_signals() -> None:
+    """Python handles a signal only once the main thread is back from XLA, so a thread of its own listens too."""
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+    signal.set_wakeup_fd(bell.detach())
+    for number in _STOPS:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as a shell leaves it for a job in the background
+            signal.signal(number, _unwind_writing)
+    threading.Thread(target=_listen, args=(listener,), daemon=True).start()
+
+
+def leave(status: int) -> NoReturn:
+    """Exits without waiting for worker threads, or for the interpreter to take its libraries apart."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
+
+
+def _unwind_writing(number: int, frame: FrameType | None) -> None:
+    # Elsewhere an exception could land in an import or a destructor, which would print it and carry on.
+    if writing.locked():
+        raise KeyboardInterrupt
+
+
+def _listen(listener: socket.socket) -> None:
+    while (number := listener.recv(1)[0]) not in _STOPS:
+        pass
+    with writing:
+        if os.isatty(2):
+            os.write(2, _CLEAR_BAR_AND_SHOW_CURSOR)
+        os._exit(128 + number)

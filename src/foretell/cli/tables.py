@@ -1,0 +1,80 @@
+"""Results and scores as tables for the terminal."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from foretell.cli.screen import grid, show, write_lines
+from foretell.tables.write import iso_times
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from foretell.api.result import Result
+
+MOST_ROWS, ROWS_AT_EACH_END = 60, 12
+MOST_WINDOWS = 40
+_HEADINGS = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "smape": "sMAPE", "mase": "MASE", "quantile_loss": "Q-loss"}
+
+
+def tidy(frame: pd.DataFrame, blank: str = "") -> Table:
+    """A long table keeps its two ends."""
+    long = len(frame) > MOST_ROWS
+    shown = frame.iloc[np.r_[:ROWS_AT_EACH_END, -ROWS_AT_EACH_END:0]] if long else frame
+    rows = list(zip(*(_cells(column, blank) for _, column in shown.items()), strict=True))
+    if long:
+        rows.insert(ROWS_AT_EACH_END, ("...",) * frame.shape[1])
+    return grid(list(map(str, frame.columns)), rows, [kind.kind in "iufM" for kind in frame.dtypes])
+
+
+def show_scores(result: Result) -> None:
+    """A backtest's models beside the baselines."""
+    backtest = result.findings.backtest
+    assert backtest is not None
+    sections = {"Scores out of sample:": _headed(result.scores)}
+    windows = result.scores_by("cutoff")
+    if 1 < len(windows) // len(backtest.predictions) <= MOST_WINDOWS and backtest.split.horizon > 1:
+        sections["RMSE of each window, by cutoff:"] = _side_by_side(windows)
+    if backtest.training_fit:
+        fit = result.scores_by("all", in_sample=True)
+        sections["Scores in sample, on the training part (not the accuracy to expect):"] = _headed(fit)
+    for title, frame in sections.items():
+        write_lines(["", title], sys.stderr)
+        show(tidy(frame, "undefined"), sys.stderr)
+
+
+def _headed(scores: pd.DataFrame) -> pd.DataFrame:
+    held = {name: f"in {name.removeprefix('coverage')}%" for name in scores.columns if name.startswith("coverage")}
+    shares = {name: scores[name].map("{:.0f}%".format) for name in held}
+    kept = ["model", *(name for name in _HEADINGS if name in scores), *held]
+    return scores.assign(**shares)[kept].rename(columns=_HEADINGS | held)
+
+
+def _side_by_side(windows: pd.DataFrame) -> pd.DataFrame:
+    errors = {str(model): rows["rmse"] for model, rows in windows.groupby("model", sort=False)}
+    cutoffs = _cells(windows["cutoff"].iloc[: len(windows) // len(errors)], "")
+    columns = {model: [*values, values.mean()] for model, values in errors.items()}
+    return pd.DataFrame({"cutoff": [*cutoffs, "mean"], **columns})
+
+
+def _cells(column: pd.Series[Any], blank: str) -> list[str]:
+    if column.dtype.kind == "M":
+        return [text or blank for text in iso_times(column).to_pylist()]
+    form = _number_format(column.to_numpy(float)) if column.dtype.kind == "f" else ""
+    return [blank if pd.isna(value) else format(value, form) if form else str(value) for value in column]
+
+
+def _number_format(values: Any) -> str:
+    """One number of decimals for a column: enough for four figures of its smaller values."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    if not len(sizes):
+        return ".0f"
+    small = float(np.quantile(sizes, 0.25, method="lower"))
+    if sizes.max() >= 1e15 or np.median(sizes) < 1e-5:
+        return ".3e"
+    return f"z,.{min(max(3 - math.floor(math.log10(small)), 0), 8)}f"
