@@ -78,7 +78,8 @@ def test_it_follows_a_column_known_ahead(categories, targets):
         past=panel.targets.with_values(rng.normal(size=(212, 1))),
         schema=replace(panel.schema, known=(Column("switch", categories),), past=(Column("noise"),)),
     )
-    assert np.abs(forecast(Chronos2(), History.of(panel).rewound(12)).median[0] - values[200:]).mean() < 0.6
+    history = replace(History.of(panel), lengths=np.array([200]), trained=np.array([200]))
+    assert np.abs(forecast(Chronos2(), history).median[0] - values[200:]).mean() < 0.6
 
 
 @real_weights

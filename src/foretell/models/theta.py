@@ -79,11 +79,8 @@ class _Smoothing:
     def solve(self, values: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """The starting level and the drift's share by least squares, and their loss: (alphas, stretches) each."""
         rows = slice(len(weights))
-        errors, start, drift = (
-            np.nan_to_num(values[rows])[:, None] - self.level[rows],
-            self.start[rows],
-            self.drift[rows],
-        )
+        errors = np.nan_to_num(values[rows])[:, None] - self.level[rows]
+        start, drift = self.start[rows], self.drift[rows]
 
         def product(left: Floats, right: Floats) -> Floats:
             return np.asarray(np.einsum("tas,tas,ts->as", left, right, weights))
