@@ -13,6 +13,7 @@ from foretell.errors import OptionError as OptionError
 from foretell.errors import TrainingError as TrainingError
 
 if TYPE_CHECKING:
+    from foretell.api.curve import CurveResult as CurveResult
     from foretell.api.curve import fit_curve as fit_curve
     from foretell.api.demo import demo_data as demo_data
     from foretell.api.describe import describe as describe
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from foretell.api.result import Result as Result
     from foretell.auto.ensemble import Ensemble as Ensemble
     from foretell.auto.model import Auto as Auto
+    from foretell.curves.auto import AutoCurve as AutoCurve
+    from foretell.curves.dense import DenseCurve as DenseCurve
     from foretell.models.chronos import Chronos2 as Chronos2
     from foretell.models.cnn_bilstm_attention import CNNBiLSTMAttention as CNNBiLSTMAttention
     from foretell.models.ets import ETS as ETS
@@ -52,7 +55,7 @@ else:  # out of a type checker's sight, or it would take any misspelt name for a
         **dict.fromkeys(("forecast", "fit", "backtest", "read"), "api.functions"),
         **dict.fromkeys(("load", "Forecaster"), "api.forecaster"),
         "Result": "api.result",
-        "fit_curve": "api.curve",
+        **dict.fromkeys(("fit_curve", "CurveResult"), "api.curve"),
         "describe": "api.describe",
         "demo_data": "api.demo",
         "Table": "tables.table",

@@ -57,6 +57,8 @@ _ENTRIES = (
     Entry("models.patchtst.PatchTST", "patchtst"),
     Entry("models.dynamics.DYNAMICS", "dynamics", "Learns the rule of a smooth system and runs it forward, far ahead."),
     Entry("models.chronos.Chronos2", "chronos-2"),
+    Entry("curves.auto.AutoCurve", "curve"),
+    Entry("curves.dense.DenseCurve", "dense-curve"),
     Entry("auto.ensemble.Ensemble"),
     Entry("models.prepared.Prepared"),
     Entry("nn.training.Training"),

@@ -1,0 +1,187 @@
+"""fit_curve, and what it returns."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, TypedDict, Unpack, final
+
+import numpy as np
+import pandas as pd
+
+from foretell.api.keywords import RunKeywords, check_keywords, only
+from foretell.api.running import running
+from foretell.catalog import parse
+from foretell.core.arrays import Floats
+from foretell.core.card import NetworkCard
+from foretell.curves import words
+from foretell.curves.findings import CurveFindings, Estimates, HeldOut
+from foretell.curves.fitting import Estimator, Recipe, hold_out
+from foretell.curves.model import CurveModel, Points
+from foretell.curves.reading import Reading, read_points
+from foretell.errors import OptionError
+from foretell.evaluate.findings import Output
+from foretell.tables.options import ReadOptions
+from foretell.tables.write import write_table
+
+LINE_POINTS = 200
+
+
+class CellKeywords(TypedDict, total=False):
+    sheet: str | None
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    missing: str | float | Sequence[str | float]
+
+
+class CurveKeywords(CellKeywords, RunKeywords, total=False):
+    pass
+
+
+@final
+@dataclass(frozen=True, eq=False, repr=False)
+class CurveResult:
+    """Tables come back in the library that the data came in, and in pandas for a file or an array."""
+
+    findings: CurveFindings
+    _reading: Reading
+    _estimator: Estimator
+    _hold_out: Callable[[], HeldOut]
+
+    @cached_property
+    def frame(self) -> Any:
+        """The x columns, `estimate` and the intervals."""
+        return self._reading.native(self.to_pandas())
+
+    @cached_property
+    def scores(self) -> Any:
+        """Out-of-sample scores beside a straight line and the mean. If the fit left them out, they are taken now."""
+        scores = (self.findings.held_out or self._hold_out()).scores
+        return self._reading.native(pd.DataFrame([{"model": model, **each} for model, each in scores.items()]))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.findings.notes
+
+    @property
+    def summary(self) -> str:
+        """What was read, what was fitted, and how well that did on points left out."""
+        return "\n".join(words.summary(self.findings))
+
+    @property
+    def networks(self) -> tuple[NetworkCard, ...]:
+        """A network's layers, weights and training log. The default curve has none."""
+        return self.findings.networks
+
+    def predict(self, at: Any) -> Any:
+        """A table like `frame` for other places, with no new fit. It warns of places outside the data."""
+        with running(1, {}):
+            asked = self._estimator.at(self._reading.places(at)[0])
+        for note in words.place_notes(asked, self.findings.points, self.findings.x_names, -np.inf):
+            warnings.warn(note, stacklevel=2)
+        return self._reading.native(self._table(asked))
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self._table(self.findings.asked)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Writes `frame` as CSV, Parquet, JSON or a workbook, by the path's extension."""
+        write_table(self.to_pandas(), path)
+
+    def _table(self, estimates: Estimates) -> pd.DataFrame:
+        """An x column that has one of our names gets an underscore after it."""
+        ours = {"estimate": estimates.estimate, **estimates.bounds}
+        columns = zip(self.findings.x_names, estimates.x.T, strict=True)
+        return pd.DataFrame({name + "_" * (name in ours): _plainest(x) for name, x in columns} | ours)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary, *self.notes, repr(self.frame)])
+
+
+def fit_curve(
+    data: Any,
+    *,
+    x: str | Sequence[str] | None = None,
+    y: str | None = None,
+    at: Any = None,
+    model: CurveModel | str | None = None,
+    level: float | Sequence[float] | str | None = (80, 95),
+    quantiles: float | Sequence[float] | str | None = None,
+    monotone: bool | str | Sequence[bool | str | None] | None = False,
+    floor: float | str | None = "auto",
+    score: bool | None = None,
+    **keywords: Unpack[CurveKeywords],
+) -> CurveResult:
+    """Estimates column `y` from the `x` columns, at the places `at`: "1:50", "0:1:0.1", numbers, a table or a file.
+
+    `monotone` is True to take the direction from the data, "increasing", "decreasing", or one of those or "none" for each
+    x. Scoring fits the model again for each fold, so a network with `level=None` is only scored if `score` is True, or
+    once `scores` is read.
+    """
+    check_keywords(keywords, CurveKeywords)
+    label, chosen = _choose_model(model)
+    output = Output.of(level, quantiles, floor=floor)
+    reading = read_points(data, x, y, ReadOptions(**only(keywords, CellKeywords)))
+    points, (places, place_notes) = reading.points, reading.places(at)
+    recipe = Recipe(model=chosen, monotone=monotone, floor=output.floor, columns=output.columns)
+    settings = {name: value for name, value in keywords.items() if name != "progress"}
+    scored = chosen.quick or bool(output.columns) if score is None else score
+    with running(1, keywords) as task:
+        estimator = recipe.fit(points, task)
+        asked = estimator.at(places)
+        findings = CurveFindings(
+            source=reading.source,
+            reading=reading.summary,
+            notes=(
+                *reading.notes,
+                *place_notes,
+                *words.fit_notes(estimator, points, reading.x_names),
+                *words.place_notes(asked, points, reading.x_names, estimator.floor),
+            ),
+            x_names=reading.x_names,
+            y_name=reading.y_name,
+            points=points,
+            label=label,
+            spec=repr(chosen),
+            shares=estimator.curve.shares,
+            seed=task.seed,
+            levels=output.levels,
+            asked=asked,
+            lines=tuple(estimator.at(_along(points, places, column)) for column in range(places.shape[1])),
+            held_out=hold_out(recipe, points, task, label, output.levels) if scored else None,
+            networks=estimator.curve.networks(),
+        )
+    return CurveResult(findings, reading, estimator, partial(_hold_out, recipe, findings, settings))
+
+
+def _hold_out(recipe: Recipe, findings: CurveFindings, settings: dict[str, Any]) -> HeldOut:
+    with running(1, settings) as task:
+        return hold_out(recipe, findings.points, task, findings.label, findings.levels)
+
+
+def _choose_model(model: CurveModel | str | None) -> tuple[str, CurveModel]:
+    """The model, and its name as the user gave it."""
+    given = "auto" if model is None else model
+    chosen = parse("curve" if given == "auto" else given) if isinstance(given, str) else given
+    if not isinstance(chosen, CurveModel):
+        raise OptionError(f"{given} is not a model for curves. Use 'curve', 'dense-curve' or DenseCurve(...).")
+    return str(given), chosen
+
+
+def _along(points: Points, asked: Floats, column: int) -> Floats:
+    """Places for a smooth line along one column: evenly spaced, and as dense as the data is."""
+    both = np.concatenate([points.x[:, column], asked[:, column]])
+    shares = np.linspace(0, 1, LINE_POINTS // 2)
+    line = np.union1d(np.linspace(both.min(), both.max(), LINE_POINTS), np.quantile(points.x[:, column], shares))
+    places = np.tile(np.median(points.x, axis=0), (len(line), 1))
+    places[:, column] = line
+    return places
+
+
+def _plainest(values: Floats) -> Any:
+    """Whole numbers as integers, so that a rank is written 3 and joins to the user's own."""
+    return values.astype(np.int64) if ((values == values.round()) & (np.abs(values) < 2**53)).all() else values
