@@ -85,7 +85,7 @@ class FittedPretrained(Fitted):
         single = history.univariate()
         # A view that ends in a gap is forecast from its last value, that much further ahead.
         gaps = views.trailing_gaps(single)
-        single = single.rewound(gaps)
+        single = views.rewound(single, np.arange(len(single)), gaps)
         batches = views.batches(single)
         jobs = [(number, single.take(batch).compact(), gaps[batch]) for number, batch in enumerate(batches)]
         parts = task.executor.map(partial(_forecast, self._single_precision(), task, len(jobs)), jobs)

@@ -1,7 +1,7 @@
 """The forward pass, written once for NumPy (prediction) and JAX (training).
 
-A trunk sums up the series. For each step ahead, a decoder then weighs rival seasonal profiles, levels and slopes, adds a
-correction of its own, and spreads the quantiles around the result.
+A trunk sums up the series. For each step ahead, a decoder then weighs rival seasonal profiles, levels and slopes,
+adds a correction of its own, and spreads the quantiles around the result.
 """
 
 from __future__ import annotations

@@ -31,7 +31,7 @@ def tune(
     training = replace(training, steps=training.steps and math.ceil(share * training.steps))
     wanted = min(training.steps * (training.batch_size or 1) // 2, MOST_CUTS) if training.steps else MOST_CUTS
     series, ages, chances = _cuts(room, task.horizon, max(wanted, 1024), rng)
-    pasts = history.take(series).rewound(ages)
+    pasts = views.rewound(history, series, ages)
     usable = np.flatnonzero(~np.isnan(pasts.window(1)[:, 0, 0]))
     if len(usable) < FEWEST_CUTS:
         return None
@@ -40,7 +40,7 @@ def tune(
     parts = []
     for batch in batches:
         task.progress("Pretrained", 0, 0)
-        parts.append(_lessons(pasts.take(batch), np.minimum(ages[batch], task.horizon), rng))
+        parts.append(_lessons(history, series[batch], ages[batch], task.horizon, rng))
     order = np.concatenate(batches)
     examples = replace(jax.tree.map(_stacked, *parts), objective=training.loss)
     series, ages, chances = series[order], ages[order], chances[order]
@@ -82,12 +82,11 @@ def _cuts(room: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> tu
     return series, np.minimum(ages.astype(np.int64), room[series]), np.ones(wanted)
 
 
-def _lessons(pasts: History, reach: Ints, rng: np.random.Generator) -> Lessons:
-    steps = sampled_steps(reach, rng)
-    owners = np.repeat(np.arange(len(pasts)), steps.shape[1])
-    later = pasts.take(owners)
-    actual = replace(later, lengths=later.lengths + steps.ravel()).window(1).reshape(steps.shape)
-    return lessons(views.window(pasts), pasts.seasons, steps, actual)
+def _lessons(history: History, series: Ints, ages: Ints, horizon: int, rng: np.random.Generator) -> Lessons:
+    steps = sampled_steps(np.minimum(ages, horizon), rng)
+    actual = views.rewound(history, series.repeat(steps.shape[1]), (ages[:, None] - steps).ravel()).window(1)
+    window = views.window(views.rewound(history, series, ages))
+    return lessons(window, history.seasons, steps, actual.reshape(steps.shape))
 
 
 def _stacked(*parts: Floats) -> Floats:

@@ -12,6 +12,11 @@ MOST_VALUES = 200_000  # in a batch's window; larger ones fall out of the proces
 MOST_VIEWS = 1024
 
 
+def rewound(history: History, views: Ints, steps: Ints) -> History:
+    """Some of the views, each with its cutoff that many steps earlier."""
+    return history.cut(views, history.lengths[views] - steps, history.trained[views])
+
+
 def trailing_gaps(history: History) -> Ints:
     """The steps from each view's last value to its cutoff; its whole length if it has no value."""
     gaps = np.zeros_like(history.lengths)
