@@ -82,21 +82,24 @@ class Cells:
     def find(self, name: str, option: str) -> str:
         if (column := self.lookup(name)) is not None:
             return column
-        hint = did_you_mean(name, self.columns)
-        if not hint and self.separator is not None and len(self.columns) == 1:
-            hint = " If the cells are not split rightly, give --separator."
-        elif not hint and self.separator is not None and not (name + "".join(self.columns)).isascii():
-            hint = " If the names look garbled, give --encoding."
+        garbled = self.separator is not None and not (name + "".join(self.columns)).isascii()
+        hint = did_you_mean(name, self.columns) or self.hint or " If they look garbled, give --encoding." * garbled
         raise DataError(
             f"{self.source} has no column {name!r} ({option}). Its columns are {listed(self.columns, 30)}.{hint}"
         )
+
+    @property
+    def hint(self) -> str:
+        """For a message about the columns."""
+        unsplit = self.separator is not None and len(self.columns) == 1
+        return " If the cells are not split rightly, give --separator." * unsplit
 
 
 def named_columns(pairs: list[tuple[str, pa.ChunkedArray]]) -> dict[str, pa.ChunkedArray]:
     """Under names that are distinct and not empty, and in few enough types for the later steps."""
     columns: dict[str, pa.ChunkedArray] = {}
     for position, (name, column) in enumerate(pairs, 1):
-        name = name or f"column {position}"
+        name = re.sub(r"^'(?=[-=+@])", "", name) or f"column {position}"
         while name in columns:
             name = f"{name} ({position})"
         kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
@@ -127,11 +130,31 @@ def distinct(column: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     used[codes] = True
     if not used.all():
         values, codes = values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes]
-    return (trimmed(values) if is_text(values) else values), codes
+    return (as_text(values) if is_text(values) else values), codes
 
 
-def trimmed(text: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(text.cast(pa.string()).fill_null(""))
+def is_temporal(column: pa.Array | pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_timestamp(column.type) or pa.types.is_date(column.type))
+
+
+def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Each cell as trimmed text, which is empty for a null and for anything that has no plain text."""
+    try:
+        text = pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+    except pa.ArrowException:
+        return pa.repeat("", len(column))
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
+def unguarded(text: pa.Array) -> pa.Array:
+    """Without the apostrophe that keeps a spreadsheet from running a cell."""
+    return pc.replace_substring_regex(text, r"^'([-=+@])", r"\1")
+
+
+def mostly(text: pa.Array, pattern: str) -> bool:
+    """Whether the pattern matches more than half of the filled cells."""
+    filled = text.filter(pc.not_equal(text, ""))
+    return bool(matching(filled, pattern).sum() > len(filled) / 2)
 
 
 def matching(text: pa.Array, pattern: str) -> Bools:
@@ -162,4 +185,4 @@ def counted(count: Any, noun: str) -> str:
 
 def _decoded(column: pa.ChunkedArray) -> pa.Array:
     array = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-    return trimmed(array.combine_chunks()) if is_text(array) else array.combine_chunks()
+    return as_text(array) if is_text(array) else array.combine_chunks()

@@ -10,8 +10,8 @@ from foretell.errors import DataError, listed
 from foretell.tables.cells import Journal
 from foretell.tables.native import Native, native_of
 from foretell.tables.numbers import is_numeric, numbers
+from foretell.tables.opening.sources import open_cells
 from foretell.tables.options import ReadOptions
-from foretell.tables.sources import open_cells
 
 
 @final
@@ -23,9 +23,9 @@ class Numbers:
     source: str
 
 
-def read_numbers(data: Any, names: tuple[str, ...] = (), options: ReadOptions = ReadOptions()) -> Numbers:  # noqa: B008
+def read_numbers(data: Any, names: tuple[str, ...] = (), options: ReadOptions | None = None) -> Numbers:
     """The named columns, or else all that hold numbers."""
-    journal = Journal()
+    journal, options = Journal(), options or ReadOptions()
     cells = open_cells(data, options, journal)
     names = names or tuple(name for name in cells.columns if is_numeric(cells, name, options))
     if not names:

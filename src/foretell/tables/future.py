@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Ints
 from foretell.core.panel import Column, Panel
-from foretell.core.ragged import Ragged
 from foretell.errors import DataError, listed
 from foretell.tables.cells import Cells, Journal, counted
-from foretell.tables.dates import Stamps
+from foretell.tables.covariates import covariate, recoded
 from foretell.tables.options import ReadOptions
-from foretell.tables.placing import nearest_ticks
-from foretell.tables.roles import covariate, series_of
+from foretell.tables.roles import series_of
 from foretell.tables.table import steps_ahead
-from foretell.tables.timeline import read_times, time_columns, zoned
+from foretell.tables.times.dates import Stamps
+from foretell.tables.times.finding import time_columns
+from foretell.tables.times.placing import nearest_ticks
+from foretell.tables.times.stamping import read_times, zoned
 
 
 def with_future(
@@ -29,12 +30,8 @@ def with_future(
     """
     schema = panel.schema
     time = _time_of(panel, cells, options)
-    stamps = None
-    if time:
-        same_columns = time == tuple(cells.lookup(name) for name in options.time)
-        cells, stamps = read_times(
-            cells, time, replace(options, date_format=None), journal, form if same_columns else None
-        )
+    # The data's own way with dates comes first, as a few rows seldom show which of day and month leads.
+    cells, stamps = read_times(cells, replace(options, time=time, date_format=None), journal, form)
     rows, series = _series_of(panel, cells, journal)
     if stamps is None:
         ahead = pd.Series(series).groupby(series).cumcount().to_numpy() + 1
@@ -54,7 +51,7 @@ def with_future(
     for index, column in enumerate(schema.known):
         found, values = covariate(cells, cells.find(column.name, "--known"), options, journal, column)
         labels = None if column.categories is None else tuple(sorted({*column.categories, *(found.categories or ())}))
-        old[:, index], new[:, index] = _recoded(old[:, index], column, labels), _recoded(values[rows], found, labels)
+        old[:, index], new[:, index] = recoded(old[:, index], column, labels), recoded(values[rows], found, labels)
         columns.append(Column(column.name, labels))
     table = pd.DataFrame(np.column_stack([series, ahead, new])).drop_duplicates()
     if (twice := table.duplicated([0, 1])).any():
@@ -66,8 +63,7 @@ def with_future(
     np.maximum.at(lengths, series[used], panel.lengths[series[used]] + ahead[used])
     known = panel.known.with_values(old).spans(np.arange(len(panel)), np.zeros_like(lengths), lengths)
     known.values[known.offsets[series[used]] + panel.lengths[series[used]] + ahead[used] - 1] = new[used]
-    if not schema.known:
-        known = Ragged(panel.known.values, panel.known.offsets)
+    known = known if schema.known else panel.known
     return replace(panel, known=known, schema=replace(schema, known=tuple(columns))), _usual(counts)
 
 
@@ -138,10 +134,3 @@ def _ticks_of(
             name, int(astray.argmax()), f"is off the grid of the data's times ({calendar.name}). Correct it."
         )
     return np.where(near, ticks, panel.starts.min() - 1)[stamps.codes]
-
-
-def _recoded(values: Floats, column: Column, labels: tuple[str, ...] | None) -> Floats:
-    if labels is None:
-        return values
-    codes = pd.Index(labels, dtype="str").get_indexer(pd.Index(column.categories or (), dtype="str"))
-    return np.append(codes, np.nan)[np.nan_to_num(values, nan=-1).astype(np.int64)]

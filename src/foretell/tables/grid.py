@@ -9,23 +9,25 @@ import pandas as pd
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import EVERY_DAY
-from foretell.core.panel import Panel, Schema
+from foretell.core.panel import Panel
 from foretell.core.ragged import Ragged, offsets_of
 from foretell.errors import DataError, listed
 from foretell.tables.cells import Journal, counted
-from foretell.tables.placing import Placed
+from foretell.tables.options import ReadOptions
+from foretell.tables.times.placing import Placed
 
 # The grid may have this many steps, or this many for each row if that is more.
 FREE_STEPS, STEPS_PER_ROW = 10_000_000, 20
 _SMALL_COUNT = 30
 
 
-def lay_out(
-    placed: Placed, ids: pd.DataFrame, schema: Schema, gaps: str | None, journal: Journal
-) -> tuple[Panel, pd.DataFrame]:
+def lay_out(placed: Placed, ids: pd.DataFrame, options: ReadOptions, journal: Journal) -> tuple[Panel, pd.DataFrame]:
     """The panel, and the ids of the series in it. Known-ahead columns keep the rows that follow the last value."""
     placed, ids = _without_empty_series(placed, ids, journal)
     rows, ticks, calendar = placed.rows, placed.ticks, placed.calendar
+    schema = rows.schema
+    # A period in which nothing happened sums to zero.
+    gaps = options.gaps or ("zero" if options.frequency and options.duplicates == "sum" else None)
     firsts = np.append(0, np.flatnonzero(~rows.same) + 1)
     counts = np.diff(firsts, append=len(rows))
     starts, last_rows = ticks[firsts], ticks[firsts + counts - 1]

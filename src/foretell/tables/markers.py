@@ -2,46 +2,47 @@
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.tables.cells import Journal, counted
+from foretell.tables.rows import Rows
 
-_CUSTOMARY = (
-    -99999,
-    -9999.9,
-    -9999,
-    -999.99,
-    -999.9,
-    -999,
-    -200,
-    -99.99,
-    -99.9,
-    -99,
-    999.9,
-    9999,
-    9999.9,
-    99999,
-    999999,
-)
+Markers: TypeAlias = tuple[tuple[str, float], ...]  # pairs of a column and a number
+
+_NEGATIVE = (-99999, -9999.9, -9999, -999.99, -999.9, -999, -200, -99.99, -99.9, -99)
+_POSITIVE = (999.9, 9999, 9999.9, 99999, 999999)  # not 99 or 999, which are prices
 
 
-def markers_in(values: Floats, series: Ints) -> list[float]:
-    """The customary numbers that recur in a column, sorted by series and time, and lie far outside its other values.
+def without_markers(rows: Rows, before: Markers, journal: Journal) -> Markers:
+    """Blanks the markers in `rows.values`, those found `before` among them, and returns them all."""
+    found = dict.fromkeys(before)
+    for column, values in zip(rows.columns, rows.values.T, strict=True):
+        if column.categories is None and column not in rows.schema.static:
+            found |= dict.fromkeys((column.name, marker) for marker in _markers_in(values, rows.series))
+        for marker in (marker for name, marker in found if name == column.name):
+            if (marked := values == marker).any():
+                values[marked] = np.nan
+                journal.note(
+                    f"{column.name!r}: {counted(marked.sum(), 'cell')} of {marker:g} taken as missing. "
+                    "Give --missing none if they are values."
+                )
+    return tuple(found)
 
-    The other values are taken from the first half of each series, or from before the number first appears in it, so
-    that what follows a backtest's cutoff has no say in how the values before it are read.
+
+def _markers_in(values: Floats, series: Ints) -> list[float]:
+    """The customary numbers that recur in a column and lie far outside its other values.
+
+    The other values are those in the first half of each series that has the number, or all before it first appears
+    there, so that what follows a backtest's cutoff has no say in how the values before it are read.
     """
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    possible = [marker for marker in _CUSTOMARY if low <= marker <= high]
-    if not possible:
-        return []
-    suspects = np.flatnonzero((values <= -99) | (values >= 999.9))
-    suspects = suspects[np.isin(values[suspects], possible)]
+    suspects = np.flatnonzero((values <= max(_NEGATIVE)) | (values >= min(_POSITIVE)))
+    suspects = suspects[np.isin(values[suspects], _NEGATIVE + _POSITIVE)]
     found = []
-    for marker in possible:
+    for marker, count in zip(*np.unique(values[suspects], return_counts=True), strict=True):
         rows = suspects[values[suspects] == marker]
-        if len(rows) < 2:
-            continue
         owners, first = np.unique(series[rows], return_index=True)
         starts, stops = np.searchsorted(series, owners), np.searchsorted(series, owners, side="right")
         edges = np.zeros(len(values) + 1, np.int8)
@@ -50,13 +51,13 @@ def markers_in(values: Floats, series: Ints) -> list[float]:
         early = np.cumsum(edges[:-1], dtype=np.int8) > 0
         early[suspects] = False
         others = values[early & ~np.isnan(values)]
-        if len(others) >= 3 and _far_outside(marker, others):
+        if count > 1 and len(others) >= 3 and _far_outside(marker, others):
             found.append(float(marker))
     return found
 
 
 def _far_outside(marker: float, others: Floats) -> bool:
     if marker > 0:
-        return bool(marker > 5 * np.abs(others).max())
+        return bool(marker / 5 > np.abs(others).max())
     lowest = others.min()
-    return bool(lowest >= 0 or (lowest > marker / 2 and lowest - marker > 2.5 * np.clip(others, None, 1e100).std()))
+    return bool(lowest >= 0 or (lowest > marker / 2 and lowest - marker > 2.5 * np.minimum(others, 1e100).std()))

@@ -10,11 +10,13 @@ import pandas as pd
 from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import DAY, HOUR, weekday_of
 from foretell.tables.cells import Journal, counted
-from foretell.tables.placing import Placed
+from foretell.tables.options import ReadOptions
+from foretell.tables.times.placing import Placed
 
 
-def merge_duplicates(placed: Placed, how: str | None, is_label: list[bool], journal: Journal) -> Placed:
-    """`is_label` marks the columns that cannot be averaged. `how` is for the targets; other numbers are averaged."""
+def merge_duplicates(placed: Placed, options: ReadOptions, journal: Journal) -> Placed:
+    """`--duplicates` says how for the targets. Other numbers are averaged, and of labels the last is kept."""
+    how = options.duplicates
     rows, ticks = placed.rows, placed.ticks
     again = np.append(False, rows.same & (ticks[1:] == ticks[:-1]))
     if not again.any():
@@ -27,14 +29,12 @@ def merge_duplicates(placed: Placed, how: str | None, is_label: list[bool], jour
         )
     groups = pd.DataFrame(rows.values).groupby(np.cumsum(~again), sort=False)
     values = rows.values[~again]
-    for column, label in enumerate(is_label):
-        if column < rows.targets and how == "sum":
-            values[:, column] = groups[column].sum(min_count=1)
+    for index, column in enumerate(rows.columns):
+        if index < rows.targets or how in ("first", "last"):
+            values[:, index] = groups[index].sum(min_count=1) if how == "sum" else groups[index].agg(how or "mean")
         else:
-            averaged = how is None or (column >= rows.targets and how not in ("first", "last"))
-            values[:, column] = groups[column].agg(
-                "last" if label and how != "first" else "mean" if averaged else str(how)
-            )
+            fixed = column.categories is not None or column in rows.schema.static
+            values[:, index] = groups[index].agg("last" if fixed else "mean")
     if how is None:  # the mean of three equal numbers is not always that number
         equal = groups.min().to_numpy() == groups.max().to_numpy()
         values = np.where(equal, groups.min().to_numpy(), values)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, final
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from foretell.errors import DataError
+from foretell.tables.cells import Cells
 
 
 @final
@@ -19,6 +20,15 @@ class Native:
 
     library: str = "pandas"
     time_type: Any = None  # what the time column was, in Arrow's terms or as a pandas period
+
+    def with_time_of(self, cells: Cells, names: tuple[str, ...]) -> Native:
+        typed = len(names) == 1 and names[0] in cells.columns and not cells.from_text and self.time_type is None
+        return replace(self, time_type=cells.columns[names[0]].type) if typed else self
+
+    @property
+    def resolution(self) -> Any:
+        """The unit of the times that came in."""
+        return self.time_type.unit if isinstance(self.time_type, pa.TimestampType) else "us"
 
     def __call__(self, frame: pd.DataFrame) -> Any:
         times = [name for name, column in frame.items() if column.dtype.kind == "M"]

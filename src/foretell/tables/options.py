@@ -6,7 +6,7 @@ import codecs
 import re
 import zoneinfo
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, TypedDict, final
 
@@ -14,7 +14,8 @@ from foretell.errors import OptionError, did_you_mean, listed
 
 DUPLICATES = ("sum", "mean", "first", "last", "min", "max")
 GAPS = ("missing", "zero")
-ROLES = ("time", "id", "target", "known", "past", "static")
+COVARIATES = ("past", "known", "static")
+ROLES = ("time", "id", "target", *COVARIATES)
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 
 
@@ -89,6 +90,14 @@ class ReadOptions:
     def named(self) -> tuple[str, ...]:
         """Every column that was given a role."""
         return tuple(name for role in ROLES for name in getattr(self, role))
+
+    def overlaid(self, other: ReadOptions) -> ReadOptions:
+        """With whatever `other` says in place of what these say."""
+        return replace(self, **{name: value for name, value in vars(other).items() if value})
+
+    def for_other_files(self) -> ReadOptions:
+        """Without what is true only of how one file was saved."""
+        return replace(self, sheet=None, encoding=None, separator=None, decimal=None, date_format=None)
 
     def _check_text(self) -> None:
         separator = self.separator

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import final
 
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.panel import Column, Schema
 from foretell.errors import DataError
-from foretell.tables.cells import Cells
-from foretell.tables.dates import Stamps
+from foretell.tables.cells import Cells, Journal
+from foretell.tables.covariates import covariate
+from foretell.tables.layout import Layout
+from foretell.tables.numbers import numbers
+from foretell.tables.options import COVARIATES, ReadOptions
+from foretell.tables.times.dates import Stamps
 
 
 @final
@@ -19,15 +26,23 @@ from foretell.tables.dates import Stamps
 class Rows:
     cells: Cells
     time: tuple[str, ...]  # the columns of `cells` that the time came from
-    ids: tuple[str, ...]
+    schema: Schema
     series: Ints  # (rows,)
     stamps: Stamps
     values: Floats  # (rows, columns) the targets, then past, known and static columns
-    targets: int  # how many of the columns
     origin: Ints | None = None  # (rows,) the row of `cells`, once they differ
 
     def __len__(self) -> int:
         return len(self.series)
+
+    @property
+    def targets(self) -> int:
+        """How many of the columns are targets."""
+        return len(self.schema.targets)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (*map(Column, self.schema.targets), *self.schema.past, *self.schema.known, *self.schema.static)
 
     @cached_property
     def same(self) -> Bools:
@@ -65,18 +80,49 @@ class Rows:
     def where(self, row: int) -> str:
         """Such as "line 7 (2024-01-31)"."""
         row = self._original(row)
-        key = " ".join(self.cells.text(name, row) for name in (*self.ids, *self.time))
+        key = " ".join(self.cells.text(name, row) for name in (*self.schema.ids, *self.time))
         return self.cells.place(row) + (f" ({key})" if key else "")
 
     def error(self, row: int, cause: str) -> DataError:
         """About a row's time."""
         row = self._original(row)
         time = " ".join(self.cells.text(name, row) for name in self.time)
-        whose = " of series " + repr(" / ".join(self.cells.text(name, row) for name in self.ids)) if self.ids else ""
+        whose = (
+            " of series " + repr(" / ".join(self.cells.text(name, row) for name in self.schema.ids))
+            if self.schema.ids
+            else ""
+        )
         return DataError(f"{self.cells.source}, {self.cells.place(row)}: the time {time!r}{whose} {cause}")
 
     def _original(self, row: int) -> int:
         return int(row if self.origin is None else self.origin[row])
+
+
+def rows_of(
+    cells: Cells, options: ReadOptions, series: Ints, stamps: Stamps, like: Layout | None, journal: Journal
+) -> Rows:
+    """With the values of the columns that have a role in `options`, sorted."""
+    values = [numbers(cells, name, options, journal) for name in options.target]
+    columns: dict[str, tuple[Column, ...]] = {}
+    for role in COVARIATES:
+        before = getattr(like.schema, role) if like else ()
+        found = [
+            covariate(cells, name, options, journal, old) for name, old in zip_longest(getattr(options, role), before)
+        ]
+        columns[role] = tuple(column for column, _ in found)
+        values += [block for _, block in found]
+    schema = Schema(ids=options.id, time=_time_name(options, stamps), targets=options.target, **columns)
+    block = np.column_stack(values) if len(values) > 1 else np.require(values[0], requirements=["W", "O"])[:, None]
+    return Rows(cells=cells, time=options.time, schema=schema, series=series, stamps=stamps, values=block).sorted()
+
+
+def _time_name(options: ReadOptions, stamps: Stamps) -> str:
+    if len(options.time) == 1 and stamps.form != "rows" and not re.fullmatch(r"column \d+", options.time[0]):
+        return options.time[0]
+    name = "time" if stamps.dated else "step"
+    while name in replace(options, time=()).named:
+        name += "_"
+    return name
 
 
 def _ascending(values: Floats) -> bool:

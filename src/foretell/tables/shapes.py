@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.errors import DataError, did_you_mean, listed
-from foretell.tables.cells import Cells, Journal, distinct, folded, is_text, matching
-from foretell.tables.dateformats import month_numbers
-from foretell.tables.dates import looks_dated
-from foretell.tables.header import kind_of
+from foretell.tables.cells import Cells, Journal, as_text, distinct, folded, is_text, matching
 from foretell.tables.numbers import blank, is_numeric
+from foretell.tables.opening.header import kind_of
 from foretell.tables.options import ReadOptions
-from foretell.tables.timeline import as_text, time_columns, whole_numbers
+from foretell.tables.times.dates import looks_dated
+from foretell.tables.times.finding import time_columns, whole_numbers
+from foretell.tables.times.formats import month_numbers
 from foretell.tables.words import PART_NAMES, TOTAL
 
 _FEWEST_STEPS = 6  # columns such as V2, V3 and so on that make a row a series
@@ -37,7 +37,7 @@ def time_down(cells: Cells, options: ReadOptions, journal: Journal) -> tuple[Cel
 def _from_year_grid(cells: Cells, options: ReadOptions) -> tuple[Cells, ReadOptions, str, list[str]] | None:
     """A row for each year, and a column for each month or quarter."""
     names = list(cells.columns)
-    numbers = dict(zip(names, whole_numbers(pa.chunked_array([names])), strict=True))
+    numbers = dict(zip(names, whole_numbers(pa.array(names)), strict=True))
     periods = [name for name in names if 1 <= numbers[name] <= 12]
     quarters = len(periods) == 4 and all(re.match("(?i)[qt]", name) for name in periods)
     if len({numbers[name] for name in periods}) != len(periods) or not (
@@ -45,11 +45,7 @@ def _from_year_grid(cells: Cells, options: ReadOptions) -> tuple[Cells, ReadOpti
     ):
         return None
     labels = names[: names.index(periods[0])]
-    years = [
-        name
-        for name in labels
-        if matching(as_text(pa.chunked_array([cells.sample(name)])), "(1[6-9]|2[01])[0-9]{2}年?").mean() > 0.7
-    ]
+    years = [name for name in labels if matching(as_text(cells.sample(name)), "(1[6-9]|2[01])[0-9]{2}年?").mean() > 0.7]
     if not years or any(cells.lookup(name) in periods for name in options.target):
         return None
     cells = cells.take(np.flatnonzero(~matching(pc.utf8_lower(as_text(cells.columns[years[0]])), TOTAL)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, final
@@ -13,11 +12,24 @@ import pandas as pd
 from foretell.core.arrays import Floats, Ints
 from foretell.core.panel import Column, Panel
 from foretell.errors import DataError, listed
+from foretell.tables.cells import Cells, Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import Native
 from foretell.tables.options import ReadOptions
 
 _LAST_DAY = np.datetime64("9999-12-31")
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """What was handed over, kept so that it can be read again with other columns."""
+
+    cells: Cells
+    future: Cells | None
+    options: ReadOptions
+    journal: Journal
+    native: Native
 
 
 @final
@@ -31,8 +43,7 @@ class Table:
     layout: Layout
     id_frame: pd.DataFrame  # the id columns in their own types, a row for each series
     native: Native  # call it with a pandas frame to get one in the library that the data came in
-    reread: Callable[[ReadOptions, Any, Layout | None, bool], Table]  # the same cells, with more said about them
-    resolution: str = "us"  # of the times that came in
+    opened: Opened
 
     @property
     def summary(self) -> str:
@@ -86,8 +97,8 @@ class Table:
             times = times.tz_localize("UTC").tz_convert(calendar.zone)
         elif calendar.zone:
             times = times.tz_localize(calendar.zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
-        if self.resolution != "ns" or not len(times) or times.max().year < 2262:
-            times = times.as_unit(self.resolution)  # type: ignore[arg-type]
+        if (unit := self.native.resolution) != "ns" or (times.year < 2262).all():
+            times = times.as_unit(unit)
         return pd.Series(times.take(codes), name=self.panel.schema.time)
 
     def keys(self, series: Ints, ticks: Ints) -> pd.DataFrame:

@@ -8,14 +8,15 @@ def _set(text: str) -> frozenset[str]:
 
 
 MISSING = _set(
-    "na n/a n.a. n.a nan -nan null none nil nd n/d n.d. n.v. k.a. s/o nat <na> missing undefined \\n (na) (null) (blank) "
-    ". .. ... … - -- --- – — ? ?? : x * ** *** **** ***** / #n/a #na #nv #n/d #value! #div/0! #ref! #num! #null! #name? "
-    "#wert! 无 缺失 暂无"
+    r"na n/a n.a. n.a nan -nan null none nil nd n/d n.d. n.v. k.a. s/o nat <na> missing undefined \n (na) (null) "
+    "(blank) . .. ... … - -- --- – — ? ?? : x * ** *** **** ***** / 无 缺失 暂无 "
+    "#n/a #na #nv #n/d #value! #div/0! #ref! #num! #null! #name? #wert!"
 ) | {"", "no data", "not available"}
 
 TOTAL = (
-    r"(?:.*\b)?(?:(?:sub|grand ?)?totals?|totale|totaal|totaux|sum|summe|somme|suma|soma|gesamt\w*|insgesamt|average|avg"
-    r"|mean|median|min|max|minimum|maximum|count|mittelwert|moyenne|promedio|ytd)\b.*|.*(?:合计|总计|小计|合計|總計|平均).*"
+    r"(.*\b)?((sub|grand ?)?totals?|totale|totaal|totaux|sum|summe|somme|suma|soma|gesamt\w*|insgesamt|ytd"
+    r"|average|avg|mean|median|min|max|minimum|maximum|count|mittelwert|moyenne|promedio)\b.*"
+    r"|.*(合计|总计|小计|合計|總計|平均).*"
 )
 
 DATE_NAMES = _set(
@@ -40,6 +41,7 @@ ID_NAMES = _set(
     "id series item sku store shop product symbol ticker station sensor site meter country region code key "
     "代码 股票代码 编号"
 )
+COUNTER_NAMES = _set("index no no. nr # row rownames instant id 序号") | {"column 1", "unnamed: 0"}
 CUSTOMARY = (("unique_id", "ds", "y"), ("item_id", "timestamp", "target"))  # Nixtla's and AutoGluon's id, time, target
 
 _MONTHS = (

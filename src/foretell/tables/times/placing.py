@@ -9,12 +9,12 @@ import numpy as np
 
 from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import DAY, EVERY_DAY, HOUR, Calendar, Times
-from foretell.errors import DataError, OptionError
+from foretell.errors import DataError, OptionError, listed
 from foretell.tables.cells import Journal, counted
-from foretell.tables.dates import Stamps
-from foretell.tables.frequency import asked_calendar, infer_calendar
 from foretell.tables.options import ReadOptions
 from foretell.tables.rows import Rows
+from foretell.tables.times.dates import Stamps
+from foretell.tables.times.frequency import asked_calendar, infer_calendar
 
 _EVIDENCE = 300_000  # rows that are enough to show a frequency
 _UNEVEN = (
@@ -29,11 +29,12 @@ class Placed:
     rows: Rows
     ticks: Ints  # (rows,)
     calendar: Calendar
-    pooled: bool = False  # the user asked for longer periods than the rows have
 
 
 def place(rows: Rows, options: ReadOptions, journal: Journal, like: Calendar | None = None) -> Placed:
     """`rows` are sorted by series and time."""
+    if not rows.valued.any():
+        raise DataError(f"{rows.cells.source} has no value in {listed(rows.schema.targets)}. Choose another --target.")
     _refuse_lone_time(rows, options)
     own = _own_calendar(rows, options)
     asked = None if options.frequency is None else asked_calendar(options.frequency)
@@ -43,7 +44,7 @@ def place(rows: Rows, options: ReadOptions, journal: Journal, like: Calendar | N
     if asked is not None and (own is None or _step(own) != _step(asked)):
         calendar = _anchored(asked, rows.stamps)
         ticks = calendar.ticks(_on_clock(calendar, rows.stamps))[rows.stamps.codes]
-        return _without_unfinished(Placed(rows, ticks, calendar, pooled=True), own, options, journal)
+        return _without_unfinished(Placed(rows, ticks, calendar), own, options, journal)
     if asked is not None and own is not None and own.unit == "day" and own.weekdays != asked.weekdays:
         own = (
             replace(asked, clock=own.clock + own.offset)

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import DAY, SECOND, Times
-from foretell.tables.cells import SAMPLE, Cells, distinct, is_text, matching, words_of
-from foretell.tables.dateformats import NOT_A_TIME, Parsed, normalised, parse
+from foretell.tables.cells import SAMPLE, Cells, as_text, distinct, is_temporal, matching, words_of
+from foretell.tables.times.formats import NOT_A_TIME, Parsed, normalised, parse
 from foretell.tables.words import PART_NAMES, STEP_NAMES
 
 ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
@@ -70,17 +70,17 @@ def looks_dated(text: pa.Array) -> bool:
 
 
 def read_stamps(cells: Cells, name: str, form: str | None, preferred: str | None = None) -> Stamps:
-    """By `form` if it is given. `preferred` settles what the column leaves open."""
+    """By `form` if it is given. `preferred` is used if it reads every cell."""
     column = cells.columns[name]
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+    if is_temporal(column):
         return _typed(column)
+    if pa.types.is_nested(column.type):
+        raise cells.error(name, 0, "is not a time. Name the time's column with --time.")
     values, codes = distinct(column)
-    if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
+    if is_temporal(values):
         typed = _typed(pa.chunked_array([values]))
         return replace(typed, codes=typed.codes[codes])
-    if not is_text(values) and not (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
-        raise cells.error(name, 0, "is not a time. Name the time's column with --time.")
-    text = values.cast(pa.string()).fill_null("")
+    text = as_text(values)
     if form is not None:
         parsed = parse(normalised(text), form)
         return Stamps(values=parsed.times, offsets=parsed.offsets, codes=codes, form=form)
@@ -182,10 +182,10 @@ def _from_text(cells: Cells, name: str, raw: pa.Array, codes: Ints, preferred: s
     text = normalised(raw)
     filled = np.flatnonzero(matching(text, ".*[0-9].*"))
     example = int(np.isin(codes, filled[len(filled) // 2 :][:1]).argmax())
+    if preferred is not None and "%" in preferred and not np.isnat((parsed := parse(text, preferred)).times).any():
+        return preferred, parsed
     forms = _fitting(text.take(filled[:: len(filled) // SAMPLE + 1]))
     if not forms:
-        if preferred is not None and "%" in preferred:
-            return preferred, parse(text, preferred)
         guess = "%y-%m" if re.fullmatch(r"\d\d?\D\d\d?", cells.text(name, example)) else "%d/%m/%Y"
         raise cells.error(
             name,
@@ -208,8 +208,6 @@ def _from_text(cells: Cells, name: str, raw: pa.Array, codes: Ints, preferred: s
     rivals = [form for form in rivals if not np.array_equal(readings[form].times, readings[best].times, equal_nan=True)]
     if "%Y" not in best and "%d" in best:  # the year comes last, unless the spacing says otherwise
         rivals = [form for form in rivals if not form.startswith("%y")]
-    if preferred in (best, *rivals):
-        return str(preferred), readings[str(preferred)]
     if rivals:
         row = int((readings[best].times != readings[rivals[0]].times)[codes].argmax())
         cause = f"could be read in two ways. Give --date-format '{best}' or --date-format '{rivals[0]}'."

@@ -10,7 +10,7 @@ from typing import Any
 
 from foretell.errors import DataError, did_you_mean, listed
 from foretell.tables.cells import Cells, Journal, folded
-from foretell.tables.header import HEAD, MOST_CELLS, Rows, cells_of, find_header, kind_of
+from foretell.tables.opening.header import HEAD, MOST_CELLS, Rows, cells_of, find_header, kind_of
 from foretell.tables.options import ReadOptions
 
 _MOST_SHEET_CELLS = MOST_CELLS // 5  # the reader holds every cell of a sheet's rectangle, blank or not

@@ -16,7 +16,7 @@ from foretell.errors import DataError
 from foretell.tables.cells import Cells, Journal, counted, flags, folded, is_text, matching, named_columns, shortened
 from foretell.tables.numbers import NUMBER
 from foretell.tables.options import ReadOptions
-from foretell.tables.timeline import is_time_name
+from foretell.tables.times.finding import is_time_name
 from foretell.tables.words import MISSING, MONTHS, TOTAL
 
 Rows: TypeAlias = list[list[str]]

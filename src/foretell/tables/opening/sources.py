@@ -18,11 +18,11 @@ import pyarrow as pa
 
 from foretell.errors import DataError, OptionError, did_you_mean, listed
 from foretell.tables.cells import Cells, Journal, named_columns
-from foretell.tables.delimited import as_utf8, read_delimited
-from foretell.tables.header import cells_of, find_header
 from foretell.tables.native import columns_of
+from foretell.tables.opening.delimited import as_utf8, read_delimited
+from foretell.tables.opening.header import cells_of, find_header
+from foretell.tables.opening.workbooks import read_workbook
 from foretell.tables.options import ReadOptions
-from foretell.tables.workbooks import read_workbook
 
 # An archive may expand to this many bytes, or to this many times its own size if that is more.
 FREE_EXPANSION, EXPANSION_RATIO = 200_000_000, 50

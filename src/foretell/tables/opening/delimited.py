@@ -15,9 +15,9 @@ import pyarrow.csv
 
 from foretell.errors import DataError
 from foretell.tables.cells import Cells, Journal, folded, shortened
-from foretell.tables.dates import ISO
-from foretell.tables.header import HEAD, Header, Rows, cells_of, find_header, under_header
+from foretell.tables.opening.header import HEAD, Header, Rows, cells_of, find_header, under_header
 from foretell.tables.options import ReadOptions
+from foretell.tables.times.dates import ISO
 
 _HEAD_BYTES = 4_000_000
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "big5")

@@ -1,0 +1,1 @@
+"""Cells to times, and times to ticks on a calendar."""

@@ -1,0 +1,27 @@
+import pytest
+
+from foretell.tables.options import ReadOptions
+from foretell.tables.read import read_table
+
+
+@pytest.fixture(autouse=True)
+def _no_warnings(recwarn):
+    yield
+    assert not [str(warning.message) for warning in recwarn if warning.category is not ResourceWarning]
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads text or bytes from a file, and anything else as it is."""
+
+    def saved(content, name):
+        if not isinstance(content, str | bytes):
+            return content
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    def read(content, *, name="data.csv", future=None, like=None, every_column=False, **options):
+        data, future = saved(content, name), saved(future, "future.csv")
+        return read_table(data, ReadOptions(**options), future=future, like=like, every_column=every_column)
+
+    return read
