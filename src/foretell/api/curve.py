@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypedDict, Unpack, final
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, final
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,9 @@ from foretell.errors import OptionError
 from foretell.evaluate.findings import Output
 from foretell.tables.options import ReadOptions
 from foretell.tables.write import write_table
+
+if TYPE_CHECKING:
+    from foretell.report.picture import Picture
 
 LINE_POINTS = 200
 
@@ -91,6 +94,26 @@ class CurveResult:
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes `frame` as CSV, Parquet, JSON or a workbook, by the path's extension."""
         write_table(self.to_pandas(), path)
+
+    def plot(self, path: str | os.PathLike[str] | None = None, *, kind: str | None = None) -> Picture:
+        """The points, the line and its ranges, written to `path` (.png or .svg) if there is one.
+
+        A network also has the kinds "training" and "network".
+        """
+        from foretell.report.curves import plot
+
+        return plot(self.findings, kind).save(path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Writes one HTML page that works offline: the curve, the estimates and the evidence."""
+        from foretell.report.curves import page
+
+        page(self.findings, self.to_pandas()).save(path)
+
+    def _repr_html_(self) -> str:
+        from foretell.report.document import notebook
+
+        return notebook([*words.summary(self.findings), *self.notes], self.plot(), self.to_pandas())
 
     def _table(self, estimates: Estimates) -> pd.DataFrame:
         """An x column that has one of our names gets an underscore after it."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, fields
 from functools import cached_property
-from typing import Any, Literal, final
+from typing import TYPE_CHECKING, Any, Literal, final
 
 import pandas as pd
 
@@ -13,14 +13,20 @@ from foretell.api import frames
 from foretell.api.forecaster import Forecaster
 from foretell.api.running import at_rest
 from foretell.api.summary import backtest_notes, prediction_notes, summary
+from foretell.cluster.executor import Cluster
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.errors import OptionError
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
+from foretell.evaluate.importance import Importance, importances
 from foretell.evaluate.predictor import Prediction
 from foretell.tables.table import Table
 from foretell.tables.write import write_table
+
+if TYPE_CHECKING:
+    from foretell.report.picture import Picture
+    from foretell.report.plots import Kind
 
 
 @final
@@ -61,6 +67,7 @@ class Result:
             predictor=forecaster.predictor,
             prediction=prediction,
             backtest=backtest,
+            ray_workers=frozenset(task.executor.workers) if isinstance(task.executor, Cluster) else None,
         )
         return Result(findings, table, forecaster)
 
@@ -73,6 +80,12 @@ class Result:
     def scores(self) -> Any:
         """Out-of-sample scores beside naive and seasonal naive, a row for each model. None without a backtest."""
         return self.scores_by("all") if self.findings.backtest else None
+
+    @cached_property
+    def importance(self) -> Any:
+        """For each covariate, the share by which held-out error rises when it is shuffled. None without a backtest."""
+        frame = pd.DataFrame(map(astuple, self._importances), columns=[field.name for field in fields(Importance)])
+        return self.table.native(frame) if self.findings.backtest else None
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -106,6 +119,37 @@ class Result:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Saves the trained model, for `foretell.load`."""
         self.forecaster.save(path)
+
+    def plot(
+        self, path: str | os.PathLike[str] | None = None, *, kind: Kind | None = None, series: Any = None
+    ) -> Picture:
+        """The forecast or the backtest as a picture, which is written to `path` (.png or .svg) if there is one.
+
+        `kind` is "forecast", "backtest", "errors", "season", "importance", "training", "attention" or "network".
+        `series` is an id or a target, or a list of them; without it, the largest few are drawn.
+        """
+        from foretell.report.plots import plot
+
+        return plot(self.findings, kind, series).save(path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Writes one HTML page that works offline: the forecast in plain words, the evidence and the reasons."""
+        from foretell.report.page import page
+
+        page(self.findings, self.to_pandas(), self._importances).save(path)
+
+    @cached_property
+    def _importances(self) -> list[Importance]:
+        findings = self.findings
+        return importances(findings.backtest, findings.task, findings.output) if findings.backtest else []
+
+    def _repr_html_(self) -> str:
+        from foretell.report.document import notebook
+
+        findings = self.findings
+        scored = findings.backtest if findings.prediction is None else None
+        shown = frames.score_frame(scored, self.table, findings.output, "all") if scored else self.to_pandas()
+        return notebook([*summary(findings), *self.notes], self.plot(), shown)
 
     def __repr__(self) -> str:
         shown = self.scores if self.findings.prediction is None else self.frame

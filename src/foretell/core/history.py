@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -184,6 +184,22 @@ class History:
         values = np.column_stack([panel.past.values, function(panel.targets.values, panel.past.values)])
         schema = replace(panel.schema, past=(*panel.schema.past, *map(Column, names)))
         return replace(self, _panel=replace(panel, past=panel.past.with_values(values), schema=schema))
+
+    def shuffled(self, name: str, rng: np.random.Generator) -> History:
+        """One covariate's values in a random order: within each series, or if it is static, among the series.
+
+        Gaps stay where they are. This is for measuring a fitted model, never for fitting one.
+        """
+        history = self.compact()
+        panel = history._panel
+        names = {role: [column.name for column in getattr(panel.schema, role)] for role in ("known", "past", "static")}
+        role = next(role for role in names if name in names[role])
+        block = Ragged(panel.static, np.array([0, len(panel)])) if role == "static" else getattr(panel, role)
+        values, column = block.values.copy(), names[role].index(name)
+        rows = np.flatnonzero(~np.isnan(values[:, column]))
+        values[rows, column] = values[rows[np.argsort(block.owners()[rows] + rng.random(len(rows)))], column]
+        changed: dict[str, Any] = {role: values if role == "static" else block.with_values(values)}
+        return replace(history, _panel=replace(panel, **changed))
 
     def _rows(self, values: Ragged, lookback: int, horizon: int) -> Floats:
         return values.at(self.series[:, None], self.lengths[:, None] + np.arange(-lookback, horizon))

@@ -1,0 +1,158 @@
+"""A page as plain data, and its rendering as one HTML file that asks nothing of the network."""
+
+from __future__ import annotations
+
+import base64
+import io
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias, final
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from foretell.report.chart import Chart
+from foretell.report.picture import Picture
+from foretell.report.svg import Plot, key
+from foretell.report.text import printable
+from foretell.tables.files import check_destination, written_whole
+from foretell.tables.write import csv_text
+
+SUFFIXES = (".html", ".htm")
+MOST_DOWNLOAD_BYTES = 2_700_000  # before base64, which adds a third
+MOST_READINGS = 500  # places on one chart that answer to hovering
+_MOST_ZIPPED_CELLS = 1_500_000  # past this, even rounded numbers would not fit
+
+
+@final
+@dataclass(frozen=True)
+class Figure:
+    """A key number at the top of the page."""
+
+    name: str
+    value: str
+    remark: str = ""
+
+
+@final
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    names: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    words: int = 1  # the columns at the left that hold text, not numbers
+    strong: int = 0  # the rows at the top that stand out
+
+
+@final
+@dataclass(frozen=True)
+class Facts:
+    pairs: dict[str, str]
+
+
+@final
+@dataclass(frozen=True)
+class Listing:
+    """A list to search and sort. Its rows are rendered ahead, since their size decides how many there are."""
+
+    names: Sequence[str]
+    rows: Sequence[Markup]
+    details: Sequence[Markup]  # the charts of the first rows
+    caption: str
+
+
+@final
+@dataclass(frozen=True)
+class Network:
+    name: str
+    diagram: Picture
+    layers: Grid
+
+
+@final
+@dataclass(frozen=True)
+class Download:
+    name: str
+    address: str  # empty where the table is too large to carry
+    remark: str
+
+    @staticmethod
+    def of(frame: pd.DataFrame, stem: str) -> Download:
+        """The table as CSV. A large one is rounded and zipped, and one too large for that is left out."""
+        rows = f"{len(frame):,} row{'s' * (len(frame) != 1)}"
+        if frame.size <= MOST_DOWNLOAD_BYTES // 10 and len(text := csv_text(frame).encode()) <= MOST_DOWNLOAD_BYTES:
+            return Download(f"{stem}.csv", _address("text/csv", text), rows)
+        if frame.size <= _MOST_ZIPPED_CELLS:
+            numbers = frame.select_dtypes("float")
+            frame = frame.copy()
+            frame[numbers.columns] = numbers.map(lambda value: float(f"{value:.6g}"))
+            with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+                archive.writestr(zipfile.ZipInfo(f"{stem}.csv"), csv_text(frame), zipfile.ZIP_DEFLATED)
+            if stream.tell() <= MOST_DOWNLOAD_BYTES:
+                remark = f"{rows}, rounded to six significant digits. --out writes them in full."
+                return Download(f"{stem}.zip", _address("application/zip", stream.getvalue()), remark)
+        return Download("", "", f"The table of {rows} is too large for this page and is left out. --out writes it.")
+
+
+Block: TypeAlias = str | Chart | Grid | Facts | Listing | Network | Download
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    title: str
+    subtitle: str
+    paragraphs: Sequence[str]
+    figures: Sequence[Figure]
+    notes: Sequence[str]
+    sections: dict[str, Sequence[Block]]  # by heading; an empty one is left out
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        path = check_destination(path, SUFFIXES)
+        with written_whole(path) as temporary:
+            temporary.write_bytes(_templates().get_template("page.html").render(page=self).encode())
+
+
+def notebook(lines: Sequence[str], picture: Picture, frame: pd.DataFrame) -> str:
+    """A few lines, the chart and the table's two ends, as HTML with no script and no styles that could spread."""
+    table = frame.to_html(index=False, max_rows=24, border=0, float_format=lambda value: f"{value:,.6g}")
+    return str(macros().notebook(lines, _address("image/svg+xml", picture.svg.encode()), table))
+
+
+def macros() -> Any:
+    """The templates of the page's parts, as functions."""
+    return _templates().get_template("parts.html").module
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+    )
+    templates.globals |= {"plot": _plot, "key": key, "readings": _readings, "kind": lambda block: type(block).__name__}
+    return templates
+
+
+def _plot(chart: Chart) -> Plot:
+    return Plot(chart, height=chart.height or (190 if chart.small else 300))
+
+
+def _readings(chart: Chart) -> Markup:
+    """JSON for an attribute in single quotes."""
+    text = json.dumps(chart.readings(MOST_READINGS), ensure_ascii=False, separators=(",", ":"))
+    return Markup(printable(text).replace("&", "&amp;").replace("<", "&lt;").replace("'", "&#39;"))
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,97 @@
+"""A run's series, one for each id and target: their names, their sizes and their numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import final
+
+import numpy as np
+
+from foretell.core.arrays import Floats, Ints, observed_mean
+from foretell.core.ragged import Ragged
+from foretell.errors import OptionError, did_you_mean, listed
+from foretell.evaluate.findings import Findings
+from foretell.evaluate.predictor import Prediction
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """Track `i * targets + t` is target `t` of series `i`."""
+
+    findings: Findings
+
+    def __len__(self) -> int:
+        return len(self.findings.history) * self.findings.history.width
+
+    @cached_property
+    def names(self) -> list[str]:
+        history = self.findings.history
+        targets = history.schema.targets
+        if not history.schema.ids:
+            return list(targets)
+        names = history.names.tolist()
+        return names if len(targets) == 1 else [f"{name} / {target}" for name in names for target in targets]
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The mean absolute value over the last season or so."""
+        history = self.findings.history
+        recent = history.window(int(np.clip(history.season, 12, 400)))
+        return np.nan_to_num(observed_mean(np.abs(recent), axis=1)).ravel()
+
+    @cached_property
+    def ranked(self) -> Ints:
+        """The largest first. Columns of one table may be in any units, so they keep their order."""
+        return np.argsort(-self.sizes, kind="stable") if len(self.findings.history) > 1 else np.arange(len(self))
+
+    @cached_property
+    def tested(self) -> Ints:
+        """The tracks that the backtest holds, in the order of its scores by series."""
+        backtest, width = self.findings.backtest, self.findings.history.width
+        series = np.unique(backtest.split.views.series) if backtest else np.empty(0, np.int64)
+        return (series[:, None] * width + np.arange(width)).ravel()
+
+    def find(self, wanted: object) -> Ints:
+        """The tracks that go by these names: a series' id, a target, or both as in "north / sales"."""
+        history = self.findings.history
+        ids, targets = history.names.repeat(history.width), np.tile(history.schema.targets, len(history))
+        found = []
+        for name in map(str, wanted if isinstance(wanted, Sequence) and not isinstance(wanted, str) else [wanted]):
+            matches = (np.array(self.names) == name) | (ids == name) | (targets == name)
+            if not matches.any():
+                hint = did_you_mean(name, self.names[:5000]) or f" There are {listed(self.names, 5)}."
+                raise OptionError(f"There is no series {name!r} to draw.{hint}")
+            found += self.ranked[matches[self.ranked]].tolist()
+        return np.array(list(dict.fromkeys(found)), np.int64)
+
+    def place(self, track: int) -> tuple[int, int]:
+        """Its series and its target."""
+        return divmod(int(track), self.findings.history.width)
+
+    def past(self, track: int) -> tuple[Ints, Floats]:
+        """Its ticks and its values."""
+        series, target = self.place(track)
+        values = self._values.values[self._values.offsets[series] : self._values.offsets[series + 1], target]
+        return self._starts[series] + np.arange(len(values)), values
+
+    def ahead(self, track: int) -> tuple[Ints, Prediction]:
+        """The ticks that are forecast, and the prediction of its series alone."""
+        series, prediction = self.place(track)[0], self.findings.prediction
+        assert prediction is not None
+        start = self._starts[series] + self._values.lengths[series]
+        return start + np.arange(prediction.forecast.horizon), views_of(prediction, np.array([series]))
+
+    @cached_property
+    def _values(self) -> Ragged:
+        return self.findings.history.targets()
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return self.findings.history.starts
+
+
+def views_of(prediction: Prediction, views: Ints) -> Prediction:
+    return Prediction(prediction.forecast.take(views), prediction.floors[views], prediction.fell_back[views])
