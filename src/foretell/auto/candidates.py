@@ -1,23 +1,80 @@
-"""Which models join `auto`, and with what prior weights. Only the data's shape decides."""
+"""Which models join `auto`, and with what prior weights. Only the data's shape decides.
+
+Networks are imported where they are chosen, since JAX takes longer to load than the rest takes to run.
+"""
 
 from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from foretell.auto.counts import sparse
 from foretell.auto.ensemble import Ensemble
+from foretell.auto.traits import deterministic, multiplicative
 from foretell.core.history import History
 from foretell.core.model import Model
+from foretell.models.chronos import Chronos2
+from foretell.models.cuts import default_lookback
 from foretell.models.ets import ETS
 from foretell.models.intermittent import Intermittent
 from foretell.models.linear import Linear
+from foretell.models.naive import Naive
+from foretell.models.prepared import Prepared
+from foretell.models.pretrained import Pretrained
 from foretell.models.theta import Theta
+from foretell.nn.training import Training
 
 Effort: TypeAlias = Literal["fast", "balanced", "best"]
 
+FEWEST_TO_TRAIN = 2000  # values; on fewer, a network learns little that the pretrained one does not know
+FEWEST_WITH_COVARIATES = 200
+MOST_FOR_ETS = 20_000  # series; past this it would take longer than all the rest together
+
 
 def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
-    chosen: dict[Model, float] = {ETS(): 1, Theta(): 1, Linear(): 1}
-    if sparse(history).mean() > 0.2:
-        chosen[Intermittent()] = 2
-    return Ensemble(members=tuple(chosen), weights=tuple(chosen.values()))
+    """The slowest come first, so that the cores finish together."""
+    values = int(history.lengths.sum()) * history.width
+    priors = (_trained(history, values, effort) if effort != "fast" else {}) | _instant(history, horizon, values)
+    if effort == "best":
+        priors = {Chronos2(): 4.0} | priors
+    return Ensemble(members=tuple(priors), weights=tuple(priors.values()))
+
+
+def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
+    # Smoothing is fitted to one-step errors, which say little about a long season.
+    smoothing = 1.0 if history.season <= 12 else 0.3
+    priors: dict[Model, float] = {Pretrained(): 4.0, Theta(): smoothing, Naive(): 0.1}
+    if len(history) * history.width <= MOST_FOR_ETS:
+        priors[ETS()] = smoothing
+    if history.has_covariates or values >= max(5 * history.season, 4 * horizon, 40):
+        weight = 3.0 if history.has_covariates else 1.0
+        linear = Linear(lookback=_long_lookback(history, horizon), calendar=history.calendar.dated and values > 1000)
+        priors[linear] = weight
+        if multiplicative(history):
+            priors[linear] = priors[Prepared(model=linear, transform="log")] = weight / 2
+    if (share := float(sparse(history).mean())) > 0.1:
+        priors[Intermittent()] = 6 * share
+    return priors
+
+
+def _trained(history: History, values: int, effort: Effort) -> dict[Model, float]:
+    priors: dict[Model, float] = {}
+    if deterministic(history):
+        from foretell.models.dynamics import DYNAMICS
+
+        return {DYNAMICS: 4.0}
+    if values >= (FEWEST_WITH_COVARIATES if history.has_covariates else FEWEST_TO_TRAIN):
+        from foretell.models.residual_mlp import ResidualMLP
+
+        network = ResidualMLP(networks=4 if effort == "best" else 1)
+        priors[network] = 3.0 if history.has_covariates else 2.0
+    if values >= FEWEST_TO_TRAIN:
+        priors[Pretrained(training=Training())] = 3.0
+    return priors
+
+
+def _long_lookback(history: History, horizon: int) -> int | None:
+    """Ridge regression makes use of more of the past than a network can, where there is plenty."""
+    lookback = default_lookback(history, horizon)
+    return 512 if lookback > 200 and np.median(history.lengths) > 4000 else None
