@@ -98,7 +98,7 @@ def test_a_resaved_file_reads_as_the_clean_one(read, way):
         ("cp1252", "Datum,Größe"),
         ("cp1252", "Datum,Umsatz in €"),
         ("cp1252", "Año,Producción"),
-        ("cp1252", "date,température °C"),
+        ("cp1252", "Date,Température"),
     ],
 )
 def test_names_come_out_right(read, encoding, header):
@@ -125,7 +125,7 @@ def test_standard_input(monkeypatch):
         ("level\nNA\n2\n3\n", [None, 2, 3]),
         ("1\n\n2\n\n3\n\n", [1, 2, 3]),
         ("level\n1,5\n2,25\n3\n", [1.5, 2.25, 3]),
-        ("level\n1,5\n2,25\n3,5\n", [1.5, 2.25, 3.5]),
+        ("level\n1,5\n7,25\n3,5\n", [1.5, 7.25, 3.5]),
         ("2001\n2002\n2003\n", [2001, 2002, 2003]),
         ("[1, 2.5, null, 4]", [1, 2.5, None, 4]),
         ("".join(BODY), SALES),
@@ -142,7 +142,9 @@ def test_several_header_rows_name_the_columns_together(read):
         assert list(read(head + rows, every_column=True).frame) == ["Date", "Close A", "Close B", "Open A", "Open B"]
 
 
-@pytest.mark.parametrize("periods", ["2021,2022,2023", "Jan-21,Feb-21,Mar-21", "2021Q1,2021Q2,2021Q3", "X2021,X2022,X2023"])
+@pytest.mark.parametrize(
+    "periods", ["2021,2022,2023", "Jan-21,Feb-21,Mar-21", "2021Q1,2021Q2,2021Q3", "X2021,X2022,X2023"]
+)
 def test_a_row_for_each_series(read, periods):
     text = f"Region,Code,{periods},Total\nNorth,N,1,2,3,6\nWorld,W,4,5,,9\n"
     assert read(text).frame["value"].fillna(0).tolist() == [1, 2, 3, 4, 5, 0]

@@ -51,8 +51,17 @@ def test_short_series_among_long_ones_are_kept(read):
     assert list(read(frame).panel.lengths) == [1, 2, 30, 5]
 
 
+@pytest.mark.parametrize("freqs", [("W-MON", "W-FRI"), ("MS", "ME"), ("QS-JAN", "QS-FEB"), ("YE-JUN", "YS")])
+def test_each_series_keeps_its_own_way_of_dating_a_period(read, freqs):
+    frames = [planned(long([name], 9, freq=freq)) for name, freq in zip("ab", freqs, strict=True)]
+    future = pd.concat([frame[6:] for frame in frames]).drop(columns="sales")
+    table = read(pd.concat([frame[:6] for frame in frames]), future=future)
+    assert list(table.panel.lengths) == [6, 6]
+    assert table.frame.drop(columns="sales").equals(pd.concat(frames, ignore_index=True).drop(columns="sales"))
+
+
 def test_one_duplicate_among_thousands_of_series_is_found(read):
-    frame = long([f"s{index}" for index in range(2000)])
+    frame = long([f"s{index:04}" for index in range(2000)])
     twin = frame.iloc[[7001]]
     merged = read(pd.concat([frame, twin]))
     assert values_of(merged) == list(frame["sales"])
@@ -178,7 +187,13 @@ def test_a_models_date_format_settles_a_short_new_file(read):
 
 @pytest.mark.parametrize(
     "damage",
-    [{"schema": None}, {"seasons": []}, {"calendar": {"unit": "eon"}}, {"calendar": {"every": 0}}, {"options": {"x": 1}}],
+    [
+        {"schema": None},
+        {"seasons": []},
+        {"calendar": {"unit": "eon"}},
+        {"calendar": {"every": 0}},
+        {"options": {"x": 1}},
+    ],
 )
 def test_a_damaged_layout_is_refused(read, damage):
     with pytest.raises(ModelFileError):
@@ -187,7 +202,14 @@ def test_a_damaged_layout_is_refused(read, damage):
 
 @pytest.mark.parametrize(
     "options",
-    [{"season": 0}, {"gaps": "fill"}, {"encoding": "hex"}, {"separator": ";;"}, {"target": "a", "known": "a"}, {"targets": "a"}],
+    [
+        {"season": 0},
+        {"gaps": "fill"},
+        {"encoding": "hex"},
+        {"separator": ";;"},
+        {"target": "a", "known": "a"},
+        {"targets": "a"},
+    ],
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(OptionError):

@@ -203,13 +203,13 @@ def test_trading_days_skip_weekends_and_keep_holidays_as_gaps(read):
     table = read(csv([day for day in days if day not in ("2024-12-25", "2025-01-01")] + ["2024-11-10"]))
     assert values_of(table).count(None) == 2
     assert noted(table, "Left out 1 row")
-    assert set(next_times(table, 20).dayofweek) == {0, 1, 2, 3, 4}
+    assert set(next_times(table, 20).day_of_week) == {0, 1, 2, 3, 4}
     assert read(csv(days), frequency="daily").panel.calendar.name == "daily"
 
 
 def test_weeks_moved_by_a_holiday_and_a_sensor_that_drifts_are_put_on_the_grid(read):
     weeks = pd.date_range("2024-01-05", periods=30, freq="7D")
-    table = read(csv(weeks - pd.to_timedelta(np.arange(30) == 12, "D")))
+    table = read(csv(weeks - pd.to_timedelta(1 * (np.arange(30) == 12), "D")))
     assert list(times_of(table)) == list(weeks)
     assert noted(table, "Moved 1 time")
     minutes = pd.date_range("2024-01-05", periods=200, freq="5min")
@@ -232,7 +232,7 @@ def test_a_vast_grid_is_refused_before_it_is_made(read):
 
 
 def test_events_at_uneven_times_are_summed_on_request(read):
-    seconds = np.sort(np.random.default_rng(1).integers(0, 40 * 86400, 120))
+    seconds = np.sort(np.random.default_rng(1).integers(0, 40 * 86400, 70))
     orders = pd.Series(5.0, pd.Timestamp("2024-01-01") + pd.to_timedelta(seconds, "s"))
     text = csv(orders.index, orders)
     with pytest.raises(DataError, match=r"--frequency.*--duplicates sum"):

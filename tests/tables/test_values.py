@@ -50,7 +50,12 @@ def test_a_mark_that_could_be_either_is_settled_by_the_file_or_refused(read, mar
 
 @pytest.mark.parametrize(
     ("cells", "culprit"),
-    [(["1.5", "2.25", "3,5"], "3,5"), (["$1", "$2", "€3"], "€3"), (["0.05", "0.06", "7%"], "7%"), (["1", "2", "x7"], "x7")],
+    [
+        (["1.5", "2.25", "3,5"], "3,5"),
+        (["$1", "$2", "€3"], "€3"),
+        (["0.05", "0.06", "7%"], "7%"),
+        (["1", "2", "x7"], "x7"),
+    ],
 )
 def test_a_column_is_never_read_cell_by_cell(read, cells, culprit):
     with pytest.raises(DataError, match=f"line 4, column 'sales': '{culprit}'"):
@@ -104,7 +109,9 @@ def test_late_values_have_no_say_in_markers_or_seasons(read):
     assert clean.panel.seasons == dirty.panel.seasons == (12,)
 
 
-@pytest.mark.parametrize(("season", "length", "noise"), [(4, 60, 0.2), (7, 200, 0.4), (12, 144, 0.2), (24, 700, 0.5), (52, 600, 0.3)])
+@pytest.mark.parametrize(
+    ("season", "length", "noise"), [(4, 60, 0.2), (7, 200, 0.4), (12, 144, 0.2), (24, 700, 0.5), (52, 600, 0.3)]
+)
 def test_an_undated_series_gets_its_season_from_its_values(read, season, length, noise):
     steps = np.arange(length)
     values = np.sin(2 * np.pi * steps / season) + 0.02 * steps + np.random.default_rng(season).normal(0, noise, length)

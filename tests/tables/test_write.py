@@ -15,7 +15,9 @@ from foretell.tables.write import csv_text, write_table
 @pytest.mark.parametrize(("freq", "zone"), [("MS", None), ("h", None), ("h", "UTC")])
 def test_what_is_written_reads_back_the_same(read, tmp_path, suffix, freq, zone):
     ids = sorted(["007", "=1+1", 'a,"b"', "-5", "@SUM(1)", "銷售", "NA"])
-    index = pd.MultiIndex.from_product([ids, pd.date_range("2024", periods=4, freq=freq, tz=zone)], names=["id", "when"])
+    index = pd.MultiIndex.from_product(
+        [ids, pd.date_range("2024", periods=4, freq=freq, tz=zone)], names=["id", "when"]
+    )
     frame = pd.DataFrame({"=y": np.tile([0.125, np.nan, -1e-9, 123456789.25], len(ids))}, index).reset_index()
     write_table(frame, tmp_path / f"out{suffix}")
     pd.testing.assert_frame_equal(read(tmp_path / f"out{suffix}").frame, frame)

@@ -12,6 +12,8 @@ from foretell.errors import ForetellError, OptionError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx")
 
+unfinished: set[Path] = set()  # for a program to remove if it has to exit without unwinding
+
 
 def check_destination(path: str | os.PathLike[str], suffixes: Collection[str] = TABLE_SUFFIXES) -> Path:
     """Refuses, before any work is done, a path that could not be written. With no suffixes, any will do."""
@@ -36,6 +38,7 @@ def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
         if final.exists() and not final.is_file():
             raise OptionError(f"Cannot write {path}: it is not an ordinary file. Give a file name.")
         temporary = final.with_name(f".foretell-{os.urandom(6).hex()}{Path(path).suffix}")
+        unfinished.add(temporary)
         try:
             yield temporary
             if final.exists():
@@ -44,6 +47,7 @@ def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 temporary.unlink()
+            unfinished.discard(temporary)
 
 
 @contextmanager

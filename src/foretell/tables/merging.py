@@ -11,7 +11,7 @@ from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import DAY, HOUR, weekday_of
 from foretell.tables.cells import Journal, counted
 from foretell.tables.options import ReadOptions
-from foretell.tables.times.placing import Placed
+from foretell.tables.rows import Placed
 
 
 def merge_duplicates(placed: Placed, options: ReadOptions, journal: Journal) -> Placed:

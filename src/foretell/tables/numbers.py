@@ -22,7 +22,7 @@ _SIGN = "[-+−–]"
 NUMBER = (
     rf"'?(?P<below><)?(?P<before>{_SIGN}?\(?){_GAP}*(?P<currency>{_CURRENCY})?{_GAP}*(?P<sign>\(?{_SIGN}?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|['’][0-9]{{3}}|{_GAP}[0-9]{{3}})*)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
-    rf"{_GAP}*(?P<power>{'|'.join(_POWERS)})?(?P<close>\)?){_GAP}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?)\*?"
+    rf"{_GAP}*(?P<power>{'|'.join(_POWERS)})?(?P<close>[-)]?){_GAP}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?)\*?"
 )
 # The digits as each decimal mark allows them. Groups of two are the Indian way with thousands.
 _DIGITS = {
@@ -30,7 +30,8 @@ _DIGITS = {
     for mark, group in (".,", ",.")
 }
 _OTHER = {".": ",", ",": "."}
-_TRUTHS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
+_ACCOUNTANTS_ZERO = rf"({_CURRENCY}){_GAP}*-|-{_GAP}*({_CURRENCY})"
+_WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
 _MOST_UNREADABLE = 0.05  # of a column's cells; more than that is a wrong reading and not a few slips
 
 
@@ -45,8 +46,7 @@ def is_numeric(cells: Cells, name: str, options: ReadOptions) -> bool:
     if blank(text, options).all():
         text = distinct(column)[0][:1000]
     text = text.filter(~blank(text, options))
-    digits = _parts(text)["digits"]
-    readable = matching(digits, "|".join(_DIGITS.values())) & flags(pc.not_equal(digits, ""))
+    readable = np.any(list(_fits(_parts(text)["digits"]).values()), axis=0) | matching(text, _ACCOUNTANTS_ZERO)
     return bool(readable.sum() > len(text) / 2 and not matching(text, r"'?0[0-9]+").any())
 
 
@@ -67,9 +67,8 @@ def numbers(cells: Cells, name: str, options: ReadOptions, journal: Journal) -> 
     else:
         raise DataError(f"{cells.source}: column {name!r} holds {column.type} values, not numbers. Name another.")
     if (infinite := np.isinf(values)).any():
-        journal.note(
-            f"{name!r}: {counted(infinite.sum(), 'infinite value')} taken as missing, first on {cells.place(int(infinite.argmax()))}."
-        )
+        first = cells.place(int(infinite.argmax()))
+        journal.note(f"{name!r}: {counted(infinite.sum(), 'infinite value')} taken as missing, first on {first}.")
         values = np.where(infinite, np.nan, values)
     for mark in options.missing:
         with suppress(ValueError):
@@ -81,52 +80,56 @@ def numbers(cells: Cells, name: str, options: ReadOptions, journal: Journal) -> 
 def _parsed(cells: Cells, name: str, text: pa.Array, codes: Ints, options: ReadOptions, journal: Journal) -> Floats:
     """The value of each distinct cell."""
 
-    def first(chosen: Bools) -> int:
-        return int(chosen[codes].argmax())
+    def refuse(wrong: Bools, cause: str) -> None:
+        if wrong.any():
+            raise cells.error(name, int(wrong[codes].argmax()), cause)
+
+    def note(chosen: Bools, fate: str) -> None:
+        if chosen.any():
+            rows = np.flatnonzero(chosen[codes])
+            examples = listed(dict.fromkeys(cells.text(name, row) for row in rows[:3]))
+            journal.note(f"{name!r}: {counted(len(rows), 'cell')} {fate}, first on {cells.place(rows[0])}: {examples}.")
 
     absent = blank(text, options)
     text = pc.if_else(absent, "", text)
     parts = _parts(text)
-    digits = parts["digits"]
-    fits = {mark: matching(digits, pattern) & flags(pc.not_equal(digits, "")) for mark, pattern in _DIGITS.items()}
-    mark = options.decimal or _decimal_mark(cells, digits, fits)
+    fits = _fits(parts["digits"])
+    mark = options.decimal or _decimal_mark(cells, parts["digits"], fits)
     if mark is None:
-        cause = "could have decimals or thousands. Give --decimal '.' or --decimal ','."
-        raise cells.error(name, first(matching(digits, ".*[.,].*")), cause)
-    if (stray := fits[_OTHER[mark]] & ~fits[mark]).any():
-        cause = f"does not fit the decimal mark {mark!r} of the column. Correct the cell, or give --decimal."
-        raise cells.error(name, first(stray), cause)
+        refuse(matching(parts["digits"], ".*[.,].*"), "may have decimals or thousands. Give --decimal '.' or ','.")
+    mark = str(mark)
+    stray = fits[_OTHER[mark]] & ~fits[mark]
+    refuse(stray, f"does not fit the column's decimal mark, {mark!r}. Correct the cell, or give --decimal.")
     if mark == ",":
         journal.decisions["decimal"] = mark
     values = _values(parts, fits[mark], mark)
 
-    units = pc.binary_join_element_wise(parts["currency"], parts["unit"], "")
-    found = [
-        unit for unit in pc.unique(units.filter(fits[mark] & (values != 0))).to_pylist() if unit or not absent.all()
-    ]
+    units, sized = pc.binary_join_element_wise(parts["currency"], parts["unit"], ""), np.abs(values) > 0
+    found = pc.unique(units.filter(sized)).to_pylist()
     if len(set(found) - {""}) > 1 or {"", "%"} <= set(found):
-        odd = fits[mark] & (values != 0) & flags(pc.equal(units, found[-1]))
-        raise cells.error(name, first(odd), f"is not in the unit of the others ({listed(found)}). Put them all in one.")
+        refuse(
+            sized & flags(pc.equal(units, found[-1])), "is in another unit than cells above it. Put them all in one."
+        )
     if "%" in found:
         journal.note(f"{name!r} is in percent, and stays so: 5% is read as 5.")
-    if (below := fits[mark] & flags(pc.equal(parts["below"], "<"))).any():
-        values[below] /= 2
-        journal.note(
-            f"{name!r}: {counted(below[codes].sum(), 'cell')} like {cells.text(name, first(below))!r} taken as half that."
-        )
+    below = sized & flags(pc.equal(parts["below"], "<"))
+    values[below] /= 2
+    note(below, "below a limit taken as half of it")
 
-    words = pc.index_in(pc.utf8_lower(text), pa.array(list(_TRUTHS))).fill_null(-1).to_numpy()
-    values[words >= 0] = np.array(list(_TRUTHS.values()))[words[words >= 0]]
-    if (unreadable := np.isnan(values) & ~absent).any():
-        row, count = first(unreadable), unreadable[codes].sum()
-        if count > _MOST_UNREADABLE * (~absent)[codes].sum():
-            cause = f"is not a number ({counted(count, 'such cell')}). Correct it, or give it to --missing if it marks a gap."
-            raise cells.error(name, row, cause)
-        examples = listed((cells.text(name, row) for row in np.flatnonzero(unreadable[codes])[:3]), 3)
-        journal.note(
-            f"{name!r}: {counted(count, 'cell')} with no clear number taken as missing, first on {cells.place(row)}: {examples}."
-        )
+    values[matching(text, _ACCOUNTANTS_ZERO)] = 0.0
+    words = pc.index_in(pc.utf8_lower(text), pa.array(list(_WORDS))).fill_null(-1).to_numpy()
+    values[words >= 0] = np.array(list(_WORDS.values()))[words[words >= 0]]
+    unreadable = np.isnan(values) & ~absent
+    if unreadable.any() and unreadable[codes].sum() > _MOST_UNREADABLE * (~absent)[codes].sum():
+        refuse(unreadable, "is not a number. Correct it, or give it to --missing if it marks a gap.")
+    note(unreadable, "with no clear number taken as missing")
     return values
+
+
+def _fits(digits: pa.Array) -> dict[str, Bools]:
+    """By decimal mark, the cells that it could read."""
+    filled = flags(pc.not_equal(digits, ""))
+    return {mark: filled & matching(digits, pattern) for mark, pattern in _DIGITS.items()}
 
 
 def _parts(text: pa.Array) -> dict[str, pa.Array]:
@@ -174,8 +177,7 @@ def _marks_shown(cells: Cells) -> set[str]:
     marks = set()
     for name, column in list(cells.columns.items())[:100] if cells.separator else ():
         if is_text(column):
-            digits = _parts(cells.sample(name))["digits"]
-            fits = {mark: matching(digits, pattern) for mark, pattern in _DIGITS.items()}
+            fits = _fits(_parts(cells.sample(name))["digits"])
             marks |= {mark for mark, other in _OTHER.items() if (fits[mark] & ~fits[other]).any()}
         elif pa.types.is_floating(column.type):
             marks.add(".")

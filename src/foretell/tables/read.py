@@ -62,15 +62,16 @@ def read_table(
     rows = rows_of(cells, options, series, stamps, like, journal)
     markers = () if options.missing else without_markers(rows, like.markers if like else (), journal)
     placed = merge_duplicates(place(rows, options, journal, like.calendar if like else None), options, journal)
-    panel, ids = lay_out(placed, ids, options, journal)
+    panel, kept = lay_out(placed, ids, options, journal)
+    anchors = placed.anchors.take(kept) if placed.anchors else None
     panel = _with_cycles(panel, options, like, cells.source)
     future_steps = implied_steps(panel)
     if opened.future is not None:
-        panel, future_steps = with_future(panel, opened.future, options, stamps.form, journal)
+        panel, future_steps = with_future(panel, anchors, opened.future, options, stamps.form, journal)
 
     # A table that was turned has its columns only once it is turned again.
     found = replace(options, time=options.time or ("none",), id=options.id or ("none",))
-    kept = (found if cells.columns.keys() == opened.cells.columns.keys() else asked).for_other_files()
+    repeated = (found if cells.columns.keys() == opened.cells.columns.keys() else asked).for_other_files()
     return Table(
         panel=panel,
         source=cells.source,
@@ -81,11 +82,12 @@ def read_table(
             schema=panel.schema,
             calendar=panel.calendar,
             seasons=panel.seasons,
-            options=kept,
+            options=repeated,
             date_format=stamps.form,
             markers=markers,
         ),
-        id_frame=ids,
+        id_frame=ids.take(kept),
+        anchors=anchors,
         native=opened.native.with_time_of(opened.cells, options.time),
         opened=opened,
     )

@@ -11,6 +11,7 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.calendar import Calendar
 from foretell.core.panel import Column, Schema
 from foretell.errors import DataError
 from foretell.tables.cells import Cells, Journal
@@ -18,6 +19,7 @@ from foretell.tables.covariates import covariate
 from foretell.tables.layout import Layout
 from foretell.tables.numbers import numbers
 from foretell.tables.options import COVARIATES, ReadOptions
+from foretell.tables.times.anchors import Anchors
 from foretell.tables.times.dates import Stamps
 
 
@@ -96,6 +98,20 @@ class Rows:
 
     def _original(self, row: int) -> int:
         return int(row if self.origin is None else self.origin[row])
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """Rows with their ticks."""
+
+    rows: Rows
+    ticks: Ints  # (rows,)
+    calendar: Calendar
+    anchors: Anchors | None = None  # where the series are not all dated as `calendar` has it
+
+    def take(self, rows: Ints) -> Placed:
+        return replace(self, rows=self.rows.take(rows), ticks=self.ticks[rows])
 
 
 def rows_of(

@@ -4,218 +4,169 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.errors import DataError, did_you_mean, listed
-from foretell.tables.cells import Cells, Journal, as_text, distinct, folded, is_text, matching
+from foretell.tables.cells import Cells, Journal, as_text, distinct, folded, is_text, matching, mostly
 from foretell.tables.numbers import blank, is_numeric
-from foretell.tables.opening.header import kind_of
+from foretell.tables.opening.kinds import kind_of
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import looks_dated
 from foretell.tables.times.finding import time_columns, whole_numbers
 from foretell.tables.times.formats import month_numbers
 from foretell.tables.words import PART_NAMES, TOTAL
 
+Periods: TypeAlias = dict[str, str]  # by a column's name, its period as a cell of a time column would have it
+Turned: TypeAlias = tuple[Cells, ReadOptions]
+
+_YEAR = "(?:1[6-9]|2[01])[0-9]{2}"
 _FEWEST_STEPS = 6  # columns such as V2, V3 and so on that make a row a series
 
 
-def time_down(cells: Cells, options: ReadOptions, journal: Journal) -> tuple[Cells, ReadOptions]:
+def time_down(cells: Cells, options: ReadOptions, journal: Journal) -> Turned:
     """The table with a row for each time, and the options in terms of its columns."""
-    if len(cells.columns) < 3:
-        return cells, options
-    if turned := _from_year_grid(cells, options) or _from_rows(cells, options):
-        cells, options, layout, skipped = turned
-        journal.decisions["layout"] = layout
-        if skipped:
-            journal.note(f"Skipped the columns that are no period: {listed(skipped, 6)}.")
+    names = list(cells.columns)
+    dates, steps = _dates_among(names), _steps_among(names)
+    layouts = (
+        ("a row for each year, and a column for each month or quarter", _months_among(names), _years_by_months),
+        ("a row for each month, and a column for each year", dates, _months_by_years),
+        ("a row for each series", dates if len(dates) >= len(steps) else steps, _series_by_periods),
+    )
+    for layout, periods, turn in layouts:
+        if len(periods) < max(2, len(names) / 3) or any(cells.lookup(name) in periods for name in options.named):
+            continue
+        labels = names[: names.index(next(iter(periods)))]
+        if turned := turn(cells, labels, periods, options):
+            journal.decisions["layout"] = layout
+            if skipped := [name for name in names[len(labels) :] if name not in periods and name not in options.named]:
+                journal.note(f"Skipped the columns that are no period: {listed(skipped, 6)}.")
+            return turned
     return cells, options
 
 
-def _from_year_grid(cells: Cells, options: ReadOptions) -> tuple[Cells, ReadOptions, str, list[str]] | None:
-    """A row for each year, and a column for each month or quarter."""
-    names = list(cells.columns)
-    numbers = dict(zip(names, whole_numbers(pa.array(names)), strict=True))
-    periods = [name for name in names if 1 <= numbers[name] <= 12]
-    quarters = len(periods) == 4 and all(re.match("(?i)[qt]", name) for name in periods)
-    if len({numbers[name] for name in periods}) != len(periods) or not (
-        quarters or len(periods) == 12 or (len(periods) > 2 and month_numbers(pa.array(periods)).all())
-    ):
-        return None
-    labels = names[: names.index(periods[0])]
-    years = [name for name in labels if matching(as_text(cells.sample(name)), "(1[6-9]|2[01])[0-9]{2}年?").mean() > 0.7]
-    if not years or any(cells.lookup(name) in periods for name in options.target):
-        return None
-    cells = cells.take(np.flatnonzero(~matching(pc.utf8_lower(as_text(cells.columns[years[0]])), TOTAL)))
-    suffixes = [f"-Q{numbers[name]}" if quarters else f"-{numbers[name]:02}" for name in periods]
-    long = _melted(cells, labels, periods, suffixes, options)
-    year = pc.utf8_rtrim(as_text(long.columns.pop(years[0])), "年")
-    long.columns["time"] = pa.chunked_array([pc.binary_join_element_wise(year, as_text(long.columns["time"]), "")])
-    layout = f"a row for each year and a column for each {'quarter' if quarters else 'month'}"
-    return long, replace(options, time=("time",)), layout, [name for name in names if name not in (*labels, *periods)]
-
-
-def _from_rows(cells: Cells, options: ReadOptions) -> tuple[Cells, ReadOptions, str, list[str]] | None:
-    """A row for each series, and a column for each date or step."""
-    names = list(cells.columns)
-    dates, steps = _dates_among(names), _steps_among(names)
-    periods = dates if len(dates) >= max(2, len(steps)) else steps
-    labels = names[: names.index(next(iter(periods)))] if periods else []
-    if not periods or any(cells.lookup(name) in periods for name in options.named) or len(periods) < len(names) / 3:
-        return None
-    beside = replace(cells, columns={name: cells.columns[name] for name in (*labels, next(iter(periods)))})
-    down = (
-        [
-            name
-            for name in time_columns(beside, ReadOptions(id=[name for name in options.id if name in labels]))
-            if name in labels
-        ]
-        if labels
-        else []
-    )  # type: ignore[arg-type]
-    if (
-        periods is dates
-        and len(labels) == 1
-        and all(len(year) == 4 for year in dates.values())
-        and _are_months(cells, labels[0])
-    ):
-        long = _melted(
-            cells.take(np.flatnonzero(whole_numbers(cells.columns[labels[0]]) > 0)),
-            labels,
-            list(dates),
-            list(dates.values()),
-            options,
-        )
-        columns = {"year": long.columns["time"], "month": long.columns[labels[0]], "value": long.columns["value"]}
-        return (
-            replace(long, columns=columns),
-            replace(options, time=("year", "month")),
-            "a row for each month and a column for each year",
-            [],
-        )
-    if down or (
-        periods is steps
-        and not any(is_text(cells.columns[name]) and not is_numeric(cells, name, options) for name in labels)
-        and not options.id
-    ):
-        return None
-    ids = tuple(cells.find(name, "--id") for name in options.id) or _row_names(cells, labels, options)
-    if periods is steps and not ids:
-        return None
-    time = "time" if periods is dates else "step"
-    trailing = [name for name in names if name not in (*labels, *periods)]
-    rows = [name for name in (*options.target, *options.past, *options.known) if name not in ("value", "*")]
-    if rows:
-        turned = _transposed(cells, labels, periods, time, rows)
-        return turned, replace(options, time=(time,), id=()), "a row for each series, of which those named are read", []
-    if not ids and len(cells) > 1:
-        ids, cells = (
-            ("series",),
-            replace(cells, columns={"series": pa.chunked_array([np.arange(1, len(cells) + 1)]), **cells.columns}),
-        )
-    kept = list(dict.fromkeys([*ids, *(cells.find(name, "--static") for name in options.static)]))
-    long = _melted(cells, kept, list(periods), list(periods.values()), options, time)
-    return (
-        long,
-        replace(options, time=(time,), id=ids),
-        "a row for each series",
-        [name for name in trailing if name not in kept],
-    )
-
-
-def _dates_among(names: list[str]) -> dict[str, str]:
-    """By name, the date as a time column would hold it. R writes X1960, and the World Bank 1960 [YR1960]."""
-    plain = {
-        name: re.sub(r"^(?:[XYy]|YR)(?=[12][0-9]{3})| \[YR[0-9]{4}\]$|(?<=^[0-9]{4})(?:\.0|年)$", "", name)
-        for name in names
+def _months_among(names: list[str]) -> Periods:
+    """Months by name, all twelve by number, or the four quarters."""
+    numbers = {
+        name: number for name, number in zip(names, whole_numbers(pa.array(names)), strict=True) if 1 <= number <= 12
     }
-    packed = r"(?:1[6-9]|2[01])[0-9]{2}(?:[01][0-9](?:[0-3][0-9])?)?"
-    numbers = {name: text for name, text in plain.items() if re.fullmatch(packed, text)}
-    written = {name: text for name, text in plain.items() if kind_of(text) == "d"}
-    return written if len(written) > len(numbers) and looks_dated(pa.array(list(written.values()))) else numbers
+    if len(set(numbers.values())) < len(numbers):
+        return {}
+    if len(numbers) == 4 and all(re.match("(?i)[qt]", name) for name in numbers):
+        return {name: f"Q{number}" for name, number in numbers.items()}
+    named = month_numbers(pa.array(list(numbers), pa.string())).all()
+    return {name: f"{number:02}" for name, number in numbers.items()} if named or len(numbers) == 12 else {}
 
 
-def _steps_among(names: list[str]) -> dict[str, str]:
-    """By name, the step from 1, for names at the end that count on."""
-    found = [re.fullmatch(r"(\D*)([0-9]{1,9})", name) for name in names]
-    last, count = found[-1], 0
-    while (
-        last
-        and count < len(names)
-        and (match := found[-1 - count])
-        and (match[1], int(match[2])) == (last[1], int(last[2]) - count)
-    ):
-        count += 1
-    # Where the ids' column counts too, as V1 does, it is the first of all.
-    count -= count == len(names)
+def _dates_among(names: list[str]) -> Periods:
+    """R writes a year as X1960, and the World Bank as 1960 [YR1960]."""
+    plain = {
+        name: re.sub(r"^(?:[XYy]|YR)(?=[12]\d{3})| \[YR\d{4}\]$|(?<=^\d{4})(?:\.0|年)$", "", name) for name in names
+    }
+    packed = {name: text for name, text in plain.items() if re.fullmatch(_YEAR + "([01][0-9]([0-3][0-9])?)?", text)}
+    written = {name: text for name, text in plain.items() if kind_of(text) == "date"}
+    return written if len(written) > len(packed) and looks_dated(pa.array(list(written.values()))) else packed
+
+
+def _steps_among(names: list[str]) -> Periods:
+    """The last names, if they count on by one. Where all do, as from V1, the first is the ids'."""
+    found = [re.fullmatch(r"(\D*)([0-9]{1,9})", name) for name in reversed(names[1:])]
+    keys = [match and (match[1], int(match[2]) + back) for back, match in enumerate(found)]
+    count = next((back for back, key in enumerate(keys) if key is None or key != keys[0]), len(keys))
     return {name: str(step) for step, name in enumerate(names[-count:], 1)} if count >= _FEWEST_STEPS else {}
 
 
-def _are_months(cells: Cells, name: str) -> bool:
-    text = as_text(cells.columns[name])
-    return 3 <= len(text) <= 15 and (folded(name) in PART_NAMES["month"] or (month_numbers(text) > 0).mean() > 0.7)
+def _years_by_months(cells: Cells, labels: list[str], months: Periods, options: ReadOptions) -> Turned | None:
+    year = next((name for name in labels if mostly(as_text(cells.sample(name)), _YEAR + "年?")), None)
+    if year is None:
+        return None
+    years = pc.utf8_lower(as_text(cells.columns[year]))
+    long = _melted(cells.take(np.flatnonzero(~matching(years, TOTAL))), labels, months, "time", options)
+    years = pc.utf8_rtrim(as_text(long.columns.pop(year)), "年")
+    long.columns["time"] = pa.chunked_array([pc.binary_join_element_wise(years, as_text(long.columns["time"]), "-")])
+    return long, replace(options, time=("time",))
+
+
+def _months_by_years(cells: Cells, labels: list[str], years: Periods, options: ReadOptions) -> Turned | None:
+    if len(labels) != 1 or len(cells) > 15 or any(len(year) != 4 for year in years.values()):
+        return None
+    months = as_text(cells.columns[labels[0]])
+    if folded(labels[0]) not in PART_NAMES["month"] and (month_numbers(months) > 0).mean() < 0.7:
+        return None
+    long = _melted(cells.take(np.flatnonzero(~matching(pc.utf8_lower(months), TOTAL))), labels, years, "year", options)
+    columns = {"year": long.columns["year"], "month": long.columns[labels[0]], "value": long.columns["value"]}
+    return replace(long, columns=columns), replace(options, time=("year", "month"))
+
+
+def _series_by_periods(cells: Cells, labels: list[str], periods: Periods, options: ReadOptions) -> Turned | None:
+    time = "step" if next(iter(periods.values())) == "1" else "time"
+    beside = replace(cells, columns={name: cells.columns[name] for name in (*labels, next(iter(periods)))})
+    if set(time_columns(beside, ReadOptions(id=tuple(name for name in options.id if name in labels)))) & set(labels):
+        return None  # the time runs down already, beside columns that only look like periods
+    ids = tuple(cells.find(name, "--id") for name in options.id) or _row_names(cells, labels, options)
+    if time == "step" and not options.id and all(is_numeric(cells, name, options) for name in ids):
+        return None
+    if wanted := [name for name in (*options.target, *options.past, *options.known) if name not in ("value", "*")]:
+        return _transposed(cells, labels, periods, time, wanted), replace(options, time=(time,), id=())
+    if not ids and len(cells) > 1:
+        numbered = {**cells.columns, "series": pa.chunked_array([np.arange(1, len(cells) + 1)])}
+        ids, cells = ("series",), replace(cells, columns=numbered)
+    kept = list(dict.fromkeys([*ids, *(cells.find(name, "--static") for name in options.static)]))
+    return _melted(cells, kept, periods, time, options), replace(options, time=(time,), id=ids)
 
 
 def _row_names(cells: Cells, labels: list[str], options: ReadOptions) -> tuple[str, ...]:
     """The first column that tells the rows apart, text before numbers; else the fewest from the left that do."""
-    codes = {
-        name: distinct(cells.columns[name])[1]
-        for name in sorted(labels, key=lambda name: is_numeric(cells, name, options))
-    }
-    for name in codes:
-        if codes[name].max() + 1 == len(cells):
-            return (name,)
-    varied = [name for name in labels if codes[name].max() > 0]
-    for count in range(2, len(varied) + 1):
-        if len(np.unique(np.column_stack([codes[name] for name in varied[:count]]), axis=0)) == len(cells):
-            return tuple(varied[:count])
+    codes = {name: distinct(as_text(cells.columns[name]))[1] for name in labels}
+    varied = [name for name in labels if codes[name].max() > 0 and not matching(as_text(cells.columns[name]), "").any()]
+    singles = [(name,) for name in sorted(labels, key=lambda name: is_numeric(cells, name, options))]
+    for names in (*singles, *(tuple(varied[:count]) for count in range(2, len(varied) + 1))):
+        if len(np.unique(np.column_stack([codes[name] for name in names]), axis=0)) == len(cells):
+            return names
     return ()
 
 
-def _stacked(cells: Cells, names: list[str]) -> pa.ChunkedArray:
-    columns = [cells.columns[name] for name in names]
-    kind = pa.string() if any(map(is_text, columns)) else pa.float64()
-    return pa.chunked_array([part for column in columns for part in column.cast(kind, safe=False).chunks], kind)
+def _stacked(cells: Cells, periods: Periods) -> pa.ChunkedArray:
+    """The periods' columns end to end, so that numbers are read alike in all."""
+    columns = [cells.columns[name] for name in periods]
+    if all(pa.types.is_floating(column.type) or pa.types.is_integer(column.type) for column in columns):
+        return pa.chunked_array([part for column in columns for part in column.cast(pa.float64(), safe=False).chunks])
+    return pa.chunked_array([as_text(column) for column in columns])
 
 
-def _melted(
-    cells: Cells, labels: list[str], periods: list[str], times: list[str], options: ReadOptions, time: str = "time"
-) -> Cells:
+def _melted(cells: Cells, labels: list[str], periods: Periods, time: str, options: ReadOptions) -> Cells:
     if clash := {time, "value"} & set(labels):
-        raise DataError(
-            f"{cells.source} has its times across the header, and also a column {clash.pop()!r}. Rename it."
-        )
+        raise DataError(f"{cells.source} has its times across the header, and a column {clash.pop()!r} too. Rename it.")
     values = _stacked(cells, periods)
-    absent = blank(as_text(values), options) if is_text(values) else np.array(values.is_null(nan_is_null=True))
-    # Rows of different lengths are padded with blanks, and a pivot table has one wherever nothing was sold.
-    padding = absent.reshape(len(periods), len(cells))
+    empty = blank(values, options) if is_text(values) else np.array(values.is_null(nan_is_null=True))
+    # A pivot table has a blank wherever nothing was sold, and rows of steps are padded to one length with them.
+    absent = empty.reshape(len(periods), len(cells))
     if options.gaps != "zero":
-        padding = np.logical_and.accumulate(padding[::-1])[::-1] if time == "step" else np.zeros_like(padding)
-    padding[0] &= ~padding.all(axis=0)
-    period, row = np.nonzero(~padding)
-    long = replace(cells, columns={name: cells.columns[name] for name in labels}, lines=cells.line(row), aliases={})
-    columns = {name: column.take(row) for name, column in long.columns.items()}
-    columns[time] = pa.chunked_array([pa.DictionaryArray.from_arrays(period.astype(np.int32), times)])
-    columns["value"] = values.filter(~padding.ravel())
-    return replace(long, columns=columns)
+        absent = np.logical_and.accumulate(absent[::-1])[::-1] & (time == "step")
+    absent[0] &= ~absent.all(axis=0)  # a series with no value has to be there to be named
+    period, row = np.nonzero(~absent)
+    columns = {name: cells.columns[name].take(row) for name in labels}
+    columns[time] = pa.chunked_array([pa.DictionaryArray.from_arrays(period.astype(np.int32), list(periods.values()))])
+    columns["value"] = values.filter(~absent.ravel())
+    return replace(cells, columns=columns, lines=cells.line(row), aliases={})
 
 
-def _transposed(cells: Cells, labels: list[str], periods: dict[str, str], time: str, wanted: list[str]) -> Cells:
+def _transposed(cells: Cells, labels: list[str], periods: Periods, time: str, wanted: list[str]) -> Cells:
+    """The rows that the user named, each as a column."""
     texts = [as_text(cells.columns[name]).to_pylist() for name in labels] or [[]]
-    values = _stacked(cells, list(periods))
+    values = _stacked(cells, periods)
     columns = {time: pa.chunked_array([list(periods.values())])}
     for name in wanted:
-        rows = sorted({row for text in texts for row, label in enumerate(text) if folded(label) == folded(name)})
+        rows = {row for text in texts for row, label in enumerate(text) if folded(label) == folded(name)}
         if len(rows) != 1:
-            cause = f"{len(rows)} rows called" if rows else "no row called"
-            hint = did_you_mean(name, texts[0]) if not rows else " Leave out --target to read every row."
+            hint = " Leave out --target to read every row." if rows else did_you_mean(name, texts[0])
             raise DataError(
-                f"{cells.source} has a row for each series, and {cause} {name!r}. Its rows are {listed(texts[0])}.{hint}"
+                f"{cells.source} has a row for each series, and {len(rows) or 'no'} rows called {name!r}. "
+                f"Its rows are {listed(texts[0])}.{hint}"
             )
-        columns[name] = values.take(np.arange(len(periods)) * len(cells) + rows[0])
-    positions = {name: position for position, name in enumerate(cells.columns, 1)}
-    return replace(
-        cells, columns=columns, lines=np.array([positions[name] for name in periods]), row_word="column", aliases={}
-    )
+        columns[name] = values.take(np.arange(len(periods)) * len(cells) + rows.pop())
+    positions = np.array([at for at, name in enumerate(cells.columns, 1) if name in periods])
+    return replace(cells, columns=columns, lines=positions, row_word="column", aliases={})

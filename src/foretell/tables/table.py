@@ -16,8 +16,9 @@ from foretell.tables.cells import Cells, Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import Native
 from foretell.tables.options import ReadOptions
+from foretell.tables.times.anchors import Anchors
 
-_LAST_DAY = np.datetime64("9999-12-31")
+_END_OF_TIME = np.array(["9998-12-31"], "M8[us]")
 
 
 @final
@@ -43,6 +44,7 @@ class Table:
     layout: Layout
     id_frame: pd.DataFrame  # the id columns in their own types, a row for each series
     native: Native  # call it with a pandas frame to get one in the library that the data came in
+    anchors: Anchors | None  # where the series are not all dated as the panel's calendar has it
     opened: Opened
 
     @property
@@ -66,40 +68,38 @@ class Table:
     def require_future(self, horizon: int) -> None:
         """Refuses a horizon that runs off the calendar, or that the known-ahead columns do not cover."""
         panel, calendar = self.panel, self.panel.calendar
-        days_left = (_LAST_DAY - calendar.times(panel.ends.max()).astype("M8[D]")).astype(int) if calendar.dated else 0
-        if calendar.dated and horizon * calendar.duration > int(days_left) * 86_400_000_000:
-            raise DataError(f"{self.source}: {horizon:,} {calendar.period}s on is past the year 9999. Lower --horizon.")
-        if not panel.schema.known:
-            return
+        if calendar.dated and horizon > calendar.ticks(_END_OF_TIME)[0] - panel.ends.max():
+            raise DataError(f"{self.source}: {horizon:,} {calendar.period}s on is past the year 9998. Lower --horizon.")
         covered = steps_ahead(panel)
-        if (short := np.flatnonzero(covered.min(axis=1) < horizon)).size:
-            first = short[0]
-            steps = int(covered[first].min())
-            columns = [
-                column.name for column, have in zip(panel.schema.known, covered[first], strict=True) if have == steps
-            ]
+        if (short := np.flatnonzero((covered < horizon).any(axis=1))).size:
+            first, steps = short[0], int(covered[short[0]].min())
+            names = listed((panel.schema.known[at].name for at in np.flatnonzero(covered[first] == steps)), 5)
             whose = f" for {listed(panel.names[short], 1)}" if panel.schema.ids else ""
             raise DataError(
-                f"{self.source}: the known-ahead values of {listed(columns, 5)} cover {steps} of the {horizon} steps to "
-                f"forecast{whose}; the first one missing is at {calendar.label(int(panel.ends[first]) + steps + 1)}. "
-                f"Give them with --future, {'lower --horizon, ' * (steps > 0)}or use --past if they are not known ahead."
+                f"{self.source}: the known-ahead values of {names} cover {steps} of the {horizon} steps to forecast"
+                f"{whose}; the first missing is at {calendar.label(int(panel.ends[first]) + steps + 1)}. Give them "
+                f"with --future, {'lower --horizon, ' * (steps > 0)}or use --past if they are not known ahead."
             )
 
     def times(self, series: Ints, ticks: Ints) -> pd.Series[Any]:
-        """The time column for these ticks, with its zone."""
+        """The time column for pairs of a series and a tick, with its zone."""
         calendar = self.panel.calendar
-        ticks = np.ravel(np.broadcast_arrays(series, ticks)[1])
-        if not calendar.dated:
-            return pd.Series(calendar.instants(ticks), name=self.panel.schema.time)
-        codes, distinct = pd.factorize(ticks)
-        times = pd.DatetimeIndex(calendar.instants(distinct))
+        series, ticks = map(np.ravel, np.broadcast_arrays(series, ticks))
+        if self.anchors is None:
+            codes, distinct = pd.factorize(ticks)
+            instants = calendar.instants(distinct)
+        else:
+            codes, instants = pd.factorize(self.anchors.instants(series, ticks))
+        times = self._in_zone(pd.DatetimeIndex(instants)) if calendar.dated else instants
+        return pd.Series(times.take(codes), name=self.panel.schema.time)
+
+    def _in_zone(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        calendar, unit = self.panel.calendar, self.native.resolution
         if calendar.elapsed:
             times = times.tz_localize("UTC").tz_convert(calendar.zone)
         elif calendar.zone:
             times = times.tz_localize(calendar.zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
-        if (unit := self.native.resolution) != "ns" or (times.year < 2262).all():
-            times = times.as_unit(unit)
-        return pd.Series(times.take(codes), name=self.panel.schema.time)
+        return times.as_unit(unit) if unit != "ns" or (times.year < 2262).all() else times
 
     def keys(self, series: Ints, ticks: Ints) -> pd.DataFrame:
         """The user's own id columns and the time column, a row for each pair."""

@@ -10,29 +10,31 @@ from dataclasses import replace
 from itertools import islice
 
 import chardet
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from foretell.errors import DataError
 from foretell.tables.cells import Cells, Journal, folded, shortened
-from foretell.tables.opening.header import HEAD, Header, Rows, cells_of, find_header, under_header
+from foretell.tables.opening.body import cells_of_columns, cells_of_rows, footer_length
+from foretell.tables.opening.header import HEAD, Header, find_header
+from foretell.tables.opening.kinds import Row, kind_of
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import ISO
 
-_HEAD_BYTES = 4_000_000
+_HEAD_BYTES, _TAIL_BYTES = 2_000_000, 20_000
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "big5")
-_SEPARATORS = "\t;|, "  # the likeliest last, as they also stand inside numbers and dates
+_SEPARATORS = "\t;|, "  # by preference: the last two also stand inside numbers and dates
 _PLAIN = re.compile(r"(-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)?|NA|NaN|nan|null")
 _DECIMAL = re.compile(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))|-?[0-9]{4,}\.[0-9]+")  # unlike 1.234
+_WORDS = pa.dictionary(pa.int32(), pa.string())
 
 
 def as_utf8(data: bytes, source: str, options: ReadOptions, journal: Journal) -> bytes:
     # Digits say nothing of an encoding, so it is judged by the lines that hold something else.
-    evidence = (
-        data[:1000]
-        if data.isascii() or b"\0" in data[:1000]
-        else b"\n".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 500))
-    )
+    plain = data.isascii()
+    telling = (line for line in io.BytesIO(data) if not line.isascii())
+    evidence = data[:1000] if plain or b"\0" in data[:1000] else b"".join(islice(telling, 500))
     encoding = (
         options.encoding or chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     )
@@ -40,57 +42,77 @@ def as_utf8(data: bytes, source: str, options: ReadOptions, journal: Journal) ->
         raise DataError(f"{source} is neither text nor a workbook or Parquet file. If it is text, give --encoding.")
     journal.decisions["encoding"] = encoding
     try:
-        return data if encoding == "ascii" and data.isascii() else data.decode(encoding).removeprefix("\ufeff").encode()
+        return data if plain and encoding == "ascii" else data.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise DataError(
-            f"{source}, line {line}: the bytes are not {encoding} text. Give --encoding, such as cp1252 or gbk."
-        ) from None
+        raise DataError(f"{source}, line {line} is not {encoding} text. Give --encoding, such as gbk.") from None
 
 
 def read_delimited(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
-    """From UTF-8. Arrow reads the rows under the header if they are all alike, and Python's reader if not."""
+    """From UTF-8. Arrow reads the rows under the header if they are all of one length, and Python's reader if not."""
     head = data[:_HEAD_BYTES].decode(errors="ignore")
     separator = options.separator or _separator(head)
-    journal.decisions["separator"] = separator
     like = Cells(source, {}, row_word="line", separator=separator, from_text=True)
     rows, lines = _rows(head, like, HEAD)
-    header = find_header(rows, source, options, journal)
+    trial = Journal()
+    header = find_header(rows, source, options, trial)
+    if options.separator is None and _are_split_numbers(rows[header.start :], header, separator, options):
+        return read_delimited(data, source, replace(options, separator=";"), journal)
+    journal.notes.extend(trial.notes)
+    journal.decisions.update(separator=separator, **trial.decisions)
+
+    tail = data[-_TAIL_BYTES:].splitlines(keepends=True)[len(data) > _TAIL_BYTES :]
+    last_rows = [_rows(line.decode(), like, 1)[0] or [[]] for line in tail[-50:]]
+    footer = footer_length([row for (row,) in last_rows], header, journal)
+    body = memoryview(data)[: len(data) - sum(map(len, tail[len(tail) - footer :]))]
+    like = replace(like, lines=lines[min(header.start, len(lines) - 1)])
     if separator != " " and len(header.names) > 1:
         with suppress(pa.ArrowInvalid):
-            columns = _arrow_columns(data, rows[header.start :], header, lines[header.start], like, options)
-            return under_header(columns, header, replace(like, lines=lines[header.start]), journal)
-    return cells_of(*_rows(data.decode(), like, None), header, like, journal)
+            columns = _arrow_columns(body, _types(rows[header.start :], header, options), like)
+            # A stray quote can swallow rows without an error, so every line has to be accounted for.
+            if b'"' not in data or like.line(len(columns[0])) + footer >= data.count(b"\n") + 1:
+                return cells_of_columns(columns, header, like)
+    rows, lines = _rows(str(body, "utf-8"), like, None)
+    return cells_of_rows(rows[header.start :], header, replace(like, lines=np.array(lines[header.start :])))
 
 
 def _separator(head: str) -> str:
     """The standard library's choice, shown lines from the middle of the data without their quoted text."""
     lines = [line for line in re.split(r"\r\n?|\n", head, maxsplit=HEAD)[:HEAD] if re.search(r"[0-9]", line)]
-    lines = lines[len(lines) // 3 :][: min(20, len(lines) // 3 + 1)]
+    lines = lines[len(lines) * 2 // 5 :][: min(20, len(lines) // 3 + 1)]
+    sample = "\n".join(re.sub(" +", " ", re.sub(r'"[^"]*"|["\']', "q", line)).strip(" ") for line in lines)
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
-    sample = "\n".join(re.sub(" +", " ", re.sub(r'"[^"]*"|["\']', "q", line)).strip(" ") for line in lines)
     try:
         return sniffer.sniff(sample, _SEPARATORS).delimiter
     except csv.Error:  # one value a line, or rows of many lengths
         return ","
 
 
-def _rows(text: str, like: Cells, most: int | None) -> tuple[Rows, list[int]]:
+def _are_split_numbers(rows: list[Row], header: Header, separator: str, options: ReadOptions) -> bool:
+    """Whether there is one value a line after all, such as 1,5 or 1 500, and not a count and a value."""
+    split = [row for row in rows if len(row) > 1]
+    alone = len(header.names) == 1 or (not header.names and options.decimal == separator)
+    if not (alone and split and all(kind_of(separator.join(row)) == "number" for row in split)):
+        return False
+    firsts = [int(row[0]) for row in split if re.fullmatch("[0-9]{1,9}", row[0])]
+    return len(firsts) < len(rows) or options.decimal is not None or set(np.diff(firsts)) != {1}
+
+
+def _rows(text: str, like: Cells, most: int | None) -> tuple[list[Row], list[int]]:
     """The rows, and the line on which each starts."""
-    stream = io.StringIO(text.rstrip("\x1a\0"), newline=None)
     separator = str(like.separator)
+    stream = io.StringIO(text.rstrip("\x1a\0"), newline=None)
     reader = csv.reader(
         map(str.strip, stream) if separator == " " else stream, delimiter=separator, skipinitialspace=True
     )
-    rows: Rows = []
+    a_row_inside = re.compile(rf"\n(?=.*[0-9]).*{re.escape(separator)}.*[0-9]")
+    rows: list[Row] = []
     lines = [1]
     try:
         for row in islice(reader, most):
-            if reader.line_num > lines[-1] and any(
-                re.search(rf"\n.*[0-9].*{re.escape(separator)}.*\n", cell) for cell in row
-            ):
-                raise csv.Error(f"a quote opens in {shortened(row[-1])!r} and swallows the rows below")
+            if reader.line_num > lines[-1] and any(map(a_row_inside.search, row)):
+                raise csv.Error(f"a quote opens at {shortened(row[-1].splitlines()[0])!r} and takes in the rows below")
             rows.append(row)
             lines.append(reader.line_num + 1)
     except csv.Error as error:
@@ -98,37 +120,30 @@ def _rows(text: str, like: Cells, most: int | None) -> tuple[Rows, list[int]]:
     return rows, lines[:-1]
 
 
-def _arrow_columns(
-    data: bytes, head: Rows, header: Header, line: int, like: Cells, options: ReadOptions
-) -> list[pa.ChunkedArray]:
-    """Columns whose first cells leave no doubt are converted as they are read. A later cell that differs raises."""
-    as_written = {folded(name) for name in (*options.id, *options.static, *options.time)}
-    types = {}
-    for position, name in enumerate(header.names):
-        cells = [row[position] for row in head if position < len(row)]
-        kind = pa.dictionary(pa.int32(), pa.string())
-        if (
-            options.date_format is None
-            and all(re.fullmatch(ISO, cell) for cell in cells[:20])
-            and folded(name) not in map(folded, options.id)
-        ):
-            kind = pa.timestamp("us")
-        elif position and folded(name) not in as_written and options.decimal != ",":
-            if all(map(_PLAIN.fullmatch, cells)) and any(map(_DECIMAL.fullmatch, cells)):
-                kind = pa.float64()
-        types[str(position)] = kind
+def _types(head: list[Row], header: Header, options: ReadOptions) -> list[pa.DataType]:
+    """Text, but for columns whose first cells leave no doubt. A later cell that differs makes Arrow raise."""
+    if len(header.names) > 200:
+        return [pa.string()] * len(header.names)
+    labels = {folded(name) for name in (*options.id, *options.static)}
+    times = {folded(name) for name in options.time}
+    types = []
+    for at, name in enumerate(map(folded, header.names)):
+        cells = [row[at] for row in head if at < len(row)]
+        dates = options.date_format is None and all(re.fullmatch(ISO, cell) for cell in cells[:20])
+        values = at > 0 and name not in times and options.decimal != ","
+        decimals = values and all(map(_PLAIN.fullmatch, cells)) and any(map(_DECIMAL.fullmatch, cells))
+        types.append(
+            _WORDS if name in labels else pa.timestamp("us") if dates else pa.float64() if decimals else _WORDS
+        )
+    return types
+
+
+def _arrow_columns(data: memoryview, types: list[pa.DataType], like: Cells) -> list[pa.ChunkedArray]:
+    by_name = {str(at): kind for at, kind in enumerate(types)}
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=list(types), block_size=4 << 20),
+        pa.BufferReader(pa.py_buffer(data)),
+        pyarrow.csv.ReadOptions(skip_rows=like.line(0) - 1, column_names=list(by_name), block_size=4 << 20),
         pyarrow.csv.ParseOptions(delimiter=like.separator, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "NA", "null"]),
+        pyarrow.csv.ConvertOptions(column_types=by_name, null_values=["", "NA", "null"]),
     )
-    if b'"' in data and table.num_rows < data.count(b"\n") - line + 1:
-        raise pa.ArrowInvalid("a quoted cell spans lines")
-    if (
-        not any(map(pa.types.is_floating, types.values()))
-        and not any(map(pa.types.is_timestamp, types.values()))
-        and len(data) < _HEAD_BYTES
-    ):
-        raise pa.ArrowInvalid("nothing has shown that the last rows are data")
     return list(table.columns)

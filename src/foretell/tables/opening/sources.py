@@ -17,15 +17,16 @@ import pandas as pd
 import pyarrow as pa
 
 from foretell.errors import DataError, OptionError, did_you_mean, listed
-from foretell.tables.cells import Cells, Journal, named_columns
+from foretell.tables.cells import Cells, Journal, named_columns, shortened
 from foretell.tables.native import columns_of
+from foretell.tables.opening.body import cells_of_grid
 from foretell.tables.opening.delimited import as_utf8, read_delimited
-from foretell.tables.opening.header import cells_of, find_header
 from foretell.tables.opening.workbooks import read_workbook
 from foretell.tables.options import ReadOptions
 
 # An archive may expand to this many bytes, or to this many times its own size if that is more.
 FREE_EXPANSION, EXPANSION_RATIO = 200_000_000, 50
+_NOT_SPACE = re.compile(r"\S")
 _DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
 
 
@@ -55,10 +56,11 @@ def _bytes_of(name: str | os.PathLike[str]) -> bytes:
         if sys.stdin is None or sys.stdin.isatty():
             raise DataError("'-' reads a table from standard input, and nothing is piped in. Give a file name.")
         return sys.stdin.buffer.read()
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path.expanduser raises on a name like ~$book.xlsx
+    path = Path(name)
     try:
-        if path.is_char_device():
-            raise DataError(f"Cannot read {name}: it is a device. Give a file.")
+        path = path.expanduser() if path.parts[:1] == ("~",) else path
+        if path.is_dir() or path.is_char_device():
+            raise DataError(f"Cannot read {name}: it is a {'folder' if path.is_dir() else 'device'}. Give a file.")
         return path.read_bytes()
     except FileNotFoundError:
         if re.match(r"\w+://", str(name)):
@@ -66,7 +68,7 @@ def _bytes_of(name: str | os.PathLike[str]) -> bytes:
         nearby = (entry.name for entry in path.parent.glob("*"))
         raise DataError(f"There is no file {name}.{did_you_mean(path.name, nearby)}") from None
     except OSError as error:
-        raise DataError(f"Cannot read {name}: {'it is a folder' if os.path.isdir(path) else error.strerror}.") from None  # noqa: PTH112
+        raise DataError(f"Cannot read {shortened(str(name))}: {error.strerror}.") from None
 
 
 def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
@@ -118,9 +120,9 @@ def _unpacked(data: bytes, source: str) -> bytes:
             return data
         if len(names) != 1:
             raise DataError(f"{source} is an archive of {listed(names, 5)}. Unpack it and give the table's file.")
-        if (content_ := archive.read(names[0])).startswith(b"PK\x03\x04"):
+        if (member := archive.read(names[0])).startswith(b"PK\x03\x04"):
             raise DataError(f"{source} is an archive in an archive. Unpack it and give the table's file.")
-        return content_
+        return member
 
 
 def _read_columnar(data: bytes, source: str, journal: Journal) -> Cells:
@@ -153,33 +155,31 @@ def _read_columnar(data: bytes, source: str, journal: Journal) -> Cells:
 
 
 def _read_json(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
-    """Records, lines of records, rows or columns, on their own or as the one long list in an object."""
     decoder, text, position, values = json.JSONDecoder(), data.decode(), 0, []
     try:
-        while found := re.compile(r"\S").search(text, position):
+        while found := _NOT_SPACE.search(text, position):  # JSON lines are several values in a row
             value, position = decoder.raw_decode(text, found.start())
             values.append(value)
-        content = values[0] if len(values) == 1 else values
-        if isinstance(content, dict) and {"columns", "data"} <= content.keys():
-            return _from_memory(pd.DataFrame(content["data"], content.get("index"), content["columns"]), source)
-        if isinstance(content, dict):
-            lists = [
-                item
-                for item in content.values()
-                if isinstance(item, list) and item and isinstance(item[0], dict | list)
-            ]
-            nested = any(isinstance(item, dict | list) for item in content.values())
-            content = max(lists, key=len) if lists else content if nested else pd.Series(content)
-        if isinstance(content, list) and content and all(isinstance(row, list) for row in content):
-            rows = [["" if cell is None else str(cell) for cell in row] for row in content]
-            header = find_header(rows, source, options, journal)
-            return cells_of(rows, list(range(1, len(rows) + 1)), header, Cells(source, {}, from_text=True), journal)
-        records = isinstance(content, list) and all(isinstance(row, dict) for row in content)
-        return _from_memory(pd.json_normalize(content) if records else content, source)
-    except DataError:
-        raise
+        content = _table_in(values[0] if len(values) == 1 else values)
     except json.JSONDecodeError as error:
         cell = text[error.pos : error.pos + 20]
         raise DataError(f"{source}, line {error.lineno}: {cell!r} is not JSON ({error.msg}). Correct it.") from None
     except (RecursionError, ValueError, TypeError) as error:
         raise DataError(f"{source} is JSON, but not a table ({error}). Give a list of records.") from None
+    if isinstance(content, list) and content and all(isinstance(row, list) for row in content):
+        rows = [["" if cell is None else str(cell) for cell in row] for row in content]
+        return cells_of_grid(rows, Cells(source, {}, from_text=True), options, journal)
+    return _from_memory(content, source)
+
+
+def _table_in(content: Any) -> Any:
+    """Records or rows, alone or as the longest such list in an object; or columns, in any of pandas' ways."""
+    if isinstance(content, list):
+        return pd.json_normalize(content) if all(isinstance(row, dict) for row in content) else content
+    if {"columns", "data"} <= content.keys():
+        return pd.DataFrame(content["data"], content.get("index"), content["columns"])
+    items = list(content.values())
+    if lists := [item for item in items if isinstance(item, list) and item and isinstance(item[0], dict | list)]:
+        return _table_in(max(lists, key=len))
+    frame = pd.DataFrame(content) if any(isinstance(item, dict | list) for item in items) else pd.Series(content)
+    return frame.reset_index(drop=True) if "0" in frame.index else frame

@@ -10,10 +10,10 @@ from typing import Any
 
 from foretell.errors import DataError, did_you_mean, listed
 from foretell.tables.cells import Cells, Journal, folded
-from foretell.tables.opening.header import HEAD, MOST_CELLS, Rows, cells_of, find_header, kind_of
+from foretell.tables.opening.body import MOST_CELLS, cells_of_grid
+from foretell.tables.opening.header import HEAD
+from foretell.tables.opening.kinds import Row, kinds_of
 from foretell.tables.options import ReadOptions
-
-_MOST_SHEET_CELLS = MOST_CELLS // 5  # the reader holds every cell of a sheet's rectangle, blank or not
 
 
 def read_workbook(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
@@ -34,10 +34,7 @@ def read_workbook(data: bytes, source: str, options: ReadOptions, journal: Journ
             f"{source} cannot be opened as a workbook ({error}). Save it again, without a password."
         ) from None
     journal.decisions["sheet"] = name
-    like = Cells(f"{source}, sheet {name!r}", {}, from_text=True)
-    return cells_of(
-        rows, list(range(1, len(rows) + 1)), find_header(rows, like.source, options, journal), like, journal
-    )
+    return cells_of_grid(rows, Cells(f"{source}, sheet {name!r}", {}, from_text=True), options, journal)
 
 
 def _sheet_named(names: list[str], wanted: str, source: str) -> str:
@@ -49,8 +46,8 @@ def _sheet_named(names: list[str], wanted: str, source: str) -> str:
     return by_name[folded(wanted)]
 
 
-def _sheet_with_data(heads: dict[str, Rows], source: str, options: ReadOptions) -> str:
-    sizes = {name: sum(kind_of(cell) == "n" for row in rows for cell in row[:40]) for name, rows in heads.items()}
+def _sheet_with_data(heads: dict[str, list[Row]], source: str, options: ReadOptions) -> str:
+    sizes = {name: sum(kinds_of(row).count("number") for row in rows) for name, rows in heads.items()}
     asked = set(map(folded, options.named))
     found = {
         name: len(asked & {folded(cell) for row in rows for cell in row}) for name, rows in heads.items() if sizes[name]
@@ -64,7 +61,7 @@ def _sheet_with_data(heads: dict[str, Rows], source: str, options: ReadOptions) 
     return names[0]
 
 
-def _rows(sheet: Any, most: int | None) -> Rows:
+def _rows(sheet: Any, most: int | None) -> list[Row]:
     return [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
 
 
@@ -81,24 +78,24 @@ def _text(cell: Any) -> str:
 
 
 def _check_extent(data: bytes, source: str) -> None:
-    """One far cell, or one cell repeated, makes a small file a vast sheet."""
+    """The reader holds a sheet's whole rectangle, so one far cell, or one cell repeated, makes a small file a vast sheet."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for name in archive.namelist():
             xml = archive.read(name)
-            if name == "content.xml":
-                rows, columns = _ods_extent(xml)
-            else:
-                letters = set(re.findall(rb"""\sr\s*=\s*["']([A-Za-z]+)[0-9]""", xml))
-                columns = max(
-                    (sum((letter % 32) * 26**place for place, letter in enumerate(word[:8][::-1])) for word in letters),
-                    default=0,
-                )
-                rows = max(map(int, re.findall(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,18})""", xml)), default=0)
-            if rows * columns > _MOST_SHEET_CELLS:
+            rows, columns = _ods_extent(xml) if name == "content.xml" else _xlsx_extent(xml)
+            if rows * columns > MOST_CELLS:
                 raise DataError(
                     f"{source} has a sheet of {rows:,} rows by {columns:,} columns, over the limit of "
-                    f"{_MOST_SHEET_CELLS:,} cells. Clear any far cell, or save the table as CSV."
+                    f"{MOST_CELLS:,} cells. Clear any far cell, or save the table as CSV."
                 )
+
+
+def _xlsx_extent(xml: bytes) -> tuple[int, int]:
+    """The furthest row and column that a cell's reference, such as XFD9, names."""
+    rows = map(int, set(re.findall(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,18})""", xml)))
+    words = set(re.findall(rb"""\sr\s*=\s*["']([A-Za-z]{1,8})""", xml))
+    columns = (sum(letter % 32 * 26**place for place, letter in enumerate(word[::-1])) for word in words)
+    return max(rows, default=0), max(columns, default=0)
 
 
 def _ods_extent(xml: bytes) -> tuple[int, int]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Floats, Ints
-from foretell.core.calendar import DAY, SECOND, Times
+from foretell.core.calendar import DAY, SECOND, Calendar, Times
 from foretell.tables.cells import SAMPLE, Cells, as_text, distinct, is_temporal, matching, words_of
 from foretell.tables.times.formats import NOT_A_TIME, Parsed, normalised, parse
 from foretell.tables.words import PART_NAMES, STEP_NAMES
@@ -52,6 +52,10 @@ class Stamps:
     def instants(self) -> Times:
         """The values in UTC, where their zone is known."""
         return self.values if self.offsets is None else self.values - self.offsets.astype("m8[us]")
+
+    def on(self, calendar: Calendar) -> Times:
+        """The values on the clock that a calendar's ticks count."""
+        return self.instants if calendar.elapsed else self.values
 
     def take(self, rows: Ints) -> Stamps:
         codes, used = self.codes[rows], np.zeros(len(self.values), bool)
@@ -101,9 +105,12 @@ def evenness(times: Times) -> float:
     days = np.unique(times[~np.isnat(times)].astype("M8[D]"))
     if len(days) < 2:
         return 1.0
-    months = np.unique(days.astype("M8[M]"))
-    steps = np.diff((months if len(months) == len(days) else days).astype(np.int64))
+    steps = np.diff((days.astype("M8[M]") if _one_a_month(days) else days).astype(np.int64))
     return float(min(1.0, np.quantile(steps, 0.25, method="lower") / steps.mean()))
+
+
+def _one_a_month(times: Times) -> bool:
+    return len(np.unique(times.astype("M8[M]"))) == len(np.unique(times))
 
 
 def _typed(column: pa.ChunkedArray) -> Stamps:
@@ -197,6 +204,8 @@ def _from_text(cells: Cells, name: str, raw: pa.Array, codes: Ints, preferred: s
     mark = next((mark for mark in "/." if mark in cells.text(name, example)[:6]), "-")
     readings = {form.replace("-", mark): parse(text, form, strict=True) for form in forms}
     doubts = {form.replace("-", mark): parse(text, form) for form in _DOUBTS if short and form not in forms}
+    # The same day of every month, with no year, is no rival to the months of a year.
+    doubts = {form: parsed for form, parsed in doubts.items() if "%y" in form or not _one_a_month(parsed.times)}
     readings |= doubts
     counts = {form: int((~np.isnat(parsed.times)).sum()) for form, parsed in readings.items()}
     # A slip in one cell must not turn the whole column round, so spacing counts for more than a few impossible dates.
