@@ -10,11 +10,12 @@ from jaxtyping import Array
 
 from foretell.core.spec import Between
 from foretell.models.sequence import SequenceModel
+from foretell.nn.cells import Cell
 from foretell.nn.layers import Dense, Dropout, dense_stack
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
 from foretell.nn.readout import Readout
-from foretell.nn.recurrent import Bidirectional, Cell, Recurrence
+from foretell.nn.recurrent import Bidirectional, Recurrence
 from foretell.nn.sequence import Patches
 from foretell.nn.training import Activation, Rate, Width, Widths
 

@@ -9,11 +9,12 @@ import numpy as np
 from jaxtyping import Array
 
 from foretell.models.sequence import SequenceModel
+from foretell.nn.cells import Cell
 from foretell.nn.layers import Dense, Dropout
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
 from foretell.nn.readout import Shortcut
-from foretell.nn.recurrent import Cell, Recurrence
+from foretell.nn.recurrent import Recurrence
 from foretell.nn.sequence import Patches
 from foretell.nn.training import Rate, Width
 

@@ -1,33 +1,37 @@
-"""Compiles functions of modules and arrays, and keeps the result in a private cache on disk.
-
-JAX's own cache is a global setting that belongs to the caller, and its writes are not atomic, so it is not used.
-"""
+"""Compiles functions of modules and arrays, once for each mix of shapes, and keeps the result on disk."""
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
+import io
 import os
+import pickle
 import platform
-import tempfile
 import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar, final
 
 import jax
-import jaxlib
 import numpy as np
-import platformdirs
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 
 from foretell.core.task import Device
 from foretell.errors import OptionError
+from foretell.nn import cache as disk
 
 Out = TypeVar("Out")
-CACHED_PROGRAMS = 400
-_DIGEST = hashlib.sha256().digest_size
+
+CPU_OPTIONS = {
+    # At LLVM's higher levels the loops over a recurrent cell's gates run several times slower, and compile slower.
+    "xla_backend_optimization_level": 1,
+    "xla_cpu_prefer_vector_width": 512,
+    # This pass makes each sum two or three kernels, and every kernel takes as long to compile.
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",
+}
+_LIBRARIES = ("jax", "jaxlib", "equinox", "optax", "numpy")
 
 
 @cache
@@ -45,7 +49,7 @@ def run(function: Callable[..., Out], *arguments: Any, device: Device = "auto") 
     """Calls a module-level function, compiled once for each mix of array shapes and other (hashable) arguments."""
     leaves, structure = jax.tree.flatten(arguments)
     arrays = [leaf for leaf in leaves if _is_array(leaf)]
-    signature = tuple(jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) if _is_array(leaf) else leaf for leaf in leaves)
+    signature = tuple(_Slot(leaf.shape, leaf.dtype) if _is_array(leaf) else leaf for leaf in leaves)
     with _lookup:
         program = _program(function, structure, signature, device)
     result: Out = program.executable()(*arrays)
@@ -56,6 +60,13 @@ def _is_array(leaf: object) -> bool:
     return isinstance(leaf, np.ndarray | np.generic | jax.Array)
 
 
+@final
+class _Slot(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: Any
+
+
+@final
 class _Program:
     def __init__(self, function: Callable[..., Any], structure: Any, signature: tuple[Any, ...], device: Device):
         self._function, self._structure, self._signature = function, structure, signature
@@ -71,61 +82,76 @@ class _Program:
 
     def _call(self, *arrays: Any) -> Any:
         given = iter(arrays)
-        leaves = [next(given) if isinstance(leaf, jax.ShapeDtypeStruct) else leaf for leaf in self._signature]
+        leaves = [next(given) if isinstance(leaf, _Slot) else leaf for leaf in self._signature]
         return self._function(*jax.tree.unflatten(self._structure, leaves))
 
     def _build(self) -> Any:
+        """A program is filed under its text. A note under the call leads to it without tracing that text again."""
+        options = CPU_OPTIONS if self._device.platform == "cpu" else None
+        machine = f"{_machine()} {self._device.device_kind} {options} {os.environ.get('XLA_FLAGS')}".encode()
+        call = _OwnCall.key(machine, _SOURCES, self._function, self._structure, self._signature)
+        if call and (note := disk.read(call)) and (loaded := self._load(*pickle.loads(note))):
+            return loaded
+        lowered = self._lower()
+        name = disk.digest(machine + lowered.as_text().encode())
+        executable = self._load(name, lowered.in_tree, lowered.out_tree)
+        if executable is None:
+            executable = lowered.compile(options)
+            disk.write(name, serialize(executable)[0])
+        found = name, lowered.in_tree, lowered.out_tree
+        # A result that holds modules gets no note, since their structure does not come back the same from a pickle.
+        if call and pickle.loads(note := pickle.dumps(found)) == found:
+            disk.write(call, note)
+        return executable
+
+    def _lower(self) -> Any:
         here = jax.sharding.SingleDeviceSharding(self._device)
-        shapes = [leaf.update(sharding=here) for leaf in self._signature if isinstance(leaf, jax.ShapeDtypeStruct)]
+        shapes = [jax.ShapeDtypeStruct(*leaf, sharding=here) for leaf in self._signature if isinstance(leaf, _Slot)]
         # A GPU would multiply in TF32, and a caller who turned on 64 bits would get other numbers.
         with jax.default_matmul_precision("highest"), jax.enable_x64(False):
-            lowered = jax.jit(self._call).lower(*shapes)
-        machine = f"{jaxlib.__version__} {self._device.device_kind} {_processor()} {os.environ.get('XLA_FLAGS')}"
-        name = hashlib.sha256((machine + lowered.as_text()).encode()).hexdigest()
-        if stored := _read(name):
-            return deserialize_and_load(
-                stored, lowered.in_tree, lowered.out_tree, self._device.client, execution_devices=[self._device]
-            )
-        compiled = lowered.compile()
-        _write(name, serialize(compiled)[0])
-        return compiled
+            return jax.jit(self._call).lower(*shapes)
+
+    def _load(self, name: bytes, in_tree: Any, out_tree: Any) -> Any:
+        # If the caller started JAX with its log on, loading would print a false error.
+        stored = disk.read(name) if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3" else None
+        if stored is None:
+            return None
+        return deserialize_and_load(stored, in_tree, out_tree, self._device.client, execution_devices=[self._device])
 
 
 _lookup = threading.Lock()
 _program = lru_cache(maxsize=256)(_Program)
 
 
-def _processor() -> str:
+@final
+class _OwnCall(pickle.Pickler):
+    """Spells out a call, unless it involves code that could change while the sources and versions stay the same."""
+
+    @staticmethod
+    def key(*parts: object) -> bytes | None:
+        spelled = io.BytesIO()
+        pickler = _OwnCall(spelled)
+        pickler.fast = True  # or the bytes would depend on which equal parts are one object
+        try:
+            pickler.dump(parts)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return None
+        return spelled.getvalue()
+
+    def persistent_id(self, part: Any) -> None:
+        code = isinstance(part, type | FunctionType)
+        if code and part.__module__.partition(".")[0] not in ("foretell", "builtins", "copyreg", *_LIBRARIES):
+            raise pickle.PicklingError
+
+
+@cache
+def _machine() -> str:
     """Machine code is for one kind of processor, and a home folder may be shared by several."""
     features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-    return f"{platform.machine()} {[name for name, present in features.items() if present]}"
+    present = [name for name in features if features[name]]
+    return f"{platform.machine()} {platform.python_version()} {present} {[version(name) for name in _LIBRARIES]}"
 
 
-def _folder() -> Path:
-    """The cache holds code, so a folder that anyone else can write to is not used."""
-    folder = Path(os.environ.get("FORETELL_CACHE") or platformdirs.user_cache_path("foretell")) / "compiled"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    status = folder.stat()
-    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o077):
-        raise PermissionError(folder)
-    return folder
-
-
-def _read(name: str) -> bytes | None:
-    if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
-        return None  # the caller started JAX with its log on, where loading would print a false error
-    with contextlib.suppress(OSError):
-        stored = (_folder() / name).read_bytes()
-        if stored[:_DIGEST] == hashlib.sha256(stored[_DIGEST:]).digest():
-            return stored[_DIGEST:]
-    return None
-
-
-def _write(name: str, program: bytes) -> None:
-    with contextlib.suppress(OSError):
-        folder = _folder()
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            file.write(hashlib.sha256(program).digest() + program)
-        Path(file.name).replace(folder / name)
-        for stale in sorted(folder.iterdir(), key=lambda path: path.stat().st_mtime)[:-CACHED_PROGRAMS]:
-            stale.unlink()
+# Size and time of change, which is also how Python knows that its bytecode is current.
+_FILES = {path: path.stat() for path in sorted(Path(__file__).parents[1].rglob("*.py"))}
+_SOURCES = repr([(path, status.st_size, status.st_mtime_ns) for path, status in _FILES.items()])

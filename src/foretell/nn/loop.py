@@ -16,7 +16,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
+from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float, Int
 
 from foretell.core.arrays import Floats, Ints
@@ -49,14 +49,21 @@ class Rule:
     clip: float | None = None
 
     def __call__(self) -> Any:
-        parts = [optax.clip_by_global_norm(self.clip)] if self.clip else []
-        if self.optimizer in ("adam", "adamw"):
-            parts.append(optax.scale_by_adam(eps=1e-7))
-        if self.optimizer == "rmsprop":
-            parts.append(optax.scale_by_rms(eps=1e-7))
-        if self.optimizer == "adamw":
-            parts.append(optax.add_decayed_weights(self.weight_decay))
-        return optax.chain(*parts)
+        import optax  # only to compile: a program from the cache does without it
+
+        scalings = {"adam": optax.scale_by_adam, "adamw": optax.scale_by_adam, "rmsprop": optax.scale_by_rms}
+        scaling = scalings[self.optimizer](eps=1e-7) if self.optimizer in scalings else optax.identity()
+
+        # All gradients go through as one vector, since compiling takes about as long for each array as for the next.
+        def update(gradient: Any, state: Any, network: Any) -> tuple[Any, Any]:
+            flat, restore = ravel_pytree(gradient)
+            if self.clip:
+                flat *= self.clip / jnp.maximum(jnp.sqrt((flat * flat).sum()), self.clip)
+            change, state = scaling.update(flat, state)
+            return restore(change), state
+
+        parts = [optax.GradientTransformation(lambda network: scaling.init(ravel_pytree(network)[0]), update)]
+        return optax.chain(*parts, *[optax.add_decayed_weights(self.weight_decay)] * (self.optimizer == "adamw"))
 
 
 @final
@@ -68,7 +75,7 @@ class Loop(Generic[Net]):
 
     def __init__(self, network: Net, rule: Callable[[], Any], device: Device = "auto") -> None:
         self.network, self._rule, self._device = network, rule, device
-        self.state: Any = run(_start, rule, network, device=device)
+        self.state: list[Array] = run(_start, rule, network, device=device)
         self._pace = 1  # steps a call
 
     def place(self, examples: Examples) -> Examples:
@@ -85,7 +92,7 @@ class Loop(Generic[Net]):
         count = min(len(batches), room, self._pace)
         plan = _padded(batches[:count], room, np.int32), _padded(rates[:count], room, np.float32)
         began = time.perf_counter()
-        self.network, self.state, metrics = run(
+        weights, self.state, metrics = run(
             _steps,
             self._rule,
             self.network,
@@ -96,6 +103,7 @@ class Loop(Generic[Net]):
             np.int32(count),
             device=self._device,
         )
+        self.network = jax.tree.unflatten(jax.tree.structure(self.network), weights)
         done = np.asarray(metrics)[:count]
         self._pace = max(1, min(int(count * CALL_SECONDS / (time.perf_counter() - began)), 16 * self._pace))
         return done
@@ -113,8 +121,8 @@ def _padded(values: Any, length: int, dtype: type) -> Any:
     return result
 
 
-def _start(rule: Callable[[], Any], network: Any) -> Any:
-    return rule().init(network)
+def _start(rule: Callable[[], Any], network: Any) -> list[Array]:
+    return jax.tree.leaves(rule().init(network))
 
 
 def _score(network: Any, examples: Examples, index: Array) -> Array:
@@ -124,14 +132,16 @@ def _score(network: Any, examples: Examples, index: Array) -> Array:
 def _steps(
     rule: Callable[[], Any],
     network: Any,
-    state: Any,
+    state: list[Array],
     examples: Examples,
     batches: Int[Array, "room batch"],
     rates: Float[Array, " room"],
     seeds: Int[Array, " room"],
     count: Int[Array, ""],
-) -> Any:
+) -> tuple[list[Array], list[Array], Array]:
+    """Its results are plain lists, which lets `run` find the program again without tracing it."""
     optimizer = rule()
+    resumed = jax.tree.unflatten(jax.tree.structure(jax.eval_shape(optimizer.init, network)), state)
 
     def objective(network: Any, index: Array, seed: Array) -> tuple[Array, Array]:
         real = index >= 0
@@ -146,4 +156,5 @@ def _steps(
         network = jax.tree.map(lambda weight, delta: weight - rates[at] * delta, network, change)
         return network, state, log.at[at].set(metrics)
 
-    return jax.lax.fori_loop(0, count, step, (network, state, jnp.zeros((len(rates), len(METRICS)))))
+    network, resumed, log = jax.lax.fori_loop(0, count, step, (network, resumed, jnp.zeros((len(rates), len(METRICS)))))
+    return jax.tree.leaves(network), jax.tree.leaves(resumed), log

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, final
 
 import equinox as eqx
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from foretell.nn.cells import Cell, State, recur
 from foretell.nn.layers import Layer, glorot, reserve, zeros
 from foretell.nn.noise import Noise
-
-Cell: TypeAlias = Literal["rnn", "lstm", "gru"]
-State: TypeAlias = tuple[Array, ...]  # the output, and for an LSTM its memory; each (batch, units)
 
 GATES: dict[Cell, int] = {"rnn": 1, "lstm": 4, "gru": 3}
 
@@ -50,17 +46,22 @@ class Recurrence(Layer):
         context: Float[Array, "batch first"] | None = None,
     ) -> tuple[Float[Array, "batch steps units"], State]:
         """`context` stands before the inputs at every step, and is multiplied only once."""
-        batch, steps, inputs = x.shape
+        (batch, _, inputs), units = x.shape, len(self.recurrent_kernel)
         if noise is not None and self.dropout:
             x = x * noise.keep((batch, 1, inputs), 1 - self.dropout) / (1 - self.dropout)
-        first = len(self.kernel) - inputs
-        bias, recurrent_bias = (self.bias[0], self.bias[1]) if self.cell == "gru" else (self.bias, None)
-        if context is not None:
-            bias = bias + context @ self.kernel[:first]
-        given = (x.swapaxes(0, 1).reshape(steps * batch, inputs) @ self.kernel[first:]).reshape(steps, batch, -1) + bias
-        state = state or (jnp.zeros((batch, len(self.recurrent_kernel))),) * (1 + (self.cell == "lstm"))
-        outputs, state = _unrolled(self.cell, given, state, self.recurrent_kernel, recurrent_bias)
+        first, weight = jnp.split(self._one_matrix(), [len(self.kernel) - inputs])
+        state = state or (jnp.zeros((batch, units)),) * (1 + (self.cell == "lstm"))
+        outputs, state = recur(self.cell, x.swapaxes(0, 1), state, weight, None if context is None else context @ first)
         return outputs.swapaxes(0, 1), state
+
+    def _one_matrix(self) -> Array:
+        """Rows for the inputs, the bias and the last output. A GRU keeps the two parts of its candidate apart."""
+        if self.cell != "gru":
+            return jnp.concatenate([self.kernel, self.bias[None], self.recurrent_kernel])
+        units = len(self.recurrent_kernel)
+        given = jnp.pad(jnp.concatenate([self.kernel, self.bias[:1]]), ((0, units), (0, units)))
+        fed = jnp.pad(jnp.concatenate([self.bias[1:], self.recurrent_kernel]), ((len(self.kernel), 0), (0, 0)))
+        return given + jnp.concatenate([fed[:, : 2 * units], 0 * fed[:, :units], fed[:, 2 * units :]], axis=1)
 
 
 @final
@@ -89,51 +90,3 @@ class Bidirectional(Layer):
 def _orthogonal(rng: np.random.Generator, rows: int, columns: int) -> Any:
     basis, triangle = np.linalg.qr(rng.standard_normal(reserve((columns, rows))))
     return np.ascontiguousarray((basis * np.sign(np.diag(triangle))).T, np.float32)
-
-
-def _sigmoid(x: Array) -> Array:
-    return 0.5 + 0.5 * jnp.tanh(0.5 * x)
-
-
-def _turn(cell: Cell, given: Array, fed: Array, state: State) -> State:
-    """One step, from the inputs' product with the kernel and the last output's with the recurrent kernel."""
-    if cell == "rnn":
-        return (jnp.tanh(given + fed),)
-    if cell == "lstm":
-        enter, keep, candidate, show = jnp.split(given + fed, 4, axis=-1)
-        memory = _sigmoid(keep) * state[1] + _sigmoid(enter) * jnp.tanh(candidate)
-        return _sigmoid(show) * jnp.tanh(memory), memory
-    keep, reset, _ = jnp.split(_sigmoid(given + fed), 3, axis=-1)
-    candidate = jnp.tanh(jnp.split(given, 3, axis=-1)[2] + reset * jnp.split(fed, 3, axis=-1)[2])
-    return (keep * state[0] + (1 - keep) * candidate,)
-
-
-def _forward(cell: Cell, given: Array, state: State, weight: Array, bias: Array | None) -> Any:
-    def step(state: State, given: Array) -> tuple[State, Any]:
-        fed = state[0] @ weight + (0 if bias is None else bias)
-        after = _turn(cell, given, fed, state)
-        return after, (after[0], fed, state)
-
-    last, (outputs, fed, before) = jax.lax.scan(step, state, given)
-    return (outputs, last), (given, fed, before, weight, bias)
-
-
-def _backward(cell: Cell, kept: Any, pulls: tuple[Array, State]) -> Any:
-    given, fed, before, weight, bias = kept
-
-    def step(pull: State, each: Any) -> tuple[State, Any]:
-        *inputs, output = each
-        on_given, on_fed, on_state = jax.vjp(partial(_turn, cell), *inputs)[1]((pull[0] + output, *pull[1:]))
-        return (on_state[0] + on_fed @ weight.T, *on_state[1:]), (on_given, on_fed)
-
-    on_state, (on_given, on_fed) = jax.lax.scan(step, pulls[1], (given, fed, before, pulls[0]), reverse=True)
-    rows = on_fed.reshape(-1, weight.shape[1])
-    return on_given, on_state, before[0].reshape(len(rows), -1).T @ rows, None if bias is None else rows.sum(0)
-
-
-@partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _unrolled(cell: Cell, given: Array, state: State, weight: Array, bias: Array | None) -> Any:
-    return _forward(cell, given, state, weight, bias)[0]
-
-
-_unrolled.defvjp(_forward, _backward)

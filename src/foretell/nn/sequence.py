@@ -94,18 +94,21 @@ class MaxPool(Layer):
 class TimeAttention(Layer):
     """For each channel, a dense layer and a softmax over time. Gives the weighted sequence, and the weights."""
 
-    scores: Dense
+    weight: Float[Array, "steps steps"]
+    bias: Float[Array, " steps"]
 
     def __init__(self, steps: int, rng: np.random.Generator) -> None:
-        self.scores = Dense(steps, steps, rng)
+        self.weight, self.bias = glorot(rng, steps, steps), zeros(steps)
 
     @property
     def kind(self) -> str:
         return "Attention"
 
     def forward(self, x: Float[Array, "batch steps channels"]) -> tuple[Array, Float[Array, "batch steps channels"]]:
-        weights = jax.nn.softmax(self.scores.forward(x.swapaxes(1, 2)), axis=-1).swapaxes(1, 2)
-        return x * weights, weights
+        by_step = x.swapaxes(0, 1)  # as a recurrent layer leaves it in memory
+        scores = self.weight.T @ by_step.reshape(len(by_step), -1) + self.bias[:, None]
+        weights = jax.nn.softmax(scores, axis=0).reshape(by_step.shape)
+        return (by_step * weights).swapaxes(0, 1), weights.swapaxes(0, 1)
 
 
 @final
