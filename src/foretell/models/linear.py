@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Annotated, final
 
 import numpy as np
@@ -16,6 +17,7 @@ from foretell.core.spec import Between
 from foretell.core.task import Task
 from foretell.models.cuts import Cuts, block_length, default_lookback, enough_values
 from foretell.models.encoder import Encoder
+from foretell.models.gaps import bridged
 from foretell.models.ridge import Design, Ridge, Sample, fit_ridge
 from foretell.models.unfit import Unfit
 
@@ -71,12 +73,8 @@ class _FittedLinear(Fitted):
     ridge: Ridge
 
     def predict(self, history: History, task: Task) -> Forecast:
-        single, parts = history.univariate(), []
-        scales = self.encoder.scales_of(single)
-        size = max(1_000_000 // (self.design.lookback + task.horizon), 1)
-        for start in range(0, len(single), size):
-            parts.append(self._predict(single.take(slice(start, start + size)), scales[start : start + size], task))
-        return Forecast.point(np.concatenate(parts)).regrouped(history.width)
+        values = bridged(partial(self._values, task), history.univariate(), task.horizon, self.design.lookback)
+        return Forecast.point(values).regrouped(history.width)
 
     def update(self, history: History, task: Task) -> Fitted:
         return self.model.fit(history, task)
@@ -84,14 +82,19 @@ class _FittedLinear(Fitted):
     def state(self) -> State:
         return {"encoder": self.encoder.state(), "design": asdict(self.design), "ridge": asdict(self.ridge)}
 
-    def _predict(self, history: History, scales: Floats, task: Task) -> Floats:
+    def _values(self, task: Task, history: History, horizon: int) -> Floats:
+        scales, size = self.encoder.scales_of(history), max(1_000_000 // (self.design.lookback + horizon), 1)
+        batches = (slice(start, start + size) for start in range(0, len(history), size))
+        return np.concatenate([self._predict(history.take(each), scales[each], horizon, task) for each in batches])
+
+    def _predict(self, history: History, scales: Floats, horizon: int, task: Task) -> Floats:
         lookback, block = self.design.lookback, self.design.steps
-        steps = math.ceil(task.horizon / block) * block
+        steps = math.ceil(horizon / block) * block
         encoded = self.encoder.encode(history, scales, lookback, steps)
         rows = encoded.rows.values.reshape(len(history), lookback + steps, -1)
         for start in range(0, steps, block):
             window = rows[:, start : start + lookback + block]
             window[:, lookback:, 0] = self.ridge.predict(self.design, window, encoded.static).clip(-1e15, 1e15)
             task.progress("Linear", 0, 0)
-        values = encoded.restored(rows[:, lookback : lookback + task.horizon, :1, None])[..., 0]
+        values = encoded.restored(rows[:, lookback : lookback + horizon, :1, None])[..., 0]
         return np.where(enough_values(rows, 1, lookback)[:, None], values, np.nan)

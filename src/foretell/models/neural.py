@@ -21,6 +21,7 @@ from foretell.core.task import Device, Task
 from foretell.errors import OptionError
 from foretell.models.cuts import Cuts, best_centre, block_length, default_lookback, enough_values
 from foretell.models.encoder import Encoded, Encoder, Scaler
+from foretell.models.gaps import bridged
 from foretell.models.unfit import Unfit
 from foretell.nn import windows
 from foretell.nn.compiler import run
@@ -156,17 +157,21 @@ class FittedNeural(Fitted):
         return self.update(history, task, FINISHING_SHARE)
 
     def predict(self, history: History, task: Task) -> Forecast:
+        values = bridged(partial(self._values, task), self.model._arranged(history), task.horizon, self.shape.lookback)
+        forecast = Forecast.from_quantiles(values) if self.shape.outputs > 1 else Forecast.point(values[..., 0])
+        return forecast if self.model.mixes_targets else forecast.regrouped(history.width)
+
+    def _values(self, task: Task, history: History, horizon: int) -> Floats:
+        """(views, steps, targets, outputs)"""
         shape, parts = self.shape, []
-        steps = math.ceil(task.horizon / shape.horizon) * shape.horizon
+        steps = math.ceil(horizon / shape.horizon) * shape.horizon
         for encoded, rows, outputs in self._run(windows.forecast, history, steps, task.device):
             # One roll-out that strays must not drag the others with it.
             combined = np.median(outputs, axis=0) if shape.horizon == 1 < steps else outputs.mean(axis=0)
-            values = encoded.restored(_widened(np.sort(combined, axis=-1), shape.horizon)[:, : task.horizon])
-            values = np.where(enough_values(rows, shape.targets, shape.lookback)[:, None, :, None], values, np.nan)
-            parts.append(Forecast.from_quantiles(values) if shape.outputs > 1 else Forecast.point(values[..., 0]))
+            values = encoded.restored(_widened(np.sort(combined, axis=-1), shape.horizon)[:, :horizon])
+            parts.append(np.where(enough_values(rows, shape.targets, shape.lookback)[:, None, :, None], values, np.nan))
             task.progress("Forecasting", 0, 0)
-        forecast = Forecast.joined(parts)
-        return forecast if self.model.mixes_targets else forecast.regrouped(history.width)
+        return np.concatenate(parts)
 
     def attention(self, history: History) -> Floats | None:
         if type(self.members[0].network).attention is Network.attention:
