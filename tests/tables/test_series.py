@@ -150,6 +150,10 @@ def test_a_bare_sequence_counts_steps_from_one(read, make):
     assert read(make([4.0, 5.0, 7.0])).frame.to_dict("list") == {"step": [1, 2, 3], "value": [4, 5, 7]}
 
 
+def test_a_series_indexed_by_years_is_yearly(read):
+    assert list(next_times(read(pd.Series([1.0, 2, 3], [2020, 2021, 2022])), 1)) == [pd.Timestamp("2023")]
+
+
 def test_the_callers_data_is_left_as_it_was(read):
     values = np.array([1.0, 2, 3, 4, -999, 5, -999, 6])
     table = read(values)

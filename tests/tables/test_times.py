@@ -74,6 +74,8 @@ def test_dates_as_people_write_them(read, freq, form):
         (["March 1st 2024", "March 2nd 2024", "March 3rd 2024"], "2024-03-01", "daily"),
         (["Nov-49", "Dec-49", "Jan-50"], "1949-11-01", "monthly"),
         (["1949.0", "1949.083", "1949.167", "1949.25"], "1949-01-01", "monthly"),
+        ([f"{year}-{(year + 1) % 100:02}" for year in range(1995, 2015)], "1995-01-01", "yearly"),
+        (["-31536000", "0", "31536000", "63072000", "94694400", "126230400"], "1969-01-01", "yearly"),
         (["45292", "45293", "45294"], "2024-01-01", "daily"),
         (["1704067200", "1704070800", "1704074400"], "2024-01-01", "hourly"),
         (["1704067200000", "1704153600000", "1704240000000"], "2024-01-01", "daily"),
@@ -207,6 +209,11 @@ def test_trading_days_skip_weekends_and_keep_holidays_as_gaps(read):
     assert read(csv(days), frequency="daily").panel.calendar.name == "daily"
 
 
+def test_a_shop_that_has_begun_to_open_at_weekends_keeps_those_rows(read):
+    table = read(csv(dates("2022-01-03", 500, "B") + dates("2023-12-02", 30, "D")))
+    assert (table.panel.calendar.name, len(values_of(table)) - values_of(table).count(None)) == ("daily", 530)
+
+
 def test_weeks_moved_by_a_holiday_and_a_sensor_that_drifts_are_put_on_the_grid(read):
     weeks = pd.date_range("2024-01-05", periods=30, freq="7D")
     table = read(csv(weeks - pd.to_timedelta(1 * (np.arange(30) == 12), "D")))
@@ -241,6 +248,13 @@ def test_events_at_uneven_times_are_summed_on_request(read):
     table = read(text, frequency="daily", duplicates="sum")
     assert 0 in values_of(table)
     assert values_of(table) == list(expected)
+
+
+def test_scattered_days_are_events_too(read):
+    days = np.sort(np.random.default_rng(0).choice(dates("2024-01-01", 200, "D"), 50, replace=False))
+    with pytest.raises(DataError, match=r"--duplicates sum.*--gaps missing"):
+        read(csv(days))
+    assert read(csv(days), gaps="missing").panel.calendar.name == "daily"
 
 
 def test_an_unfinished_month_is_left_out_of_a_sum(read):

@@ -125,7 +125,7 @@ class Calendar:
     def ticks(self, instants: Times) -> Ints:
         """The inverse of `instants`. A time between two ticks goes to the earlier."""
         if not self.dated:
-            return (instants - self.offset) // self.every
+            return np.asarray((instants - self.offset) // self.every)
         if self.unit == "month":
             return (instants.astype("M8[M]").astype(np.int64) - self.offset) // self.every
         if self._skips:
@@ -157,7 +157,9 @@ class Calendar:
             return np.eye(season)[ticks % season] if season > 1 else np.empty((*ticks.shape, 0))
         times = self.times(ticks)
         days = times.astype("M8[D]")
-        parts = [_waves((times - times.astype("M8[Y]")) / np.timedelta64(366, "D"), 2 if self.duration > DAY else 1)]
+        parts: list[NDArray[Any]] = [
+            _waves((times - times.astype("M8[Y]")) / np.timedelta64(366, "D"), 2 if self.duration > DAY else 1)
+        ]
         if self.duration < DAY:
             parts.append(_waves((times - days) / np.timedelta64(1, "D"), 2))
         if self.unit != "week":

@@ -117,7 +117,7 @@ def is_text(column: pa.Array | pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
-def distinct(column: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+def distinct(column: pa.Array | pa.ChunkedArray, trim: bool = True) -> tuple[pa.Array, Ints]:
     """A column's distinct cells, text trimmed and never null, and each row's index among them."""
     if not pa.types.is_dictionary(column.type):
         column = pc.dictionary_encode(column)
@@ -130,7 +130,7 @@ def distinct(column: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     used[codes] = True
     if not used.all():
         values, codes = values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes]
-    return (as_text(values) if is_text(values) else values), codes
+    return (as_text(values) if trim and is_text(values) else values), codes
 
 
 def is_temporal(column: pa.Array | pa.ChunkedArray) -> bool:

@@ -53,7 +53,7 @@ def with_future(
     table = pd.DataFrame(np.column_stack([series, ahead, values]))[ahead > 0].drop_duplicates()
     if (twice := table.duplicated([0, 1])).any():
         raise cells.error(time[0], table.index[twice][0], "has two rows for one series, which differ. Remove one.")
-    rows = table.sort_values([0, 1]).index.to_numpy()
+    rows = table.index.to_numpy()[np.lexsort((table[1], table[0]))]
     if panel.calendar.weekdays != EVERY_DAY and panel.calendar.per_day is None:
         rows, ahead = _through_holidays(rows, series, ahead, journal)
     else:

@@ -24,9 +24,8 @@ def merge_duplicates(placed: Placed, options: ReadOptions, journal: Journal) -> 
     if how is None:
         _allow_harmless(placed, again, journal)
     else:
-        journal.note(
-            f"Merged {counted(len(rows), 'row')} into {counted((~again).sum(), placed.calendar.period)} by their {how}."
-        )
+        periods = counted((~again).sum(), placed.calendar.period)
+        journal.note(f"Merged {counted(len(rows), 'row')} into {periods} by their {how}.")
     groups = pd.DataFrame(rows.values).groupby(np.cumsum(~again), sort=False)
     values = rows.values[~again]
     for index, column in enumerate(rows.columns):
@@ -38,7 +37,8 @@ def merge_duplicates(placed: Placed, options: ReadOptions, journal: Journal) -> 
     if how is None:  # the mean of three equal numbers is not always that number
         equal = groups.min().to_numpy() == groups.max().to_numpy()
         values = np.where(equal, groups.min().to_numpy(), values)
-    return replace(placed, rows=replace(rows.take(np.flatnonzero(~again)), values=values), ticks=ticks[~again])
+    merged = placed.take(np.flatnonzero(~again))
+    return replace(merged, rows=replace(merged.rows, values=values))
 
 
 def _allow_harmless(placed: Placed, again: Bools, journal: Journal) -> None:
@@ -51,23 +51,19 @@ def _allow_harmless(placed: Placed, again: Bools, journal: Journal) -> None:
     turned_back = one_time & _clock_turned_back(placed, later) & ~again[later - 1]
     if (conflicts := later[~identical & ~turned_back]).size:
         row = int(conflicts[0])
-        relation = (
-            "is also the time of" if times[row] == times[row - 1] else f"falls in the same {placed.calendar.period} as"
-        )
+        same = "is also that of" if times[row] == times[row - 1] else f"is in the same {placed.calendar.period} as"
         others = f" {counted(len(conflicts), 'row')} in all repeat a time." if len(conflicts) > 1 else ""
         raise rows.error(
             row,
-            f"{relation} {rows.where(row - 1)}.{others} To merge such rows, give --duplicates sum, mean, first or last, "
+            f"{same} {rows.where(row - 1)}.{others} To merge such rows, give --duplicates sum, mean, first or last, "
             "and --frequency for longer periods. If they are of different series, name the series' column with --id.",
         )
-    if identical.any():
-        journal.note(
-            f"Merged {counted(identical.sum(), 'row')} identical to another, first {rows.where(int(later[identical][0]))}."
-        )
+    if (twins := later[identical]).size:
+        journal.note(f"Merged {counted(len(twins), 'row')} identical to another, first {rows.where(twins[0])}.")
     if (repeated := later[turned_back & ~identical]).size:
         journal.note(
-            f"Averaged {counted(len(repeated), 'time')} repeated when the clocks went back, first {rows.where(int(repeated[0]))}. "
-            "Give --timezone to keep both."
+            f"Averaged {counted(len(repeated), 'time')} repeated when the clocks went back, "
+            f"first {rows.where(repeated[0])}. Give --timezone to keep both."
         )
 
 

@@ -34,7 +34,7 @@ class Native:
         times = [name for name, column in frame.items() if column.dtype.kind == "M"]
         if self.library == "pandas":
             if isinstance(self.time_type, pd.PeriodDtype):
-                return frame.assign(**{str(name): frame[name].dt.to_period(self.time_type.freq) for name in times})  # type: ignore[arg-type]
+                return frame.assign(**{str(name): frame[name].dt.to_period(self.time_type.freq) for name in times})
             return frame
         table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
         if self.time_type is not None and pa.types.is_date(self.time_type):
@@ -70,16 +70,18 @@ def columns_of(data: Any) -> list[tuple[str, pa.ChunkedArray]]:
         if isinstance(other, nw.LazyFrame | nw.DataFrame):
             return columns_of((other.collect() if isinstance(other, nw.LazyFrame) else other).to_arrow())
     frame = _frame_of(data)
-    index = frame.index
-    levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    return [
-        *(
-            (str(level.name or ("series" if _is_label(level) else "time")), _arrow(level.to_series()))
-            for level in levels
-            if level.name not in frame.columns and (level.name or len(levels) > 1 or level.dtype.kind not in "iu")
-        ),
-        *((_name(name), _arrow(column)) for name, column in frame.items()),
-    ]
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    telling = [level for level in levels if len(levels) > 1 or _says_something(level, frame)]
+    pairs = [(level.name or ("series" if _is_label(level) else "time"), level.to_series()) for level in telling]
+    pairs = [(name, column) for name, column in pairs if name not in frame.columns] + list(frame.items())
+    return [(_name(name), _arrow(column)) for name, column in pairs]
+
+
+def _says_something(index: pd.Index[Any], frame: pd.DataFrame) -> bool:
+    """Whole numbers without a name are row numbers, unless they are the years of a lone column."""
+    if index.name is not None or index.dtype.kind not in "iu":
+        return True
+    return frame.shape[1] == 1 and len(index) > 0 and index.min() >= 1700 and index.max() < 2100 and index.is_unique
 
 
 def _frame_of(data: Any) -> pd.DataFrame:
@@ -90,7 +92,7 @@ def _frame_of(data: Any) -> pd.DataFrame:
     try:
         if isinstance(data, dict) or (isinstance(data, list) and data and isinstance(data[0], dict)):
             return pd.DataFrame(data)
-        values = data.astype(float).filled(np.nan) if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+        values = np.ma.filled(data.astype(float), np.nan) if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
         if values.dtype.names:
             return pd.DataFrame(values)
         if values.ndim in (1, 2):
@@ -117,7 +119,7 @@ def _arrow(column: pd.Series[Any]) -> pa.ChunkedArray:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     elif isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
+        column = column.astype(column.dtype.subtype)
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # cells of several types

@@ -29,6 +29,7 @@ _DIGITS = {
     mark: rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group}_][0-9]{{2,3}})*[{group}_][0-9]{{3}})(?:[{mark}][0-9]*)?"
     for mark, group in (".,", ",.")
 }
+_PLAIN = r"|-?[0-9]+|-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))"  # but not 1.234, which needs more thought
 _OTHER = {".": ",", ",": "."}
 _ACCOUNTANTS_ZERO = rf"({_CURRENCY}){_GAP}*-|-{_GAP}*({_CURRENCY})"
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
@@ -92,6 +93,8 @@ def _parsed(cells: Cells, name: str, text: pa.Array, codes: Ints, options: ReadO
 
     absent = blank(text, options)
     text = pc.if_else(absent, "", text)
+    if options.decimal != "," and matching(text, _PLAIN).all():
+        return np.asarray(pc.if_else(absent, None, text).cast(pa.float64()), dtype=float)
     parts = _parts(text)
     fits = _fits(parts["digits"])
     mark = options.decimal or _decimal_mark(cells, parts["digits"], fits)

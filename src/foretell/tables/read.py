@@ -126,11 +126,11 @@ def _with_cycles(panel: Panel, options: ReadOptions, like: Layout | None, source
 
 
 def _decisions(cells: Cells, rows: Rows, panel: Panel, options: ReadOptions) -> dict[str, JSON]:
-    calendar = panel.calendar
+    calendar, used = panel.calendar, set(options.named)
     return {
         "rows": len(cells),
         **{role: list(getattr(options, role)) for role in ROLES},
-        "unused": [name for name in cells.columns if name not in options.named],
+        "unused": [name for name in cells.columns if name not in used],
         "date_format": rows.stamps.form if calendar.dated else None,
         "timezone": calendar.zone,
         "frequency": calendar.name,

@@ -31,32 +31,33 @@ def with_roles(
     journal: Journal,
 ) -> ReadOptions:
     """The options with every role filled in, under the table's own names."""
-    named: dict[str, Any] = {
-        role: [cells.find(name, f"--{role}") for name in getattr(options, role)] for role in COVARIATES
-    }
+    named: Any = {role: [cells.find(name, f"--{role}") for name in getattr(options, role)] for role in COVARIATES}
     options = replace(options, **named)
-    taken = {cells.lookup(name) for name in options.named} - {*options.static}
-    ids = _id_columns(cells, [name for name in cells.columns if name not in taken], stamps, options)
-    free = [name for name in cells.columns if name not in (*taken, *ids, *options.static)]
-    known = list(options.known)
-    if future is not None and not known and like is None:
-        theirs = {name: future.lookup(name) for name in free if not _is_counter(cells, name)}
-        known = [name for name, its in theirs.items() if its and not blank(as_text(future.columns[its]), options).all()]
+    taken = {cells.lookup(name) for name in options.named}
+    barred = taken - {*options.static}
+    ids = _id_columns(cells, [name for name in cells.columns if name not in barred], stamps, options)
+    free = [name for name in cells.columns if name not in taken and name not in ids]
+    known = options.known or (_filled_in(future, cells, free, options) if future and not like else ())
     # A column that the future has too is the target only if nothing else could be.
     rest = [name for name in free if name not in known or name == _customary_target(cells)]
-    targets = _target_columns(
-        cells, rest if any(is_numeric(cells, name, options) for name in rest[:50]) else free, options, every_column
-    )
+    free = rest if not known or any(is_numeric(cells, name, options) for name in rest) else free
+    targets = _target_columns(cells, free, options, every_column)
     options = replace(options, id=ids, target=targets, known=tuple(name for name in known if name not in targets))
     if future is not None:
         used = {future.lookup(name) for name in (*options.time, *ids, *options.known, "time", "step")}
         if unused := [name for name in future.columns if name not in used]:
             journal.note(f"Not used from {future.source}: {listed(unused)}.")
-    for role in ("target", *COVARIATES) if like else ():
-        trained = like.schema.targets if role == "target" and like else getattr(like and like.schema, role)
-        if len(trained) != len(getattr(options, role)):
-            raise OptionError(f"The model was trained with {len(trained)} --{role} columns. Leave the option out.")
+    if like is not None:
+        trained = {"target": like.schema.targets} | {role: getattr(like.schema, role) for role in COVARIATES}
+        for role in (role for role in trained if len(trained[role]) != len(getattr(options, role))):
+            raise OptionError(f"The model was trained with {len(trained[role])} --{role}. Leave the option out.")
     return options
+
+
+def _filled_in(future: Cells, cells: Cells, names: list[str], options: ReadOptions) -> tuple[str, ...]:
+    """The columns that the future has values for."""
+    theirs = {name: future.lookup(name) for name in names if not _is_counter(cells, name)}
+    return tuple(name for name, its in theirs.items() if its and not blank(as_text(future.columns[its]), options).all())
 
 
 def series_of(cells: Cells, ids: tuple[str, ...]) -> tuple[Ints, pd.DataFrame]:
@@ -75,7 +76,7 @@ def _labels_of(cells: Cells, name: str) -> tuple[pd.Index[Any], Ints]:
     column = cells.columns[name]
     if pa.types.is_nested(column.type):
         raise cells.error(name, 0, "cannot name a series. Give --id a column of text or numbers.")
-    values, codes = distinct(column)
+    values, codes = distinct(column, trim=cells.from_text)
     if (empty := matching(as_text(values), "|nan" if pa.types.is_floating(values.type) else "")).any():
         raise cells.error(name, int(empty[codes].argmax()), "names no series. Fill in the id, or remove the row.")
     if is_text(values) and cells.from_text:

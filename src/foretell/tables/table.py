@@ -135,9 +135,11 @@ class Table:
 def steps_ahead(panel: Panel) -> Ints:
     """For how many steps past its end each series has each known-ahead column without a break: (series, columns)."""
     known = panel.known
-    ahead = (known.positions() - known.per_row(panel.lengths))[:, None]
+    if not known.width:
+        return np.empty((len(panel), 0), np.int64)
+    ahead = (known.positions() - np.repeat(panel.lengths, known.lengths))[:, None]
     holes = known.with_values(np.where((ahead >= 0) & np.isnan(known.values), ahead, np.inf))
-    return np.minimum(holes.reduce(np.minimum), (known.lengths - panel.lengths)[:, None]).astype(np.int64)
+    return np.array(np.minimum(holes.reduce(np.minimum), (known.lengths - panel.lengths)[:, None]), dtype=np.int64)
 
 
 def _labelled(column: Column, values: Floats) -> Any:

@@ -22,6 +22,7 @@ from foretell.tables.opening.kinds import Row, kind_of
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import ISO
 
+MOST_COLUMNS = 100_000
 _HEAD_BYTES, _TAIL_BYTES = 2_000_000, 20_000
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "big5")
 _SEPARATORS = "\t;|, "  # by preference: the last two also stand inside numbers and dates
@@ -35,17 +36,15 @@ def as_utf8(data: bytes, source: str, options: ReadOptions, journal: Journal) ->
     plain = data.isascii()
     telling = (line for line in io.BytesIO(data) if not line.isascii())
     evidence = data[:1000] if plain or b"\0" in data[:1000] else b"".join(islice(telling, 500))
-    encoding = (
-        options.encoding or chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    )
-    if encoding is None:
+    found = options.encoding or chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if found is None:
         raise DataError(f"{source} is neither text nor a workbook or Parquet file. If it is text, give --encoding.")
-    journal.decisions["encoding"] = encoding
+    journal.decisions["encoding"] = found
     try:
-        return data if plain and encoding == "ascii" else data.decode(encoding).removeprefix("\ufeff").encode()
+        return data if plain and found == "ascii" else data.decode(found).removeprefix("\ufeff").encode()
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise DataError(f"{source}, line {line} is not {encoding} text. Give --encoding, such as gbk.") from None
+        raise DataError(f"{source}, line {line} is not {found} text. Give --encoding, such as gbk.") from None
 
 
 def read_delimited(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
@@ -66,9 +65,12 @@ def read_delimited(data: bytes, source: str, options: ReadOptions, journal: Jour
     footer = footer_length([row for (row,) in last_rows], header, journal)
     body = memoryview(data)[: len(data) - sum(map(len, tail[len(tail) - footer :]))]
     like = replace(like, lines=lines[min(header.start, len(lines) - 1)])
-    if separator != " " and len(header.names) > 1:
+    types = _types(rows[header.start :], header, options)
+    if len(types) > MOST_COLUMNS:
+        raise DataError(f"{source} has {len(types):,} columns, over the limit of {MOST_COLUMNS:,}. Save it as long.")
+    if separator != " ":
         with suppress(pa.ArrowInvalid):
-            columns = _arrow_columns(body, _types(rows[header.start :], header, options), like)
+            columns = _arrow_columns(body, types, like)
             # A stray quote can swallow rows without an error, so every line has to be accounted for.
             if b'"' not in data or like.line(len(columns[0])) + footer >= data.count(b"\n") + 1:
                 return cells_of_columns(columns, header, like)
@@ -122,15 +124,16 @@ def _rows(text: str, like: Cells, most: int | None) -> tuple[list[Row], list[int
 
 def _types(head: list[Row], header: Header, options: ReadOptions) -> list[pa.DataType]:
     """Text, but for columns whose first cells leave no doubt. A later cell that differs makes Arrow raise."""
-    if len(header.names) > 200:
-        return [pa.string()] * len(header.names)
+    names = header.names or [""] * max(map(len, head), default=1)
+    if len(names) > 200:  # rows of periods, as a rule, whose cells are read together
+        return [pa.string()] * len(names)
     labels = {folded(name) for name in (*options.id, *options.static)}
     times = {folded(name) for name in options.time}
     types = []
-    for at, name in enumerate(map(folded, header.names)):
+    for at, name in enumerate(map(folded, names)):
         cells = [row[at] for row in head if at < len(row)]
         dates = options.date_format is None and all(re.fullmatch(ISO, cell) for cell in cells[:20])
-        values = at > 0 and name not in times and options.decimal != ","
+        values = (at > 0 or len(names) == 1) and name not in times and options.decimal != ","
         decimals = values and all(map(_PLAIN.fullmatch, cells)) and any(map(_DECIMAL.fullmatch, cells))
         types.append(
             _WORDS if name in labels else pa.timestamp("us") if dates else pa.float64() if decimals else _WORDS
@@ -142,8 +145,9 @@ def _arrow_columns(data: memoryview, types: list[pa.DataType], like: Cells) -> l
     by_name = {str(at): kind for at, kind in enumerate(types)}
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)),
-        pyarrow.csv.ReadOptions(skip_rows=like.line(0) - 1, column_names=list(by_name), block_size=4 << 20),
+        pyarrow.csv.ReadOptions(skip_rows=like.line(0) - 1, column_names=list(by_name)),
         pyarrow.csv.ParseOptions(delimiter=like.separator, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=by_name, null_values=["", "NA", "null"]),
     )
+    pa.default_memory_pool().release_unused()
     return list(table.columns)

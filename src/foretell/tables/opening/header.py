@@ -84,6 +84,11 @@ def _header_rows(rows: list[Row], above: list[int], profile: Profile) -> list[in
     return wide + run[-1:] if wide or (len(profile.usual) < 3 and not title) else []
 
 
+def _unmerged(row: Row) -> Row:
+    """A merged cell has its text in its first column only."""
+    return list(accumulate(row, lambda left, cell: cell or left))
+
+
 def _names(block: dict[int, Row], profile: Profile, options: ReadOptions, journal: Journal) -> list[str]:
     """From the header row that tells the columns apart best; where none does, from all of them together."""
     asked = {folded(name) for name in options.named}
@@ -100,8 +105,7 @@ def _names(block: dict[int, Row], profile: Profile, options: ReadOptions, journa
     journal.decisions["header_row"] = list(block) if joined else best
     if joined:
         *upper, last = block.values()
-        # A merged cell has its text in its first column only.
-        spans = [list(accumulate(row, lambda left, cell: cell or left)) for row in upper if any(row[1:])]
+        spans = [_unmerged(row) for row in upper if any(row[1:])]
         names = [" ".join(dict.fromkeys(filter(None, cells))) for cells in zip(*spans, last, strict=True)]
     elif len(block) > 1:
         journal.note(f"The header has {len(block)} rows; the columns are named from row {best}.")

@@ -61,7 +61,7 @@ class Profile:
         for position, column in enumerate(zip_longest(*data[len(data) // 4 :], fillvalue="blank")):
             filled = Counter(kind for kind in column if kind != "blank")
             if filled.total() >= len(column) / 2:
-                usual[position] = filled.most_common(1)[0][0]  # type: ignore[assignment]
+                usual[position] = filled.most_common(1)[0][0]
         return Profile(usual)
 
     def positions(self, kind: Kind) -> list[int]:

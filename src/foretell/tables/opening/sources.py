@@ -25,7 +25,7 @@ from foretell.tables.opening.workbooks import read_workbook
 from foretell.tables.options import ReadOptions
 
 # An archive may expand to this many bytes, or to this many times its own size if that is more.
-FREE_EXPANSION, EXPANSION_RATIO = 200_000_000, 50
+FREE_EXPANSION, EXPANSION_RATIO = 100_000_000, 50
 _NOT_SPACE = re.compile(r"\S")
 _DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
 
@@ -83,8 +83,8 @@ def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal
         raise DataError(f"{source} is a damaged or locked archive ({error}). Fetch or save it again.") from None
     if options.sheet is not None:
         raise OptionError(f"--sheet is for workbooks, and {source} is not one.")
-    if data.startswith((b"PAR1", b"ARROW1")):
-        return _read_columnar(data, source, journal)
+    if data.startswith(b"PAR1"):
+        return _read_parquet(data, source, journal)
     if not data or data.isspace():
         raise DataError(f"{source} is empty.")
     journal.decisions["format"] = "text"
@@ -99,22 +99,17 @@ def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal
 
 def _unpacked(data: bytes, source: str) -> bytes:
     """The content of a gzip file, or of a zip of one file. Anything else, a workbook included, stays as it is."""
-    most = max(FREE_EXPANSION, EXPANSION_RATIO * len(data))
-    too_large = DataError(
-        f"{source} expands to more than {most:,} bytes. If that is right, unpack it or save it as CSV first."
-    )
     if data.startswith(b"\x1f\x8b"):
         with gzip.open(io.BytesIO(data)) as stream:
             content = io.BytesIO()
             while block := stream.read(1 << 22):
-                if content.write(block) and content.tell() > most:
-                    raise too_large
+                content.write(block)
+                _check_expansion(content.tell(), data, source)
             data = content.getvalue()
     if not data.startswith(b"PK\x03\x04"):
         return data
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(item.file_size for item in archive.infolist()) > most:
-            raise too_large
+        _check_expansion(sum(item.file_size for item in archive.infolist()), data, source)
         names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
         if {"xl/workbook.xml", "content.xml"} & set(names):
             return data
@@ -125,27 +120,28 @@ def _unpacked(data: bytes, source: str) -> bytes:
         return member
 
 
-def _read_columnar(data: bytes, source: str, journal: Journal) -> Cells:
+def _check_expansion(size: int, packed: bytes, source: str) -> None:
+    if size > (most := max(FREE_EXPANSION, EXPANSION_RATIO * len(packed))):
+        raise DataError(f"{source} expands to more than {most:,} bytes. If that is right, give it as a plain CSV.")
+
+
+def _read_parquet(data: bytes, source: str, journal: Journal) -> Cells:
     import pyarrow.parquet as pq
 
-    journal.decisions["format"] = "Parquet" if data.startswith(b"PAR1") else "Arrow"
+    journal.decisions["format"] = "Parquet"
     try:
-        if data.startswith(b"PAR1"):
-            file = pq.ParquetFile(pa.BufferReader(data))
-            count = file.metadata.num_rows * file.metadata.num_columns
-            if count > max(FREE_EXPANSION, 100 * len(data)):
-                raise DataError(
-                    f"{source} expands to {count:,} cells from {len(data):,} bytes, which is over the limit."
-                )
-            table = file.read()
-        else:
-            table = pa.ipc.open_file(data).read_all()
+        file = pq.ParquetFile(pa.BufferReader(data))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        # Runs of one value pack into almost nothing, so a cell counts as a byte.
+        size = max(sum(group.total_byte_size for group in groups), file.metadata.num_rows * file.metadata.num_columns)
+        _check_expansion(size, data, source)
+        table = file.read()
         table.validate(full=True)
-        # Only pandas can restore its own periods and its index.
-        special = any(name.startswith("__index") for name in table.column_names) or b"period" in (
-            table.schema.metadata or {}
-        ).get(b"pandas", b"")
-        return _from_memory(table.to_pandas() if special else table, source)
+        # Only pandas can restore its own periods and an index without a name.
+        periods = b"period" in (table.schema.metadata or {}).get(b"pandas", b"")
+        return _from_memory(
+            table.to_pandas() if periods or "__index_level_0__" in table.column_names else table, source
+        )
     except DataError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:

@@ -31,7 +31,7 @@ def read_workbook(data: bytes, source: str, options: ReadOptions, journal: Journ
         raise
     except BaseException as error:  # a panic in the reader's Rust is no Exception
         raise DataError(
-            f"{source} cannot be opened as a workbook ({error}). Save it again, without a password."
+            f"{source} cannot be opened as a workbook ({error}). Save it again, with no password."
         ) from None
     journal.decisions["sheet"] = name
     return cells_of_grid(rows, Cells(f"{source}, sheet {name!r}", {}, from_text=True), options, journal)

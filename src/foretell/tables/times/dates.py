@@ -24,7 +24,7 @@ _FORMATS = (
     *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d-%b-%y", "%b %d %y"),
     *("%Y-%m", "%m-%Y", "%YM%m", "%b %Y", "%Y %b", "%b-%y", "%y-%b", "%y-%m", "%m-%y"),
     *("%Y-Q%q", "Q%q %Y", "%qQ %Y", "Q%q %y", "%qQ%y", "%Y-T%q", "T%q %Y", "%Y-H%h", "%Y-S%h", "H%h %Y"),
-    *("%G-W%V", "%G-W%V-%u", "W%V %G", "%Y", "FY%Y"),
+    *("%G-W%V", "%G-W%V-%u", "W%V %G", "%Y", "FY%Y", "%Y-%y"),
 )
 # With no year, or a year of one digit. These are never chosen, but they show that `Jan-02` or `1-02` is in doubt.
 _DOUBTS = ("%b %d", "%d %b", "%m-%d", "%d-%m", "%y-%m", "%y-%b")
@@ -117,6 +117,7 @@ def _typed(column: pa.ChunkedArray) -> Stamps:
     zone = getattr(column.type, "tz", None)
     times = column.cast(pa.timestamp("us", zone), safe=False).cast(pa.timestamp("us")).to_numpy()
     numbers = times.view(np.int64)
+    codes: Ints
     if (numbers[1:1000] > numbers[: len(numbers[1:1000])]).all() and (numbers[1:] > numbers[:-1]).all():
         codes = np.arange(len(times))
     else:
@@ -165,63 +166,63 @@ def _from_numbers(numbers: Floats, name: str) -> tuple[Times, str]:
                 times = (np.round(months - shift).astype(np.int64) - 1970 * 12).astype("M8[M]")
                 return np.where(seen, times, NOT_A_TIME), "years with decimals"
     for unit, per_second in _EPOCHS.items():
-        seconds = numbers / per_second
-        if 1e8 <= abs(typical) / per_second < 1e10 and np.nanmax(np.abs(seconds)) < 6e10:
+        if 1e8 <= np.nanmax(np.abs(numbers)) / per_second < 1e10:
             micros = np.round(np.where(seen, numbers, 0) * (SECOND / per_second)).astype(np.int64)
             return np.where(seen, micros.astype("M8[us]"), NOT_A_TIME), f"epoch {unit}"
     if 10_000 <= np.nanmin(numbers) <= np.nanmax(numbers) < 80_000:
-        seconds = np.round(np.where(seen, numbers, 0) * (DAY / SECOND)).astype(np.int64).astype("m8[s]")
+        seconds: Times = np.round(np.where(seen, numbers, 0) * (DAY / SECOND)).astype(np.int64).astype("m8[s]")
         return np.where(seen, _EXCEL_ORIGIN + seconds, NOT_A_TIME), "spreadsheet serial days"
     return numbers, "steps"
 
 
 def _fitting(sample: pa.Array) -> list[str]:
-    """The formats that read more than half of some normalised cells."""
-    shapes = pc.unique(sample)[:SAMPLE]
-    return [
-        form
-        for form in _FORMATS
-        if (~np.isnat(parse(shapes, form, strict=True).times)).sum() > len(shapes) / (2 if "%d" in form else 1.25)
-    ]
+    """The formats that read most of some normalised cells."""
+    cells = pc.unique(sample)[:SAMPLE]
+    worded = matching(cells, ".*[a-z].*").any()
+    forms = [form for form in _FORMATS if worded or not re.search("%b|(?<!%)[A-Z]", form)]
+    # A few cells with no day could be anything, so more of them have to fit.
+    shares = {form: (~np.isnat(parse(cells, form, strict=True).times)).sum() / max(len(cells), 1) for form in forms}
+    return [form for form, share in shares.items() if share > (0.5 if "%d" in form else 0.7)]
 
 
 def _from_text(cells: Cells, name: str, raw: pa.Array, codes: Ints, preferred: str | None) -> tuple[str, Parsed]:
     text = normalised(raw)
-    filled = np.flatnonzero(matching(text, ".*[0-9].*"))
-    example = int(np.isin(codes, filled[len(filled) // 2 :][:1]).argmax())
     if preferred is not None and "%" in preferred and not np.isnat((parsed := parse(text, preferred)).times).any():
         return preferred, parsed
+    filled = np.flatnonzero(matching(text, ".*[0-9].*"))
+    example = int((codes == filled[len(filled) // 2]).argmax()) if filled.size else 0
     forms = _fitting(text.take(filled[:: len(filled) // SAMPLE + 1]))
+    in_order = "or --time none to take the rows in their order."
     if not forms:
         guess = "%y-%m" if re.fullmatch(r"\d\d?\D\d\d?", cells.text(name, example)) else "%d/%m/%Y"
         raise cells.error(
-            name,
-            example,
-            f"is not a date that can be read in only one way. Give --date-format, such as '{guess}', "
-            "or --time none to take the rows in their order.",
+            name, example, f"is not a date in a known form. Give --date-format like '{guess}', {in_order}"
         )
-    short = not any(re.search("%[dYG]", form) for form in forms)
-    mark = next((mark for mark in "/." if mark in cells.text(name, example)[:6]), "-")
+    mark = next((mark for mark in "/." if mark in cells.text(name, example)[:6]), "-")  # only for show
     readings = {form.replace("-", mark): parse(text, form, strict=True) for form in forms}
+    short = not any(re.search("%[dYG]", form) for form in forms)
     doubts = {form.replace("-", mark): parse(text, form) for form in _DOUBTS if short and form not in forms}
     # The same day of every month, with no year, is no rival to the months of a year.
-    doubts = {form: parsed for form, parsed in doubts.items() if "%y" in form or not _one_a_month(parsed.times)}
-    readings |= doubts
-    counts = {form: int((~np.isnat(parsed.times)).sum()) for form, parsed in readings.items()}
-    # A slip in one cell must not turn the whole column round, so spacing counts for more than a few impossible dates.
-    scores = {form: evenness(readings[form].times) for form in readings if counts[form] >= 0.9 * max(counts.values())}
-    close = [form for form in scores if scores[form] > max(scores.values()) / 1.5]
-    if any(counts[form] == len(filled) for form in scores) and max(scores.values()) < 0.5:
-        close = list(scores)  # events at uneven times: only impossible dates tell
-    best, *rivals = [form for form in close if counts[form] == max(counts[form] for form in close)]
-    rivals = [form for form in rivals if not np.array_equal(readings[form].times, readings[best].times, equal_nan=True)]
-    if "%Y" not in best and "%d" in best:  # the year comes last, unless the spacing says otherwise
-        rivals = [form for form in rivals if not form.startswith("%y")]
+    readings |= {form: parsed for form, parsed in doubts.items() if "%y" in form or not _one_a_month(parsed.times)}
+    best, *rivals = _likeliest({form: parsed.times for form, parsed in readings.items()})
     if rivals:
         row = int((readings[best].times != readings[rivals[0]].times)[codes].argmax())
         cause = f"could be read in two ways. Give --date-format '{best}' or --date-format '{rivals[0]}'."
         raise cells.error(name, row, cause)
     if best in doubts:
-        cause = f"has no clear year. Give --date-format '{best}' if that is its form, or --time none to take the rows in their order."
-        raise cells.error(name, 0, cause)
+        raise cells.error(name, 0, f"has no clear year. Give --date-format '{best}' if that is its form, {in_order}")
     return best, readings[best]
+
+
+def _likeliest(readings: dict[str, Times]) -> list[str]:
+    """The format that impossible dates and even spacing speak for, and then any that fit as well but differ."""
+    counts = {form: int((~np.isnat(times)).sum()) for form, times in readings.items()}
+    # A slip in one cell must not turn the whole column round, so spacing counts for more than a few impossible dates.
+    scores = {form: evenness(readings[form]) for form in readings if counts[form] >= 0.9 * max(counts.values())}
+    uneven = max(scores.values()) < 0.5  # events: only impossible dates tell
+    close = [form for form in scores if uneven or scores[form] > max(scores.values()) / 1.5]
+    best, *rivals = [form for form in close if counts[form] == max(counts[form] for form in close)]
+    rivals = [form for form in rivals if not np.array_equal(readings[form], readings[best], equal_nan=True)]
+    if "%d" in best and best.endswith("%y"):  # the year comes last, unless the spacing says otherwise
+        rivals = [form for form in rivals if not form.startswith("%y")]
+    return [best, *rivals]

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import HOUR, SECOND, Times, weekday_of
 from foretell.errors import OptionError
-from foretell.tables.cells import flags
+from foretell.tables.cells import flags, matching
 from foretell.tables.words import MONTHS
 
 NOT_A_TIME = np.datetime64("NaT", "us")
@@ -68,17 +68,21 @@ def normalised(text: pa.Array) -> pa.Array:
 def parse(text: pa.Array, form: str, strict: bool = False) -> Parsed:
     """Normalised text by a format. A clock time may follow a day. Strictly, %y takes two digits and no fewer."""
     found = pc.extract_regex(text, _pattern(form, strict))
+    valid = flags(found.is_valid())
+    if not valid.any():
+        return Parsed(np.full(len(text), NOT_A_TIME))
     fields = {item.name: part.fill_null("") for item, part in zip(found.type, found.flatten(), strict=True)}
 
     def number(name: str, default: int) -> Ints:
-        if name not in fields:
-            return np.full(len(text), default)
-        return np.array(pc.if_else(pc.equal(fields[name], ""), str(default), fields[name]).cast(pa.int64()))
+        return _numbers(fields[name], default) if name in fields else np.full(len(text), default)
 
-    valid = flags(found.is_valid())
     if "s" in fields:
         return Parsed(np.where(valid, (number("s", 0) * SECOND).astype("M8[us]"), NOT_A_TIME))
-    year = full_years(number("y", 0), valid) if "y" in fields else number("G" if "G" in fields else "Y", 2000)
+    year = number("G" if "G" in fields else "Y", 2000)
+    if "y" in fields and "Y" in fields:  # a year that runs into the next, as 2023-24 does
+        valid &= number("y", 0) == (year + 1) % 100
+    elif "y" in fields:
+        year = full_years(number("y", 0), valid)
     month = month_numbers(fields["b"]) if "b" in fields else number("m", 1)
     month = month + 3 * (number("q", 1) - 1) + 6 * (number("h", 1) - 1)
     if "V" in fields:
@@ -88,21 +92,16 @@ def parse(text: pa.Array, form: str, strict: bool = False) -> Parsed:
     hour, minute, second = number("H", 0), number("M", 0), number("S", 0)
     valid &= (minute < 60) & (second <= 60) & (hour * 60 + minute <= 24 * 60)
     if "p" in fields:
-        twelve, afternoon = flags(pc.not_equal(fields["p"], "")), flags(pc.starts_with(fields["p"], "p"))
-        hour = np.where(twelve, hour % 12 + 12 * afternoon, hour)
+        hour = np.where(matching(fields["p"], ".+"), hour % 12 + 12 * matching(fields["p"], "p.*"), hour)
+    clock = (hour * 3600 + minute * 60 + second) * SECOND
     if "f" in fields:
-        fields["f"] = pc.utf8_slice_codeunits(pc.utf8_rpad(fields["f"], 6, "0"), 0, 6)
-    clock = (hour * 3600 + minute * 60 + second) * SECOND + number("f", 0)
+        clock += _numbers(pc.utf8_slice_codeunits(pc.utf8_rpad(fields["f"], 6, "0"), 0, 6), 0)
     times = np.where(valid, days + clock.astype("m8[us]"), NOT_A_TIME)
-    if "z" not in fields or not (zoned := flags(pc.not_equal(fields["z"], ""))).any():
+    if "z" not in fields or not (zoned := matching(fields["z"], ".+")).any():
         return Parsed(times)
-    fields["z"], behind = (
-        pc.replace_substring_regex(fields["z"], "[^0-9]", ""),
-        flags(pc.match_substring(fields["z"], "-")),
-    )
-    fields["z"] = pc.utf8_rpad(fields["z"], 4, "0")
-    hours, minutes = np.divmod(number("z", 0), 100)
-    offsets = np.where(behind, -1, 1) * (hours * HOUR + minutes * 60 * SECOND)
+    digits = pc.utf8_rpad(pc.replace_substring_regex(fields["z"], "[^0-9]", ""), 4, "0")
+    hours, minutes = np.divmod(_numbers(digits, 0), 100)
+    offsets = np.where(matching(fields["z"], ".*-.*"), -1, 1) * (hours * HOUR + minutes * 60 * SECOND)
     return Parsed(np.where(zoned & (hours < 24) & (minutes < 60), times, NOT_A_TIME), offsets)
 
 
@@ -124,7 +123,7 @@ def from_weeks(year: Ints, week: Ints) -> Times:
 def month_numbers(names: pa.Array) -> Ints:
     """0 for a word that is no month."""
     index = pc.index_in(pc.utf8_rtrim(pc.utf8_lower(names), "."), pa.array(list(MONTHS)))
-    return np.array([*MONTHS.values(), 0])[index.fill_null(-1).to_numpy()]
+    return np.asarray(np.take([*MONTHS.values(), 0], index.fill_null(-1).to_numpy()))
 
 
 def full_years(short: Ints, valid: Bools) -> Ints:
@@ -135,6 +134,10 @@ def full_years(short: Ints, valid: Bools) -> Ints:
     last = used[np.diff(used, append=used[0] + 100).argmax()]
     latest = date.today().year + 10
     return np.asarray(latest - (latest - last) % 100 - (last - short) % 100)
+
+
+def _numbers(digits: pa.Array, default: int) -> Ints:
+    return np.array(pc.if_else(pc.equal(digits, ""), str(default), digits).cast(pa.int64()))
 
 
 def _pattern(form: str, strict: bool) -> str:

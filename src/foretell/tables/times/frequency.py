@@ -46,21 +46,22 @@ _SPELLINGS: dict[str, tuple[Unit, int]] = {
 def asked_calendar(text: str) -> Calendar:
     """From pandas' aliases, such as 15min, W-SUN and ME, or from words, such as "every 2 weeks"."""
     spelling = re.sub(r"(?<![A-Za-z])ms$", "millisecond", text.strip()).lower()
-    found = re.fullmatch(r"(?:every )?([1-9][0-9]{0,4})? ?(.+?)(?:-([a-z]{3}))?", spelling)
-    for pattern, (unit, size) in _SPELLINGS.items() if found else ():
-        if found and re.fullmatch(pattern, found[2]) and (unit != "week" or found[3] in (None, *_WEEKDAYS)):
-            calendar = Calendar(unit=unit, every=size * int(found[1] or 1))
-            if unit == "week":
-                return replace(calendar, offset=_MONDAY + _WEEKDAYS.index(found[3] or "mon") * DAY)
-            if unit == "month":
-                ends = re.fullmatch("b?[mqya]e", found[2]) is not None
-                return replace(calendar, day=31, offset=calendar.every - 1) if ends else calendar
-            if unit == "day" and not re.fullmatch("d|days?|daily", found[2]):
-                return Calendar(unit="day", weekdays=TRADING_DAYS)
-            return _fixed(calendar.duration, 0) if calendar.dated and calendar.duration < DAY else calendar
-    raise OptionError(
-        f"--frequency {text!r} is not known. Try 15min, hourly, daily, B (trading days), weekly, monthly, quarterly or yearly."
-    )
+    found = re.fullmatch(r"(?:every )?([1-9][0-9]{0,2})? ?(.+?)(?:-([a-z]{3}))?", spelling)
+    sizes = [size for pattern, size in _SPELLINGS.items() if found and re.fullmatch(pattern, found[2])]
+    if not (found and sizes) or (sizes[0][0] == "week" and found[3] not in (None, *_WEEKDAYS)):
+        raise OptionError(
+            f"--frequency {text!r} is not known. "
+            "Try 15min, hourly, daily, B (trading days), weekly, monthly, quarterly or yearly."
+        )
+    (unit, size), count, word = sizes[0], int(found[1] or 1), found[2]
+    calendar = Calendar(unit=unit, every=size * count)
+    if unit == "week":
+        return replace(calendar, offset=(_MONDAY + _WEEKDAYS.index(found[3] or "mon") * DAY) % calendar.duration)
+    if unit == "month" and re.fullmatch("b?[mqya]e", word):
+        return replace(calendar, day=31, offset=calendar.every - 1)
+    if unit == "day" and not re.fullmatch("d|days?|daily", word):
+        return Calendar(unit="day", weekdays=TRADING_DAYS)
+    return calendar if unit in ("month", "step") else _fixed(calendar.duration, 0)
 
 
 def infer_calendar(local: Times, instants: Times, same: Bools, valued: Times, sparse: bool = False) -> Calendar | None:
@@ -81,6 +82,7 @@ def infer_calendar(local: Times, instants: Times, same: Bools, valued: Times, sp
     days = local.astype("M8[D]")
     if len(_steps(days, same)) >= 0.9 * len(steps):
         return _daily(local, same, valued, sparse)
+    # In a zone, a grid is either of real time or of the clock, as for readings at six and twelve all year.
     for times in (instants, local):
         if grid := _grid(times.view(np.int64), _steps(times, same), sparse and times is local):
             calendar = replace(_fixed(*grid), elapsed=times is not local)
@@ -94,6 +96,8 @@ def open_weekdays(valued: Times) -> str:
     counts = np.bincount(weekday_of(days), minlength=7)
     weeks = (days[-1] - days[0]).astype(int) / 7
     closed = (counts <= 0.1 * counts.max()) | ((counts == 1) & (counts.max() >= 4))
+    # A day that has had values for the last few weeks has opened.
+    closed &= np.bincount(weekday_of(days[days > days[-1] - 28]), minlength=7) < 3
     mask = "".join("0" if shut else "1" for shut in closed)
     # A weekend's absence is believed at once, and any other day's after some weeks.
     proven = weeks >= (1 if mask == TRADING_DAYS else 5) and closed.sum() <= 3
@@ -120,7 +124,8 @@ def _fixed(step: int, offset: int) -> Calendar:
 def _grid(times: Ints, steps: Ints, sparse: bool, unit: int = 1) -> tuple[int, int] | None:
     """The step and offset that all the times keep, or nearly all, or that all keep nearly."""
     finest, (usual, share) = int(np.gcd.reduce(steps)), _commonest(steps)
-    if finest == usual or (steps == finest).mean() >= 0.15:
+    # Where most steps are longer than the finest, the rows are events, or sales with the zeros left out.
+    if (steps == finest).mean() >= (0.4 if len(steps) >= 10 else 0.15) or (sparse and finest == usual):
         return finest, int(times[0])
     nearest = min(_ROUND_STEPS, key=lambda step: abs(np.log(step / np.median(steps)))) if unit == 1 else usual
     for step in (usual, nearest) if share >= 0.5 else (nearest,):
@@ -131,7 +136,7 @@ def _grid(times: Ints, steps: Ints, sparse: bool, unit: int = 1) -> tuple[int, i
         away = np.abs((times - offset + step // 2) % step - step // 2)
         if (away <= 0.2 * step).mean() >= 0.9 and (np.abs(steps - step) <= 0.4 * step).mean() >= 0.5:
             return step, offset
-    return (finest, int(times[0])) if sparse or finest * 2 >= usual else None
+    return (finest, int(times[0])) if sparse or (len(steps) < 10 and finest * 2 >= usual) else None
 
 
 def _monthly(local: Times, same: Bools, steps: Ints) -> Calendar | None:

@@ -20,7 +20,7 @@ from foretell.tables.times.pooling import pooled
 _EVIDENCE = 300_000  # rows that are enough to show a frequency
 _IF_UNEVEN = (
     "To add up events by period, give --frequency (such as daily or monthly) with --duplicates sum; "
-    "for readings, --duplicates mean. If only rows without a sale are absent, give --gaps zero."
+    "for readings, --duplicates mean. If rows are only absent, give --gaps zero or --gaps missing."
 )
 
 
