@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from foretell.api.curve import fit_curve as fit_curve
     from foretell.api.demo import demo_data as demo_data
     from foretell.api.describe import describe as describe
+    from foretell.api.folder import forecast_folder as forecast_folder
     from foretell.api.forecaster import Forecaster as Forecaster
     from foretell.api.forecaster import load as load
     from foretell.api.functions import backtest as backtest
@@ -56,6 +57,7 @@ else:  # out of a type checker's sight, or it would take any misspelt name for a
         **dict.fromkeys(("load", "Forecaster"), "api.forecaster"),
         "Result": "api.result",
         **dict.fromkeys(("fit_curve", "CurveResult"), "api.curve"),
+        "forecast_folder": "api.folder",
         "describe": "api.describe",
         "demo_data": "api.demo",
         "Table": "tables.table",

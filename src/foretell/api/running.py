@@ -13,8 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from foretell.api.keywords import PrepareKeywords, only
 from foretell.catalog import parse
+from foretell.cluster.executor import Cluster, on_cluster
 from foretell.core.model import Model
-from foretell.core.task import Executor, Serial, Task, silent
+from foretell.core.task import Serial, Task, silent
 from foretell.core.threads import Threads
 from foretell.errors import OptionError
 from foretell.models.prepared import Prepared
@@ -72,17 +73,17 @@ def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
         raise OptionError(f"--time-limit {limit!r} must be a number of seconds above 0.")
     if (device := keywords.get("device", "auto")) not in ("auto", "cpu", "gpu"):
         raise OptionError(f"--device {device!r} must be 'auto', 'cpu' or 'gpu'.")
-    workers = keywords.get("workers")
-    threads = Threads(
-        None if workers is None else whole_number("workers", workers, 1, 1024), keywords.get("progress", silent)
-    )
-    executor: Executor = threads
+    workers, progress = keywords.get("workers"), keywords.get("progress", silent)
+    workers = None if workers is None else whole_number("workers", workers, 1, 1024)
+    executor: Threads | Cluster = Threads(workers, progress)
     with ExitStack() as stack:
+        if (address := keywords.get("cluster")) is not None:
+            executor = stack.enter_context(on_cluster(str(address), workers, device, progress))
         # The jobs are the parallelism, and a matrix product on one thread adds up in one order on any machine.
         stack.enter_context(_pools.limit(limits=1, user_api="blas"))
         deadline = None if limit is None else time.time() + limit
         yield Task(
-            horizon=horizon, seed=seed, device=device, deadline=deadline, executor=executor, progress=threads.progress
+            horizon=horizon, seed=seed, device=device, deadline=deadline, executor=executor, progress=executor.progress
         )
 
 

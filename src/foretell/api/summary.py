@@ -29,7 +29,11 @@ def summary(findings: Findings) -> list[str]:
         where = f"the last {_steps(split.test_size, history)}, from {cutoffs:,} cutoff{'s' * (cutoffs > 1)}"
         lines.append(f"Backtest on {where}:")
         lines += [line for model in backtest.models for line in _performance(findings, backtest, model)]
-    return lines
+    return lines + ([ray_workers(len(findings.ray_workers))] if findings.ray_workers is not None else [])
+
+
+def ray_workers(count: int) -> str:
+    return f"{count:,} Ray worker{'s' * (count != 1)} took part."
 
 
 def _performance(findings: Findings, backtest: Backtest, model: str) -> list[str]:

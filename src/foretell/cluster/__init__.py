@@ -1,1 +1,1 @@
-"""Work spread over a Ray cluster."""
+"""Beyond one machine: an Executor on Ray, and folders larger than memory on Ray Data. Ray loads when first used."""

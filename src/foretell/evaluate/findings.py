@@ -97,6 +97,7 @@ class Findings:
     predictor: Predictor  # that model; after a forecast it has learned from all the data
     prediction: Prediction | None  # step by step from the end of `history`; None after a backtest alone
     backtest: Backtest | None  # None with --no-backtest, from a saved model, or where the data is too short
+    ray_workers: frozenset[str] | None = None  # the ids of those that took part, on a cluster
     command: str = ""  # what repeats the run
 
     @cached_property

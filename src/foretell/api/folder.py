@@ -1,0 +1,184 @@
+"""Forecasts for a folder of Parquet files that need not fit in memory."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Unpack, cast, final
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from foretell.api.forecaster import Forecaster
+from foretell.api.functions import Effort, forecast
+from foretell.api.keywords import Keywords, OutputKeywords, check_keywords, only
+from foretell.api.result import Result
+from foretell.api.running import choose_model, running
+from foretell.api.summary import ray_workers
+from foretell.cluster.executor import Cluster
+from foretell.cluster.folder import Folder, ray_data
+from foretell.core.model import Model
+from foretell.errors import DataError, OptionError, listed
+from foretell.evaluate.findings import Output
+from foretell.tables.files import check_destination, written_whole
+from foretell.tables.options import ReadKeywords, ReadOptions
+from foretell.tables.read import read_table
+from foretell.tables.write import csv_text
+
+PARTITION_ROWS = 4_000_000  # also the size of the sample that shared models learn from
+_HEAD_ROWS = 500_000
+
+
+@final
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class FolderResult:
+    path: Path  # where the forecasts are
+    sample: Result  # the first partition's: the trained model, its scores and its pictures
+    series: int
+    partitions: int
+    workers: int
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        whole = f"Forecast {self.series:,} series in {self.partitions:,} partition{'s' * (self.partitions > 1)}."
+        return "\n".join([self.sample.summary, f"{whole} {ray_workers(self.workers)}"])
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary, *self.notes])
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class _Part:
+    frame: pd.DataFrame
+    notes: tuple[str, ...]
+    series: int
+    end: int  # the tick of the latest row
+
+    @staticmethod
+    def of(result: Result) -> _Part:
+        panel = result.table.panel
+        return _Part(result.to_pandas(), result.notes, len(panel), int(panel.ends.max()))
+
+
+def forecast_folder(
+    folder: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    horizon: int | None = None,
+    *,
+    model: Model | str | None = None,
+    effort: Effort | None = None,
+    backtest: bool = True,
+    **keywords: Unpack[Keywords],
+) -> FolderResult:
+    """Forecasts a long table in many Parquet files, on Ray (`cluster="local"` by default), into a .parquet or .csv.
+
+    Rows are gathered into partitions of whole series. The model learns from the first, and is scored and calibrated on
+    it; then it forecasts each of the others as a saved model would.
+    """
+    check_keywords(keywords, Keywords)
+    choose_model(model, effort, keywords)
+    Output.of(**only(keywords, OutputKeywords))
+    options, path = ReadOptions(**only(keywords, ReadKeywords)), check_destination(out, (".parquet", ".csv"))
+    source = Folder.open(Path(folder).expanduser().resolve())
+    if path.suffix.lower() == ".parquet" and path.resolve().is_relative_to(source.path):
+        raise OptionError(f"{path} is inside the folder that is read. Write it somewhere else.")
+    if options.duplicates in ("first", "last"):
+        raise OptionError("The rows of a folder have no order, so --duplicates cannot be 'first' or 'last'.")
+    ids = _ids(source, options)
+
+    with running(1, {**keywords, "cluster": keywords.get("cluster") or "local"}) as task, ray_data(), _inside(source):
+        cluster = task.executor
+        assert isinstance(cluster, Cluster)
+        task.progress("Finding the series", 0, 0)
+        partitions = source.partitions(ids, PARTITION_ROWS)
+        keywords["cluster"] = "auto"  # the connection that is open now
+        sample = forecast(partitions.first(), horizon, model=model, effort=effort, backtest=backtest, **keywords)
+        _check_partitioned_rightly(sample, ids)
+        cluster.workers.update(sample.findings.ray_workers or ())
+
+        asked = only(keywords, OutputKeywords) | {"workers": 1, "device": task.device}
+        job = partial(_predict, replace(sample.forecaster, table=None), asked)
+        unused = cast("list[str]", sample.table.decisions["unused"])
+        rest = partitions.map_rest(job, [name for name in source.files.schema.names if name not in unused], cluster)
+        first, counts, notes = _Part.of(sample), [], dict[str, str]()
+
+        def frames() -> Iterator[pd.DataFrame]:
+            for number, part in enumerate(chain([first], rest), 1):
+                if options.gaps == "zero" and part.end != first.end:
+                    raise DataError("no series reaches the last time. Add rows of zeros there, as --gaps zero implies.")
+                counts.append(part.series)
+                for note in part.notes:
+                    notes.setdefault(note, f"Partition {number}: {note}" if len(partitions) > 1 else note)
+                task.progress("Partitions", number, len(partitions))
+                yield part.frame
+
+        _write(frames(), path)
+
+    name = f"a sample of {source.path.name}" if len(partitions) > 1 else source.path.name
+    return FolderResult(
+        path=path,
+        sample=replace(sample, findings=replace(sample.findings, source=name, ray_workers=None)),
+        series=sum(counts),
+        partitions=len(partitions),
+        workers=len(cluster.workers),
+        notes=tuple(notes.values()),
+    )
+
+
+def _ids(source: Folder, options: ReadOptions) -> tuple[str, ...]:
+    """The columns to partition by. Some of a series' id columns keep it whole as well as all of them do."""
+    names = source.files.schema.names
+    if options.id and set(options.id) <= set(names):
+        return options.id
+    try:
+        ids = read_table(source.head(_HEAD_ROWS), options).panel.schema.ids
+    except DataError as error:
+        raise DataError(
+            f"In the first rows of {source.path}, read to find the id (--id spares that): {error}"
+        ) from None
+    if not ids or not set(ids) <= set(names):
+        raise DataError(f"{source.path}: no column tells the series apart. Give --id, one of {listed(names)}.")
+    return ids
+
+
+def _check_partitioned_rightly(sample: Result, ids: tuple[str, ...]) -> None:
+    decisions = sample.table.decisions
+    if not decisions["time"] or "layout" in decisions:
+        raise DataError("there is no time column, and the rows of a folder have no order. Give --time.")
+    if not set(ids) <= set(sample.table.panel.schema.ids):
+        raise DataError("it is unclear which columns tell the series apart. Give --id.")
+
+
+def _predict(forecaster: Forecaster, keywords: Mapping[str, Any], rows: pa.Table) -> _Part:
+    return _Part.of(forecaster.predict(rows, forecaster.horizon, **keywords))
+
+
+@contextmanager
+def _inside(source: Folder) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"In a partition of {source.path} (row numbers are the partition's own): {error}") from None
+
+
+def _write(frames: Iterator[pd.DataFrame], path: Path) -> None:
+    """One frame is in memory at a time."""
+    with written_whole(path) as temporary, temporary.open("wb") as stream:
+        if path.suffix.lower() == ".csv":
+            for index, frame in enumerate(frames):
+                header = len(csv_text(frame[:0])) if index else 0
+                stream.write(csv_text(frame)[header:].encode())
+            return
+        tables = (pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata() for frame in frames)
+        first = next(tables)
+        with pq.ParquetWriter(stream, first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table.cast(first.schema))
