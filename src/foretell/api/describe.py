@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, final
+from typing import TYPE_CHECKING, final
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,10 @@ from foretell.core.history import History
 from foretell.core.panel import Panel
 from foretell.core.spec import Spec
 from foretell.errors import OptionError, did_you_mean, listed
+from foretell.models.pretrained.model import FittedPretrained, Pretrained, shipped_weights
+
+if TYPE_CHECKING:
+    from foretell.report.picture import Picture
 
 MOST_COLUMNS = 10_000
 _STAND_IN_STEPS = 1000
@@ -56,11 +60,11 @@ class Description:
             for name, array in layer.weights.items()
         }
 
-    def diagram(self, path: str | os.PathLike[str] | None = None) -> Any:
-        """The first network's layers and shapes as a chart, which is written to a .png or .svg if a path is given."""
-        from foretell.report import diagram
+    def diagram(self, path: str | os.PathLike[str] | None = None) -> Picture:
+        """The first network's layers and shapes as a picture, which is written to a .png or .svg if a path is given."""
+        from foretell.report.diagram import diagram
 
-        return diagram(self._required()[0], path)
+        return diagram(self._required()[0]).save(path)
 
     def __repr__(self) -> str:
         alike: dict[str, int] = {}
@@ -86,8 +90,8 @@ def describe(
 
     A spec's networks are untrained, and sized for `horizon` steps of `targets` columns with `inputs` further columns.
     """
-    if isinstance(model, str) and (model in PRESETS or "(" in model or not any(mark in model for mark in "./\\")):
-        model = model if os.path.isfile(model) and model not in PRESETS else parse(model)  # noqa: PTH113 (Path raises on a long spec)
+    if isinstance(model, str) and not _names_a_file(model):
+        model = parse(model)
     if isinstance(model, str | os.PathLike):
         model = load(Path(model))
     if isinstance(model, Forecaster):
@@ -112,6 +116,12 @@ def weights_text(weights: dict[str, Floats]) -> Iterator[str]:
         yield from text.splitlines()
 
 
+def _names_a_file(text: str) -> bool:
+    """A file that is not there counts if it looks like one, so that the error is the right one."""
+    exists = os.path.isfile(text)  # noqa: PTH113 (Path raises on a long spec)
+    return text not in PRESETS and (exists or ("(" not in text and any(mark in text for mark in "./\\")))
+
+
 def _of_trained(forecaster: Forecaster) -> Description:
     schema, calendar = forecaster.layout.schema, forecaster.layout.calendar
     ahead = f"{forecaster.horizon:,} {calendar.period}{'s' * (forecaster.horizon > 1)}"
@@ -129,7 +139,7 @@ def _of_spec(spec: Spec, horizon: int, targets: int, inputs: int) -> Description
     networks = tuple(card for part in _parts(spec) for card in _fresh_cards(part, horizon, targets, inputs))
     notes = [(type(spec).__doc__ or "").partition("\n")[0]]
     if networks:
-        notes.append("Untrained. Sizes that are left open follow the data; `describe` on a saved model shows its own.")
+        notes.append("It has seen none of your data. Sizes that are left open follow the data, as a saved model shows.")
     else:
         notes.append("It has no network of its own. `describe` on a saved model shows any that it chose.")
     return Description(repr(spec), tuple(notes), networks)
@@ -145,6 +155,8 @@ def _parts(value: object) -> Iterator[Spec]:
 
 
 def _fresh_cards(spec: Spec, horizon: int, targets: int, inputs: int) -> Sequence[NetworkCard]:
+    if isinstance(spec, Pretrained):
+        return FittedPretrained(spec, shipped_weights()).networks()
     if not hasattr(spec, "card"):  # asked by name, so that a model without a network does not load JAX
         return ()
     from foretell.models.neural import NeuralModel

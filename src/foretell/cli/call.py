@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, final
 
-from foretell.cli import process
 from foretell.cli.screen import progress_bars, show, write_lines
 
 if TYPE_CHECKING:
@@ -17,12 +18,15 @@ if TYPE_CHECKING:
 
 Made = TypeVar("Made")
 
+_WRITERS = {"save": "save", "out": "write", "report": "report", "plot": "plot"}
+
 
 @final
 @dataclass(frozen=True, kw_only=True)
 class Call:
     options: dict[str, Any]  # those that were given, under the API's names
     files: dict[str, Path]  # to write, by option
+    drawing: dict[str, Any]  # what the plot shows
     quiet: bool
     command: str  # as it would be typed
 
@@ -31,39 +35,41 @@ class Call:
             return function(**self.options, **more, progress=progress)
 
     def tell(self, lines: Iterable[str], notes: Iterable[str] = ()) -> None:
-        if not self.quiet:
+        if self.quiet:
+            return
+        with suppress(BrokenPipeError):  # the files are still wanted
             write_lines([*lines, *(f"Note: {note}" for note in notes)], sys.stderr)
 
     def write(self, option: str, writer: Callable[[Path], object]) -> None:
         if option in self.files:
-            with process.writing:
-                writer(self.files[option])
+            writer(self.files[option])
             self.tell([f"Wrote {self.files[option]}."])
 
-    def deliver(self, result: Result | CurveResult, *, scores: bool = False) -> None:
-        """The files come before standard output, whose reader may leave early."""
-        from foretell.cli.tables import show_scores
-
-        result = replace(result, findings=replace(result.findings, command=self.command))  # type: ignore[arg-type]
-        if not self.quiet:
-            self.tell(result.summary.splitlines(), result.notes)
-            if scores:
-                show_scores(result)
-        for option, method in {"save": "save", "out": "write", "plot": "plot", "report": "report"}.items():
+    def write_files(self, result: Any) -> None:
+        """The plot comes last: it alone can turn out not to exist, and the training should not be lost with it."""
+        result = replace(result, findings=replace(result.findings, command=self.command))
+        for option, method in _WRITERS.items():
             if option in self.files:
-                self.write(option, getattr(result, method))
-        if "out" not in self.files:
-            self._print(result)
+                self.write(option, partial(getattr(result, method), **(self.drawing if option == "plot" else {})))
 
-    def _print(self, result: Result | CurveResult) -> None:
-        from foretell.cli.tables import MOST_ROWS, tidy
+    def deliver(self, result: Result | CurveResult, more: Callable[[Any], None] | None = None) -> None:
+        """`more` adds to the summary. The files come before standard output, whose reader may leave early."""
+        from foretell.cli.tables import MOST_ROWS, with_chart
         from foretell.tables.write import write_csv
 
+        if not self.quiet:
+            self.tell(result.summary.splitlines(), result.notes)
+            with suppress(BrokenPipeError):
+                if more:
+                    more(result)
+        self.write_files(result)
+        if "out" in self.files:
+            return
         frame = result.to_pandas()
         if not sys.stdout.isatty():
             write_csv(frame, sys.stdout.buffer)
             return
         self.tell([""])
-        show(tidy(frame), sys.stdout)
+        show(with_chart(frame, result.findings), sys.stdout)
         if len(frame) > MOST_ROWS:
             self.tell([f"These are the two ends of {len(frame):,} rows. --out FILE or a pipe gets them all."])

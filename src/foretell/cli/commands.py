@@ -60,8 +60,11 @@ def _command(*groups: o.Group) -> Callable[[Callable[[Call], None]], None]:
         def invoke(context: typer.Context, **values: Any) -> None:
             given = {name: value for name, value in values.items() if value is not None}
             files, quiet = take_destinations(given), given.pop("quiet", False)
+            drawing = {name.removeprefix("plot_"): given.pop(name) for name in o.PICTURE if name in given}
+            if drawing and "plot" not in files:
+                raise OptionError("--plot-kind and --plot-series choose what --plot draws. Give --plot FILE too.")
             with suppress(BrokenPipeError):  # the reader has all that it wants, as with `| head`
-                function(Call(options=given, files=files, quiet=quiet, command=context.obj))
+                function(Call(options=given, files=files, drawing=drawing, quiet=quiet, command=context.obj))
                 sys.stdout.flush()
 
         first = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
@@ -88,14 +91,29 @@ def _main(
     pass
 
 
-@_command(o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.MODEL, o.UNTESTED, o.OUTPUT, o.READING, o.RUNNING)
+@_command(o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.MODEL, o.UNTESTED, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
 def forecast(call: Call) -> None:
     """Forecast every series in a table, and score the model on the end of the data."""
     call.options["backtest"] = not call.options.pop("no_backtest", False)
-    call.deliver(call.run(foretell.forecast))
+    if os.path.isdir(os.path.expanduser(call.options["data"])):  # noqa: PTH111, PTH112 (Path raises on odd names)
+        _forecast_folder(call)
+    else:
+        call.deliver(call.run(foretell.forecast))
 
 
-@_command(o.SAVED, o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.UPDATE, o.OUTPUT, o.READING, o.RUNNING)
+def _forecast_folder(call: Call) -> None:
+    folder = call.options.pop("data")
+    if "cluster" not in call.options or "out" not in call.files:
+        raise OptionError(f"{folder} is a folder. Give a file, or for Parquet files, --cluster local and --out FILE.")
+    if "future" in call.options:
+        raise OptionError("A folder takes no --future. Give the known-ahead values as rows with a blank target.")
+    result = call.run(foretell.forecast_folder, folder=folder, out=call.files["out"])
+    call.tell(result.summary.splitlines(), result.notes)
+    call.tell([f"Wrote {call.files.pop('out')}."])
+    call.write_files(result.sample)
+
+
+@_command(o.SAVED, o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.UPDATE, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
 def predict(call: Call) -> None:
     """Forecast with a saved model, from newer data or new series."""
     update = call.options.pop("update", False)
@@ -109,11 +127,24 @@ def predict(call: Call) -> None:
     call.deliver(call.run(forecaster.predict))
 
 
-@_command(o.DATA, o.COLUMNS, o.MODEL, o.BACKTEST, o.pick(o.AHEAD, "horizon"), o.NUMBERS, o.OUTPUT, o.READING, o.RUNNING)
+@_command(
+    o.DATA,
+    o.COLUMNS,
+    o.MODEL,
+    o.BACKTEST,
+    o.pick(o.AHEAD, "horizon"),
+    o.NUMBERS,
+    o.OUTPUT,
+    o.PICTURE,
+    o.READING,
+    o.RUNNING,
+)
 def backtest(call: Call) -> None:
     """Score models on the end of the data, beside naive and seasonal naive."""
+    from foretell.cli.tables import show_scores
+
     call.options["models"] = call.options.pop("model", ())
-    call.deliver(call.run(foretell.backtest), scores=True)
+    call.deliver(call.run(foretell.backtest), show_scores)
 
 
 @_command(o.DATA, o.COLUMNS, o.pick(o.AHEAD, "future"), o.JSON, o.pick(o.OUTPUT, "out", "quiet"), o.READING)
@@ -144,6 +175,7 @@ def inspect_(call: Call) -> None:
     o.pick(o.MODEL, "model"),
     o.pick(o.NUMBERS, "level", "quantiles", "floor"),
     o.pick(o.OUTPUT, "out", "plot", "report", "quiet"),
+    o.CURVE_PICTURE,
     o.pick(o.READING, "sheet", "encoding", "separator", "decimal", "missing"),
     o.pick(o.RUNNING, "seed", "time_limit", "device", "workers"),
 )

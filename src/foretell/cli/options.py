@@ -11,6 +11,10 @@ from foretell.tables.options import DUPLICATES, GAPS
 
 Group: TypeAlias = dict[str, Parameter]
 
+# The report's own lists are not imported, since that would load NumPy for `--help`.
+CURVE_KINDS = ("curve", "training", "network")
+KINDS = ("forecast", "backtest", "errors", "season", "importance", "training", "attention", "network")
+
 
 def _argument(name: str, metavar: str, text: str) -> Group:
     annotation = Annotated[str, typer.Argument(metavar=metavar, help=text, show_default=False)]
@@ -118,6 +122,14 @@ OUTPUT = _options(
     report=(str, "FILE", "Write a page that stands alone, as .html."),
     save=(str, "FILE", "Save the trained model."),
     quiet=(bool, "", "Print no summary, notes or progress."),
+)
+PICTURE = _options(
+    "Output",
+    plot_kind=(Literal[KINDS], "KIND", f"What --plot draws: {', '.join(KINDS)}."),
+    plot_series=(list[str], "NAME", "A series for --plot to draw, in place of the largest. May be repeated."),
+)
+CURVE_PICTURE = _options(
+    "Output", plot_kind=(Literal[CURVE_KINDS], "KIND", f"What --plot draws: {', '.join(CURVE_KINDS)}.")
 )
 JSON = _options("Output", json=(bool, "", "Print what was read as JSON."))
 SAMPLE = _options("Output", data=(str, "FILE", "Write the built-in series to a file, and do nothing else."))

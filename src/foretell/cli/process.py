@@ -8,23 +8,23 @@ import socket
 import sys
 import threading
 from contextlib import suppress
-from types import FrameType
 from typing import NoReturn
 
-# Held while a file is being written, when a stop must wait for the temporary file to be removed.
-writing = threading.Lock()
+from foretell.tables.files import unfinished
+
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 _CLEAR_BAR_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
 
 
 def stop_on_signals() -> None:
-    """Python handles a signal only once the main thread is back from XLA, so a thread of its own listens too."""
+    """Python handles a signal only once the main thread is back from XLA, so a thread of its own listens."""
     listener, bell = socket.socketpair()
     bell.setblocking(False)
     signal.set_wakeup_fd(bell.detach())
     for number in _STOPS:
         if signal.getsignal(number) is not signal.SIG_IGN:  # as a shell leaves it for a job in the background
-            signal.signal(number, _unwind_writing)
+            # An exception could land in an import or a destructor, which would print it and carry on.
+            signal.signal(number, lambda *_: None)
     threading.Thread(target=_listen, args=(listener,), daemon=True).start()
 
 
@@ -36,16 +36,12 @@ def leave(status: int) -> NoReturn:
     os._exit(status)
 
 
-def _unwind_writing(number: int, frame: FrameType | None) -> None:
-    # Elsewhere an exception could land in an import or a destructor, which would print it and carry on.
-    if writing.locked():
-        raise KeyboardInterrupt
-
-
 def _listen(listener: socket.socket) -> None:
     while (number := listener.recv(1)[0]) not in _STOPS:
         pass
-    with writing:
-        if os.isatty(2):
-            os.write(2, _CLEAR_BAR_AND_SHOW_CURSOR)
-        os._exit(128 + number)
+    for path in list(unfinished):
+        with suppress(OSError):
+            path.unlink()
+    with suppress(OSError):
+        os.write(2, _CLEAR_BAR_AND_SHOW_CURSOR * os.isatty(2))
+    os._exit(128 + number)

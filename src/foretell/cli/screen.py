@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # Rich takes time to load, and a forecast in a pipe has no us
 # Control characters, the marks that reorder text, and the bytes of a file name that could not be decoded.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNLIMITED_WIDTH = 100_000
+_FOLDED = 14  # cells that a column of text keeps at the least
 
 
 def printable(text: str) -> str:
@@ -40,16 +41,19 @@ def console(stream: TextIO) -> Console:
 def show(renderable: RenderableType, stream: TextIO) -> None:
     # Captured, since Rich would exit by itself on a closed pipe.
     with (screen := console(stream)).capture() as captured:
-        screen.print(renderable)
+        screen.print(renderable, crop=False)
     stream.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
     stream.flush()
 
 
-def grid(names: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool], header: bool = True) -> Table:
-    """Where room is short, text is folded and numbers stay whole."""
+def grid(names: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool], stream: TextIO) -> Table:
+    """Where room is short, long text is folded. Numbers stay whole, even if the terminal must then wrap the lines."""
+    from rich.cells import cell_len
     from rich.table import Table
 
-    table = Table(box=None, pad_edge=False, show_header=header)
+    widths = [max(cell_len(printable(cell)) for cell in column) for column in zip(names, *rows, strict=True)]
+    least = sum(2 + (each if number else min(each, _FOLDED)) for each, number in zip(widths, numeric, strict=True)) - 2
+    table = Table(box=None, pad_edge=False, width=least if least > console(stream).width else None)
     for name, number in zip(names, numeric, strict=True):
         table.add_column(printable(name), justify="right" if number else "left", no_wrap=number, overflow="fold")
     for row in rows:

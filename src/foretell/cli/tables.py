@@ -4,32 +4,53 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 import pandas as pd
 
-from foretell.cli.screen import grid, show, write_lines
+from foretell.cli.screen import console, grid, printable, show, write_lines
+from foretell.evaluate.findings import Findings
 from foretell.tables.write import iso_times
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
     from rich.table import Table
 
     from foretell.api.result import Result
 
 MOST_ROWS, ROWS_AT_EACH_END = 60, 12
-MOST_WINDOWS = 40
+MOST_WINDOWS = 50
+_NARROWEST_CHART, _WIDEST_CHART, _GAP = 30, 64, 3  # cells
 _HEADINGS = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "smape": "sMAPE", "mase": "MASE", "quantile_loss": "Q-loss"}
 
 
-def tidy(frame: pd.DataFrame, blank: str = "") -> Table:
+def tidy(frame: pd.DataFrame, stream: TextIO, blank: str = "") -> Table:
     """A long table keeps its two ends."""
     long = len(frame) > MOST_ROWS
     shown = frame.iloc[np.r_[:ROWS_AT_EACH_END, -ROWS_AT_EACH_END:0]] if long else frame
     rows = list(zip(*(_cells(column, blank) for _, column in shown.items()), strict=True))
     if long:
         rows.insert(ROWS_AT_EACH_END, ("...",) * frame.shape[1])
-    return grid(list(map(str, frame.columns)), rows, [kind.kind in "iufM" for kind in frame.dtypes])
+    return grid(list(map(str, frame.columns)), rows, [kind.kind in "iufM" for kind in frame.dtypes], stream)
+
+
+def with_chart(frame: pd.DataFrame, findings: object) -> RenderableType:
+    """A forecast of single steps gets a small chart: beside its table where there is room, and otherwise under it."""
+    table = tidy(frame, sys.stdout)
+    if not isinstance(findings, Findings) or findings.prediction is None or findings.output.totals:
+        return table
+    from rich.columns import Columns
+    from rich.console import Group
+
+    from foretell.report.plots import lead_chart
+    from foretell.report.terminal import sketch
+
+    screen, chart = console(sys.stdout), lead_chart(findings)
+    room = screen.width - screen.measure(table).maximum - _GAP
+    width = min(room if room >= _NARROWEST_CHART else screen.width, _WIDEST_CHART)
+    drawn = Group(printable(chart.title)[:width], sketch(chart, width, ascii_only=screen.options.ascii_only))
+    return Columns([table, drawn], padding=(0, _GAP)) if room >= _NARROWEST_CHART else Group(table, "", drawn)
 
 
 def show_scores(result: Result) -> None:
@@ -45,14 +66,13 @@ def show_scores(result: Result) -> None:
         sections["Scores in sample, on the training part (not the accuracy to expect):"] = _headed(fit)
     for title, frame in sections.items():
         write_lines(["", title], sys.stderr)
-        show(tidy(frame, "undefined"), sys.stderr)
+        show(tidy(frame, sys.stderr, "undefined"), sys.stderr)
 
 
 def _headed(scores: pd.DataFrame) -> pd.DataFrame:
-    held = {name: f"in {name.removeprefix('coverage')}%" for name in scores.columns if name.startswith("coverage")}
-    shares = {name: scores[name].map("{:.0f}%".format) for name in held}
-    kept = ["model", *(name for name in _HEADINGS if name in scores), *held]
-    return scores.assign(**shares)[kept].rename(columns=_HEADINGS | held)
+    held = {name: f"% in {name.removeprefix('coverage')}" for name in scores.columns if name.startswith("coverage")}
+    kept = scores[["model", *(name for name in _HEADINGS if name in scores), *held]]
+    return kept.round(dict.fromkeys(held, 0)).astype(dict.fromkeys(held, "Int64")).rename(columns=_HEADINGS | held)
 
 
 def _side_by_side(windows: pd.DataFrame) -> pd.DataFrame:
