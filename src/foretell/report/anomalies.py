@@ -63,6 +63,6 @@ def _outside(views: History, actual: Floats, prediction: Prediction) -> list[Ano
     closest = np.zeros(ticks.shape, bool)
     closest.T.flat[np.unique(positions.T, return_index=True)[1]] = True
     cells = np.nonzero((distance > FAR) & closest[..., None])
-    columns = [views.series[cells[0]] * views.width + cells[2], ticks[cells[:2]]]
-    columns += [values[cells] for values in (actual, low, high, distance)]
+    tracks = views.series[cells[0]] * views.width + cells[2]
+    columns = tracks, ticks[cells[:2]], actual[cells], low[cells], high[cells], distance[cells]
     return [Anomaly(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]

@@ -45,36 +45,37 @@ def value_axis(
     title: str = "",
     *,
     unit: str = "",
-    whole: bool = False,
+    place: int | None = None,
     margin: float = 0.04,
-    near_zero: bool = True,
+    zero: bool = False,
 ) -> Axis:
-    """Spans the values. It starts at zero if they come `near_zero`, and has no fractions if it counts `whole` things."""
+    """Spans the values, and with `zero` starts there if they come near it. No digit is finer than `10 ** place`."""
     seen = values[np.isfinite(values)]
     low, high = (float(seen.min()), float(seen.max())) if seen.size else (0.0, 1.0)
+    finest = 0 if place is None else 10.0**place
     if high - low <= 1e-12 * abs(high):
-        room = 1 if whole else abs(high) / 10 or 1
+        room = finest or abs(high) / 10 or 1
         low, high = low - room * (low != 0), high + room
     room = margin * (high - low)
-    low, high = 0 if near_zero and margin and 0 <= low < high / 5 else low - room, high + room
-    rough = max((high - low) / (MOST_TICKS - 1), float(whole))
-    place = math.floor(math.log10(rough))
-    factor = next(factor for factor in (1, 2, 5, 10) if factor * 10.0**place >= rough)
-    step, place = factor * 10.0**place, place + (factor == 10)
-    power, suffix = next((pair for pair in ((9, "B"), (6, "M"), (3, "k")) if pair[0] <= place < 12), (0, ""))
-    power, suffix = (power, suffix) if max(abs(low), abs(high)) >= 1e4 and not whole else (0, "")
+    low, high = 0 if zero and 0 <= low < high / 5 else low - room, high + room
+    rough = max((high - low) / (MOST_TICKS - 1), finest)
+    digit = math.floor(math.log10(rough))
+    factor = next(factor for factor in (1, 2, 5, 10) if factor * 10.0**digit >= rough)
+    step, digit = factor * 10.0**digit, digit + (factor == 10)
+    power = digit // 3 * 3 if 3 <= digit < 12 and max(-low, high) >= 1e4 else 0
+    suffix = ("", "k", "M", "B")[power // 3] + unit
     ticks = [
-        (count * step, to_place(count * step / 10**power, place - power) + suffix + unit if count else f"0{unit}")
+        (count * step, to_place(count * step / 10**power, digit - power) + suffix if count else f"0{unit}")
         for count in range(math.ceil(low / step), math.floor(high / step) + 1)
     ]
-    write = partial(to_place, place=0) if whole else writer(seen)
+    write = writer(seen) if place is None else partial(to_place, place=place)
     return Axis(low, high, ticks, lambda places: [write(each) + unit for each in places.tolist()], title)
 
 
 def log_axis(values: Floats) -> Axis:
     """For the base-10 logarithms of a quantity, labelled in the quantity itself."""
-    linear = value_axis(values - np.nanmin(values) + 100)
-    low, high = (end + float(np.nanmin(values)) - 100 for end in (linear.low, linear.high))
+    linear = value_axis(values)
+    low, high = linear.low, linear.high
     powers = range(math.floor(low), math.ceil(high), math.ceil((high - low) / (MOST_TICKS - 1)))
     marks = [factor * 10.0**power for power in powers for factor in ((1, 2, 5) if high - low < 2.2 else (1,))]
     ticks = [(math.log10(mark), f"{mark:,g}") for mark in marks if low <= math.log10(mark) <= high]
@@ -93,8 +94,10 @@ def time_axis(calendar: Calendar, first: int, last: int) -> Axis:
     grid = first + spread_out(last - first + 1, 5000)
     times = calendar.times(grid)
     if not calendar.dated:
-        steps = value_axis(times.astype(float), whole=True, margin=0).ticks
-        return Axis(first, last, [(float(np.interp(at, times, grid)), label) for at, label in steps], describe)
+        steps = value_axis(times.astype(float), place=0, margin=0).ticks
+        # Without commas, since undated steps are often years.
+        named = [(float(np.interp(at, times, grid)), label.replace(",", "")) for at, label in steps]
+        return Axis(first, last, named, describe)
     if calendar.unit == "month":  # a period dated at its end still belongs over its own name
         times = times.astype("M8[M]" if calendar.every % 12 else "M8[Y]").astype("M8[us]")
     least = max((times[-1] - times[0]).astype(float) / MOST_TICKS, 0.99 * calendar.duration)

@@ -82,15 +82,16 @@ class Chart:
 
     @property
     def legend(self) -> list[Mark]:
-        """Lines before bands. The title names a mark that stands alone."""
-        named = sorted((mark for mark in self.marks if mark.label), key=lambda mark: isinstance(mark, Band))
+        """Lines, and then bands from the narrowest. The title names a mark that stands alone."""
+        named: list[Mark] = [mark for mark in self.marks if mark.label and not isinstance(mark, Band)]
+        named += [mark for mark in self.marks[::-1] if isinstance(mark, Band)]
         return named if len(named) > 1 else []
 
     def readings(self, most: int) -> dict[str, Any]:
         """What hovering shows: about `most` places across the chart, their names, and each mark's value at each."""
         named = self.legend or [mark for mark in self.marks if mark.label]
         kept = [mark.x[extremes(_heights(mark)[0], most)] for mark in named if not isinstance(mark, Band)]
-        places = np.unique(np.concatenate([np.empty(0), *kept]))
+        places = np.unique(np.concatenate([np.empty(0), *kept], dtype=float))
         rows = []
         for mark in named:
             seen = np.flatnonzero(~np.isnan(_heights(mark)[0]))
@@ -103,7 +104,7 @@ class Chart:
 def spanning(marks: Sequence[Mark], title: str = "", *, unit: str = "", zero: bool = False) -> Axis:
     """The y axis that holds these marks."""
     values = [np.zeros(int(zero)), *(values for mark in marks for values in _heights(mark))]
-    return value_axis(np.concatenate(values), title, unit=unit)
+    return value_axis(np.concatenate(values), title, unit=unit, zero=True)
 
 
 def extremes(values: Floats, most: int) -> Ints:

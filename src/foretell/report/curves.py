@@ -15,11 +15,11 @@ from foretell.report.axes import value_axis
 from foretell.report.chart import BLUE, GREY, INK, Band, Chart, Dots, Line, Mark, spanning
 from foretell.report.diagram import diagram
 from foretell.report.document import Block, Document, Download, Figure, Grid
-from foretell.report.forecasts import band_opacity, model_name
+from foretell.report.forecasts import band_opacity
 from foretell.report.page import network_section, origin, weights_grid
 from foretell.report.picture import Picture
 from foretell.report.plots import MOST_CHARTS, required
-from foretell.report.text import counted, number, percent, shortened, writer
+from foretell.report.text import counted, model_name, number, percent, shortened, writer
 
 KINDS = ("curve", "training", "network")
 MOST_ESTIMATES = 60
@@ -52,8 +52,8 @@ def charts(findings: CurveFindings) -> list[Chart]:
                 title=f"{findings.y_name} by {name}",
                 caption="The line holds the other columns at their medians; the points do not."
                 if several
-                else f"Fitted to {counted(len(points), 'point')} by {model_name(findings.label)}.",
-                x=value_axis(x, shortened(name, 50), margin=0.02, near_zero=False),
+                else f"Fitted to {counted(len(points), 'point')}. Model: {model_name(findings.label)}.",
+                x=value_axis(x, shortened(name, 50), margin=0.02),
                 y=spanning(marks),
                 marks=marks,
                 small=several,
@@ -93,7 +93,7 @@ def page(findings: CurveFindings, frame: pd.DataFrame) -> Document:
         notes=[f"Read {findings.reading}.", *findings.notes],
         sections={
             "Curve": [*charts(findings), _estimates(findings)],
-            "Evidence": [*(_evidence(findings, held) if held else []), *weights_grid(list(findings.shares.items()))],
+            "Evidence": [*(_evidence(findings, held) if held else []), *weights_grid(findings.shares)],
             "Network": network_section({card.name: card for card in findings.networks}),
             "Repeat it": [facts, Download.of(frame, "estimates")],
         },
@@ -131,6 +131,8 @@ def _evidence(findings: CurveFindings, held: HeldOut) -> list[Block]:
         x=axis,
         y=replace(axis, title="Estimate"),
         marks=[Line("", ends, ends, GREY, 1, "4 4"), dots],
+        small=True,
+        height=260,
     )
     rows = [
         [_RIVALS.get(model, model), number(scores["mae"]), number(scores["rmse"])]
@@ -138,4 +140,4 @@ def _evidence(findings: CurveFindings, held: HeldOut) -> list[Block]:
         for model, scores in sorted(held.scores.items(), key=lambda pair: pair[1]["rmse"])
     ]
     names = ["Model", "MAE", "RMSE", *(f"{level:g}% held" for level in findings.levels)]
-    return [chart, Grid("Leaderboard", names, rows, f"By {held.method}, the lowest RMSE first.", strong=1)]
+    return [Grid("Leaderboard", names, rows, f"By {held.method}, the lowest RMSE first.", strong=1), chart]

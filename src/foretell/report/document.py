@@ -24,7 +24,7 @@ from foretell.tables.files import check_destination, written_whole
 from foretell.tables.write import csv_text
 
 SUFFIXES = (".html", ".htm")
-MOST_DOWNLOAD_BYTES = 2_700_000  # before base64, which adds a third
+MOST_DOWNLOAD_BYTES = 3_300_000  # before base64, which adds a third
 MOST_READINGS = 500  # places on one chart that answer to hovering
 _MOST_ZIPPED_CELLS = 1_500_000  # past this, even rounded numbers would not fit
 
@@ -48,6 +48,7 @@ class Grid:
     caption: str = ""
     words: int = 1  # the columns at the left that hold text, not numbers
     strong: int = 0  # the rows at the top that stand out
+    tall: bool = False  # on a screen it shows every row, without scrolling
 
 
 @final
@@ -100,7 +101,7 @@ class Download:
         return Download("", "", f"The table of {rows} is too large for this page and is left out. --out writes it.")
 
 
-Block: TypeAlias = str | Chart | Grid | Facts | Listing | Network | Download
+Block: TypeAlias = Chart | Grid | Facts | Listing | Network | Download
 
 
 @final

@@ -13,8 +13,7 @@ from foretell.evaluate.importance import Importance
 from foretell.evaluate.metrics import group_means
 from foretell.report.axes import named_axis, value_axis
 from foretell.report.chart import COLOURS, DASHES, GREY, INK, Bars, Chart, Dots, Line, Mark, spanning
-from foretell.report.forecasts import model_name
-from foretell.report.text import shortened
+from foretell.report.text import model_name, shortened
 
 MOST_BARS = 15
 _PROMISES = (20.0, 40.0, 60.0, 80.0, 90.0, 95.0)
@@ -31,7 +30,7 @@ def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
     split, history = backtest.split, findings.history
     if split.horizon == 1:
         return []
-    alone, steps = len(history) * history.width == 1, np.arange(1, split.horizon + 1)
+    alone, steps = len(history) * history.width == 1, np.arange(1.0, split.horizon + 1)
 
     def errors(model: str) -> Floats:
         error = np.abs(split.actual - backtest.predictions[model].point(findings.output.point))
@@ -48,7 +47,7 @@ def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
         Chart(
             title="Error by step ahead",
             caption="Mean absolute error" + ", scaled to each series" * (not alone) + ". Lower is better.",
-            x=value_axis(steps.astype(float), f"{history.calendar.period.capitalize()}s ahead", whole=True, margin=0),
+            x=value_axis(steps, f"{history.calendar.period.capitalize()}s ahead", place=0, margin=0),
             y=spanning(marks, zero=True),
             marks=marks,
             small=True,
@@ -88,10 +87,10 @@ def importance(found: Sequence[Importance]) -> list[Chart]:
         rises = 100 * np.array([each.importance for each in shown])
         charts.append(
             Chart(
-                title="What each column adds" + f": {model_name(model)}" * (len(models) > 1),
-                caption="How much the held-out error rises when the column's values are shuffled."
+                title="What each column adds" + f": {model_name(model, models)}" * (len(models) > 1),
+                caption="How much held-out error rises when the column is shuffled. Near zero, it adds nothing."
                 + f" These are the first {len(shown)} of {len(every):,}." * (len(shown) < len(every)),
-                x=value_axis(np.append(1.12 * rises, [0, 5]), "Rise in error", unit="%", margin=0),
+                x=value_axis(np.append(1.12 * rises, [0, 5]), "Rise in error", unit="%", margin=0, place=-1),
                 y=named_axis([shortened(each.column, 20) for each in shown], most=MOST_BARS),
                 marks=[Bars("", rises, np.arange(len(shown), dtype=float), sideways=True)],
                 height=26 * len(shown) + 8,
@@ -102,6 +101,6 @@ def importance(found: Sequence[Importance]) -> list[Chart]:
 
 def _lines(x: Floats, values: dict[str, Floats]) -> list[Line]:
     return [
-        Line(model_name(model), x, y, COLOURS[index % len(COLOURS)], 2.2, DASHES[index % len(DASHES)])
+        Line(model_name(model, values), x, y, COLOURS[index % len(COLOURS)], 2.2, DASHES[index % len(DASHES)])
         for index, (model, y) in enumerate(values.items())
     ]

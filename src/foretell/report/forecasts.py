@@ -13,7 +13,7 @@ from foretell.evaluate.findings import Findings
 from foretell.evaluate.predictor import Prediction
 from foretell.report.axes import time_axis
 from foretell.report.chart import BLUE, GREEN, INK, RED, Band, Chart, Dots, Line, Mark, spanning
-from foretell.report.text import counted, shortened
+from foretell.report.text import counted, model_name
 from foretell.report.tracks import Tracks, views_of
 
 _SPARSE = 60  # points on a line that still have room for a dot each
@@ -21,7 +21,7 @@ _SPARSE = 60  # points on a line that still have room for a dot each
 
 def fan(tracks: Tracks, track: int) -> Chart:
     findings, target = tracks.findings, tracks.place(track)[1]
-    ticks, prediction = tracks.ahead(track)
+    (ticks, prediction), calendar = tracks.ahead(track), findings.history.calendar
     past = recent(findings, *tracks.past(track))
     origin = (float(past.x[-1]), float(past.y[-1]))
     point = prediction.point(findings.output.point)[0, :, target]
@@ -32,8 +32,8 @@ def fan(tracks: Tracks, track: int) -> Chart:
         marks.append(Dots("", ticks, point, BLUE))
     return Chart(
         title=tracks.names[track],
-        caption=f"The next {counted(len(ticks), findings.history.calendar.period)}, by {model_name(findings.label)}.",
-        x=time_axis(findings.history.calendar, int(past.x[0]), int(ticks[-1])),
+        caption=f"The next {counted(len(ticks), calendar.period)}. Model: {model_name(findings.label)}.",
+        x=time_axis(calendar, int(past.x[0]), int(ticks[-1])),
         y=spanning(marks),
         marks=marks,
         shaded=(origin[0], "Forecast"),
@@ -42,7 +42,7 @@ def fan(tracks: Tracks, track: int) -> Chart:
 
 def recent(findings: Findings, ticks: Ints, values: Floats) -> Line:
     """As much of the past as leaves the forecast room to be read."""
-    wanted = max(8 * findings.task.horizon, min(3 * findings.history.season, 30 * findings.task.horizon), 48)
+    wanted = max(6 * findings.task.horizon, min(3 * findings.history.season, 30 * findings.task.horizon), 48)
     start = 0 if len(values) <= 1.5 * wanted else -wanted
     return Line("Actual", ticks[start:], values[start:])
 
@@ -56,7 +56,7 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
     views = backtest.split.views
     first = np.searchsorted(views.series, series)
     cutoff, horizon = int(ticks[0] + views.trained[first] - 1), backtest.split.horizon
-    before = len(ticks) if backtest.training_fit else max(2 * (ticks[-1] - cutoff), 36)
+    before = len(ticks) if backtest.training_fit else max(ticks[-1] - cutoff, 36)
     shown = ticks > (ticks[-1] - last if last else cutoff - before)
     start, stop = int(ticks[shown][0]), int(ticks[-1])
 
@@ -87,18 +87,13 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
         caption = f"Many forecasts of {reach} each, end to end. Each starts from the true values before it."
     return Chart(
         title=f"{tracks.names[track]}: "
-        + (f"the last {counted(last, calendar.period)}" if last else model_name(model)),
+        + (f"the last {counted(last, calendar.period)}" if last else model_name(model, backtest.models)),
         caption=caption,
         x=time_axis(calendar, start, stop),
         y=spanning(marks),
         marks=marks,
         shaded=(cutoff + 0.5, "Test part"),
     )
-
-
-def model_name(label: str) -> str:
-    """A spec that is too long for a title goes by its two ends, where specs that are compared tend to differ."""
-    return label if len(label) <= 72 else f"{shortened(label, 48)} {label[-22:]}"
 
 
 def band_opacity(index: int, count: int) -> float:

@@ -16,10 +16,10 @@ from foretell.report.chart import BLUE, Chart, Line, spanning
 from foretell.report.document import Listing, macros
 from foretell.report.evidence import baselines
 from foretell.report.forecasts import fan, recent, replay
-from foretell.report.text import number, percent, shortened, writer
+from foretell.report.text import model_name, number, percent, shortened, writer
 from foretell.report.tracks import Tracks
 
-MOST_ROW_BYTES = 2_400_000
+MOST_ROW_BYTES = 1_900_000
 MOST_CHART_BYTES = 2_600_000
 MOST_CHARTED = 200
 FLAGGED = 5  # of the largest, and of the worst forecast
@@ -32,7 +32,8 @@ def total(tracks: Tracks) -> tuple[Ints, Floats] | None:
     if len(history) == 1 or history.width > 1 or np.ptp(history.cutoffs):
         return None
     values, first = history.targets().filled(), int(history.starts.min())
-    sums = np.bincount(values.per_row(history.starts - first) + values.positions(), np.nan_to_num(values.values[:, 0]))
+    places = (history.starts - first)[values.owners()] + values.positions()
+    sums = np.bincount(places, np.nan_to_num(values.values[:, 0])).astype(float)
     return first + np.arange(len(sums)), sums
 
 
@@ -55,14 +56,14 @@ def overview(tracks: Tracks) -> list[Chart]:
     ]
 
 
-def track_scores(tracks: Tracks) -> tuple[Floats, Floats]:
+def track_scores(tracks: Tracks, model: str) -> tuple[Floats, Floats]:
     """Each track's held-out error as a share of its values, and how much below the baseline's that is; or NaN."""
     findings, scores = tracks.findings, np.full((2, len(tracks)), np.nan)
     if backtest := findings.backtest:
         actual, groups = backtest.split.actual, backtest.groups("series")
         error, rival = (
-            group_means(np.abs(actual - backtest.predictions[model].point(findings.output.point)), *groups)
-            for model in (findings.label, next(iter(baselines(findings))))
+            group_means(np.abs(actual - backtest.predictions[label].point(findings.output.point)), *groups)
+            for label in (model, next(iter(baselines(findings))))
         )
         scores[:, tracks.tested] = ratio(error, group_means(np.abs(actual), *groups)), 1 - ratio(error, rival)
     return scores[0], scores[1]
@@ -70,7 +71,7 @@ def track_scores(tracks: Tracks) -> tuple[Floats, Floats]:
 
 def listing(tracks: Tracks) -> Listing:
     """The largest and the worst forecast take turns, so that both come first."""
-    findings, (errors, gains) = tracks.findings, track_scores(tracks)
+    findings, (errors, gains) = tracks.findings, track_scores(tracks, tracks.findings.label)
     worst = np.argsort(-errors, kind="stable")[: int((errors > 0).sum())]
     turns = np.argsort(tracks.ranked) * 2
     turns[worst] = np.minimum(turns[worst], 2 * np.arange(len(worst)) + 1)
@@ -102,8 +103,9 @@ def listing(tracks: Tracks) -> Listing:
 
 def _caption(tracks: Tracks, listed: int, charted: int) -> str:
     parts, count = [], len(tracks)
-    if tracks.findings.backtest:
-        parts.append("The error is the mean absolute error as a share of the actual values.")
+    if backtest := tracks.findings.backtest:
+        whose = f"that of {model_name(backtest.models[0], backtest.models)}: " * (len(backtest.models) > 1)
+        parts.append(f"The error is {whose}the mean absolute error as a share of the actual values.")
         if len(tracks.tested) < count:
             parts.append(f"The backtest took {len(tracks.tested):,} of the series; the others have no scores.")
     if listed < count:

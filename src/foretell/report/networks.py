@@ -12,7 +12,7 @@ from foretell.evaluate.findings import Findings
 from foretell.evaluate.predictor import Predictor
 from foretell.report.axes import log_axis, named_axis, value_axis
 from foretell.report.chart import COLOURS, DASHES, Bars, Chart, Dots, Line, Mark, spanning
-from foretell.report.forecasts import model_name
+from foretell.report.text import model_name
 
 _MEASURES = {"loss": "Loss", "mse": "MSE", "mae": "MAE"}
 
@@ -24,17 +24,20 @@ def predictors(findings: Findings) -> Mapping[str, Predictor]:
 
 def cards(findings: Findings) -> dict[str, NetworkCard]:
     """One network of each kind in each model. Copies trained from other seeds look the same."""
-    found = {}
-    for label, predictor in predictors(findings).items():
+    found: dict[str, NetworkCard] = {}
+    models = predictors(findings)
+    for label, predictor in models.items():
         kinds = {card.name: card for card in reversed(predictor.fitted.networks())}
         alone = len(kinds) == 1 and not predictor.fitted.weights
-        found |= {model_name(label) if alone else f"{name} in {label}": card for name, card in reversed(kinds.items())}
+        model = model_name(label, models)
+        found |= {model if alone else f"{name} in {model}": card for name, card in reversed(kinds.items())}
     return found
 
 
 def training(networks: Mapping[str, NetworkCard]) -> list[Chart]:
     """Loss, MSE and MAE by epoch, on a log scale where they fall tenfold."""
-    charts = []
+    charts, networks = [], {name: card for name, card in networks.items() if card.epochs}
+    whose = f"{next(iter(networks))}, in its own units" if len(networks) == 1 else "In each network's own units"
     for measure, title in _MEASURES.items():
         curves = [
             (f"{name}, {part}" if len(networks) > 1 else part.capitalize(), np.array(card.epochs[key], float))
@@ -55,8 +58,8 @@ def training(networks: Mapping[str, NetworkCard]) -> list[Chart]:
         charts.append(
             Chart(
                 title=f"{title} by epoch",
-                caption="In the network's scaled units" + (", on a log scale." if logged else "."),
-                x=value_axis(np.concatenate([mark.x for mark in marks]), "Epoch", whole=True, margin=0),
+                caption=whose + ("; log scale." if logged else "."),
+                x=value_axis(np.concatenate([mark.x for mark in marks]), "Epoch", place=0, margin=0),
                 y=log_axis(np.log10(values)) if logged else spanning(marks),
                 marks=marks,
                 small=True,
@@ -76,7 +79,7 @@ def attention(findings: Findings) -> list[Chart]:
         bars = [Bars("Share of attention", np.arange(len(shares)), shares)]
         charts.append(
             Chart(
-                title=f"Attention weights: {model_name(label)}",
+                title=f"Attention weights: {model_name(label, predictors(findings))}",
                 caption="The share that each part of the window gets, on average"
                 + (" over held-out forecasts." if backtest else "."),
                 x=named_axis([str(place + 1) for place in range(len(shares))], "Part of the window, oldest first"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -16,22 +16,22 @@ from foretell.evaluate.importance import Importance
 from foretell.report import evidence, networks, patterns, story
 from foretell.report.anomalies import Anomaly, anomalies
 from foretell.report.diagram import diagram, shape_text
-from foretell.report.document import Block, Document, Download, Facts, Grid, Network
+from foretell.report.document import Block, Document, Download, Facts, Figure, Grid, Network
 from foretell.report.listing import listing, overview, total
 from foretell.report.plots import fans, replays
 from foretell.report.text import NOTHING, counted, number, percent, shortened, writer
 from foretell.report.tracks import Tracks
 
 MOST_DRAWN = 4  # series with a chart of their own before the list
-MOST_STEPS = 24  # rows of the forecast's table
+MOST_STEPS = 60  # rows of the forecast's table
 MOST_ANOMALIES = 10
-MOST_LAYERS = 200
+MOST_ROWS = 200  # of a layer table
 
 
 def page(findings: Findings, frame: pd.DataFrame, importances: Sequence[Importance]) -> Document:
     tracks, backtest = Tracks(findings), findings.backtest
     title, subtitle = story.heading(tracks)
-    passages = story.outlook(tracks), story.record(tracks, backtest)
+    passages = [*story.outlook(tracks)], [*story.record(tracks, backtest)]
     odd, reach = anomalies(findings, backtest) if backtest and findings.output.scored_levels else ([], 0)
     notes = [f"Read {findings.reading}.", *findings.notes]
     if odd:
@@ -39,13 +39,13 @@ def page(findings: Findings, frame: pd.DataFrame, importances: Sequence[Importan
     return Document(
         title=title,
         subtitle=subtitle,
-        paragraphs=[" ".join(passage.sentences) for passage in passages if passage.sentences],
-        figures=[figure for passage in passages for figure in passage.figures],
+        paragraphs=[" ".join(part for part in passage if isinstance(part, str)) for passage in passages if passage],
+        figures=[part for passage in passages for part in passage if isinstance(part, Figure)],
         notes=notes,
         sections={
             "Forecast": _forecast(tracks) if findings.prediction else [],
-            "Evidence": [*_evidence(tracks, backtest), *_anomalies(tracks, odd, reach)] if backtest else [],
             "Series": [listing(tracks)] if len(tracks) > 1 else [],
+            "Evidence": [*_evidence(tracks, backtest), *_anomalies(tracks, odd, reach)] if backtest else [],
             "Why": [*_patterns(tracks, odd), *evidence.importance(importances), *networks.attention(findings)],
             "Network": network_section(networks.cards(findings)),
             "Repeat it": [_settings(findings), Download.of(frame, "forecast" if findings.prediction else "backtest")],
@@ -57,9 +57,9 @@ def network_section(cards: dict[str, NetworkCard]) -> list[Block]:
     blocks: list[Block] = []
     for name, card in cards.items():
         rows = [(each.name, each.kind, shape_text(each.output), f"{each.parameters:,}") for each in card.layers]
-        cut = f" The table has the first {MOST_LAYERS} layers of {len(rows):,}." * (len(rows) > MOST_LAYERS)
+        cut = f" The table has the first {MOST_ROWS} layers of {len(rows):,}." * (len(rows) > MOST_ROWS)
         caption = f"{counted(card.parameters, 'parameter')} in all. Shapes are for one example.{cut}"
-        table = Grid("", ("Layer", "Kind", "Output", "Parameters"), rows[:MOST_LAYERS], caption, words=2)
+        table = Grid("", ("Layer", "Kind", "Output", "Parameters"), rows[:MOST_ROWS], caption, words=2, tall=True)
         blocks.append(Network(name, diagram(card), table))
     return [*networks.training(cards), *blocks]
 
@@ -70,8 +70,9 @@ def origin(command: str, seed: int, **facts: str) -> Facts:
     return Facts({name: value for name, value in known.items() if value})
 
 
-def weights_grid(weights: Sequence[tuple[str, float]]) -> list[Grid]:
-    rows = [(name, percent(weight)) for name, weight in sorted(weights, key=lambda member: -member[1])]
+def weights_grid(weights: Mapping[str, float]) -> list[Grid]:
+    heaviest_first = sorted(weights.items(), key=lambda member: -member[1])
+    rows = [(name, percent(weight)) for name, weight in heaviest_first if weight >= 0.005]
     caption = "The result is a weighted mean of these models."
     return [Grid("The ensemble's weights", ("Model", "Weight"), rows, caption)] if rows else []
 
@@ -98,7 +99,8 @@ def _forecast(tracks: Tracks) -> list[Block]:
 def _evidence(tracks: Tracks, backtest: Backtest) -> Iterator[Block]:
     findings, output = tracks.findings, tracks.findings.output
     tested = tracks.ranked[np.isin(tracks.ranked, tracks.tested)]
-    yield from replays(tracks, tested[: max(MOST_DRAWN // len(backtest.models), 1)])
+    charts = replays(tracks, tested[: 2 if len(backtest.models) == 1 else 1])
+    yield from (replace(chart, small=True) for chart in charts) if len(tested) > 1 else charts
     yield from evidence.error_by_step(findings, backtest)
     yield from evidence.coverage(findings, backtest)
 
@@ -116,7 +118,7 @@ def _evidence(tracks: Tracks, backtest: Backtest) -> Iterator[Block]:
         "“same as last season” in the training part."
     )
     yield Grid("Leaderboard", ["Model", *columns.values()], rows, caption, strong=1)
-    yield from weights_grid(list(findings.predictor.fitted.weights.items()))
+    yield from weights_grid(findings.predictor.fitted.weights)
 
 
 def _score(name: str, value: float) -> str:
@@ -129,7 +131,11 @@ def _anomalies(tracks: Tracks, odd: Sequence[Anomaly], reach: int) -> list[Block
     calendar, named = tracks.findings.history.calendar, len(tracks) > 1
     where = f"the last {counted(reach, calendar.period)}"
     if not odd:
-        return [f"No value in {where} lay far outside its expected range."] if reach else []
+        return (
+            [Grid("Possible anomalies", (), (), f"None: no value in {where} lay far outside its range.")]
+            if reach
+            else []
+        )
     rows = []
     for each in odd[:MOST_ANOMALIES]:
         write = writer(np.array([each.low, each.high]))

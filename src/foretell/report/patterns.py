@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import DAY, Calendar, weekday_of
@@ -59,11 +61,11 @@ def season(name: str, history: History, ticks: Ints, values: Floats) -> list[Cha
     if np.abs(effects).max() < (0.05 if relative else 1e-3 * np.nanstd(values) + 1e-300):
         return []
     marks: list[Mark] = [(Bars if period <= 60 else Line)("Against the trend", np.arange(period), effects, BLUE)]
+    peak, low = names[effects.argmax()], names[effects.argmin()]
     return [
         Chart(
             title=f"Season: {name}",
-            caption=f"How far from the trend the values tend to lie: highest at {names[effects.argmax()]}, "
-            f"lowest at {names[effects.argmin()]}.",
+            caption=f"The usual distance from the trend. Peak: {peak}. Low: {low}.",
             x=named_axis(names, "" if history.calendar.dated else "Step in the season", most=7),
             y=spanning(marks, unit="%" * relative, zero=True),
             marks=marks,
@@ -76,7 +78,8 @@ def _phases(calendar: Calendar, ticks: Ints) -> tuple[Ints, list[str]]:
     """The steps of one cycle in the calendar's order, and their names in that order."""
     period, times = len(ticks), calendar.times(ticks)
     span = period * calendar.duration / DAY  # in days
-    keys, names = np.arange(period), [str(step + 1) for step in range(period)]
+    keys: NDArray[Any] = np.arange(period)
+    names = [str(step + 1) for step in range(period)]
     if calendar.dated:
         texts = np.datetime_as_string(times, unit="m").tolist()
         if 350 < span < 380:

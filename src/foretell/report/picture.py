@@ -35,10 +35,10 @@ class Picture:
 
     @staticmethod
     def of(charts: Sequence[Chart], footnote: str = "") -> Picture:
-        parts, top = [], float(_MARGIN)
+        parts, top, keys = [], float(_MARGIN), set[str]()
         for row in _rows(charts):
             width = (WIDTH - _MARGIN) / len(row) - _MARGIN
-            headings = [_heading(chart, width) for chart in row]
+            headings = [_heading(chart, width, keys) for chart in row]
             above, height = max(depth for _, depth in headings), row[0].height or _height(row, len(charts))
             for column, (chart, (heading, _)) in enumerate(zip(row, headings, strict=True)):
                 left = Plot(chart).left
@@ -85,18 +85,20 @@ def _rows(charts: Sequence[Chart]) -> list[list[Chart]]:
     return rows
 
 
-def _heading(chart: Chart, width: float) -> tuple[str, float]:
-    """The title, caption and legend, and how much height they take."""
+def _heading(chart: Chart, width: float, keys: set[str]) -> tuple[str, float]:
+    """The title, caption and legend, and how much height they take. A legend of `keys` already shown is left out."""
     size, y = 14 if chart.small else 17, 14.0
     title = shortened(chart.title, int(width / text_width("x", size)))
     parts = [label(title, 0, y, font_size=size, font_weight="bold", fill=INK)]
-    for line in _wrapped(chart.caption, int(width / 6.2)):
+    for line in _wrapped(chart.caption, int(width / text_width("x", 12.5))):
         y += 18
         parts.append(label(line, 0, y, font_size=12.5, fill=GREY))
     x = width
-    for mark in chart.legend:
+    legend = [] if keys.issuperset(mark.label for mark in chart.legend) else chart.legend
+    keys.update(mark.label for mark in legend)
+    for mark in legend:
         name = shortened(mark.label, 40)
-        room = KEY_WIDTH + text_width(name, 12) + 12
+        room = KEY_WIDTH + text_width(name, 12) + 16
         x, y = (0, y + 22) if x + room > width else (x, y)
         entry = key(mark) + label(name, KEY_WIDTH + 1, 10, font_size=12, fill=INK)
         parts.append(tag("g", entry, transform=f"translate({x:g} {y - 10:g})"))

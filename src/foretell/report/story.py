@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import final
+from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 
-from foretell.core.arrays import observed_mean
+from foretell.core.arrays import Floats, observed_mean
+from foretell.core.history import History
 from foretell.evaluate.backtest import Backtest
-from foretell.evaluate.verdict import judge
+from foretell.evaluate.predictor import Prediction
+from foretell.evaluate.verdict import Verdict, judge
 from foretell.report.document import Figure
 from foretell.report.evidence import baselines
-from foretell.report.forecasts import model_name
 from foretell.report.listing import total, track_scores
-from foretell.report.text import counted, dates, number, percent, shortened, writer
+from foretell.report.text import counted, dates, model_name, number, percent, shortened, writer
 from foretell.report.tracks import Tracks
 
-
-@final
-@dataclass(frozen=True)
-class Passage:
-    sentences: list[str] = field(default_factory=list)
-    figures: list[Figure] = field(default_factory=list)
+Passage: TypeAlias = Iterator[str | Figure]  # sentences, and the key numbers that go with them
 
 
 def heading(tracks: Tracks) -> tuple[str, str]:
@@ -39,88 +35,95 @@ def heading(tracks: Tracks) -> tuple[str, str]:
 
 
 def outlook(tracks: Tracks) -> Passage:
-    """What comes next, for all series together where they add up, and otherwise for the first or largest."""
-    findings, history, output = tracks.findings, tracks.findings.history, tracks.findings.output
+    """What comes next: for all series together where they add up, and otherwise for the first or largest."""
+    findings, history = tracks.findings, tracks.findings.history
     if findings.prediction is None:
-        return Passage()
+        return
     track, summed = int(tracks.ranked[0]), total(tracks)
-    target, (ticks, prediction) = tracks.place(track)[1], tracks.ahead(track)
-    past, values = (summed or tracks.past(track))[1], prediction.point(output.point)[0, :, target]
-    values = findings.prediction.point("mean").sum(axis=(0, 2)) if summed else values
-    when, write = dates(history.calendar, ticks), writer(np.concatenate([past[-len(ticks) :], values]))
-    levels, steps = () if summed else output.scored_levels[:1], counted(len(ticks), history.calendar.period)
-    quantiles = [0.5 + sign * level / 200 for level in levels for sign in (-1, 1)]
-    ends = [write(end) for end in prediction.at(quantiles)[0, 0, target]]
+    (series, target), ticks = tracks.place(track), tracks.ahead(track)[0]
+    when, steps = dates(history.calendar, ticks), counted(len(ticks), history.calendar.period)
+    if summed:
+        past, values = summed[1], findings.prediction.point("mean").sum(axis=(0, 2))
+    else:
+        past, values = tracks.past(track)[1], findings.prediction.point(findings.output.point)[series, :, target]
+    write = writer(np.concatenate([past[-len(ticks) :], values]))
 
-    name = shortened(tracks.names[track], 80)
-    whose = f"For {name}{', the largest series' * (len(history) > 1)}, the" if len(tracks) > 1 else "The"
-    chance = f", with a chance of {levels[0]:g}% that it lies between {ends[0]} and {ends[1]}" if levels else ""
-    sentences = [
-        f"{'With all series added up, the' if summed else whose} forecast for {when[0]} is {write(values[0])}{chance}."
-    ]
-    remark = "all series added up" if summed else f"{levels[0]:g}% range: {' to '.join(ends)}" if levels else ""
-    figures = [Figure(f"{name}, " * (len(tracks) > 1 and not summed) + when[0], write(values[0]), remark)]
-    if len(ticks) > 1:
-        low, high = int(values.argmin()), int(values.argmax())
-        extent = f"runs from {write(values[low])} ({when[low]}) to {write(values[high])} ({when[high]})"
-        level = write(values[low]) == write(values[high])
-        sentences.append(f"Over the {steps} it {'stays at that level' if level else extent}.")
-        # A stretch of whole seasons back, so that summer is not compared with winter.
-        lag = -(-len(ticks) // history.season) * history.season
-        before = past[-lag:][: len(ticks)] if lag <= len(past) else past[:0]
-        change = ""
-        if np.isfinite(before).any() and np.nanmin(before) >= 0 and (mean := float(observed_mean(before))) > 0:
-            rise = float(values.mean()) / mean - 1
-            earlier = f"the last {steps}" if lag == len(ticks) else "the same part of the last season"
-            change = f"{percent(abs(rise))} {'above' if rise > 0 else 'below'}" if abs(rise) >= 0.005 else "level with"
-            change = f"{change} {earlier}"
-            sentences.append(f"On average that is {change}.")
-        figures.append(Figure(f"Average of the {steps}", write(float(values.mean())), change))
-    if output.totals and findings.totals and not summed:
-        series = tracks.place(track)[0]
-        ends = [number(end) for end in findings.totals.at(quantiles)[series, 0, target]]
-        remark = f"{levels[0]:g}% range: {' to '.join(ends)}" if levels else ""
-        figures[1:] = [
-            Figure(f"Total of the {steps}", number(findings.totals.point("mean")[series, 0, target]), remark)
-        ]
-    return Passage(sentences, figures)
+    def span(prediction: Prediction | None) -> str:
+        """The narrowest range of the first step, in words."""
+        if summed or prediction is None or not findings.output.scored_levels:
+            return "all series added up" if summed else ""
+        level = findings.output.scored_levels[0]
+        low, high = tracks.own(prediction, track).at([0.5 - level / 200, 0.5 + level / 200])[0, 0, target]
+        return f"{level:g}% chance of {write(low)} to {write(high)}"
+
+    name, first = shortened(tracks.names[track], 80), span(findings.prediction)
+    named = len(tracks) > 1 and not summed
+    whose = f"For {name}{', the largest series' * (len(history) > 1)}, the" if named else "The"
+    yield f"{whose} forecast for {when[0]} is {write(values[0])}{f' ({first})' if first else ''}."
+    yield Figure(f"{name}, {when[0]}" if named else when[0], write(values[0]), first)
+    if len(ticks) == 1:
+        return
+    low, high = (f"{write(values[at])} ({when[at]})" for at in (values.argmin(), values.argmax()))
+    level = write(values.min()) == write(values.max())
+    yield f"Over the {steps} it " + ("stays at that level." if level else f"is as low as {low} and as high as {high}.")
+    if change := _change(history, past, values):
+        yield f"On average that is {change}."
+    if findings.output.totals:
+        yield Figure(f"Total of the {steps}", write(float(values.sum())), span(findings.totals))
+    else:
+        yield Figure(f"Average of the {steps}", write(float(values.mean())), change)
 
 
 def record(tracks: Tracks, backtest: Backtest | None) -> Passage:
-    """How the model did on data that it had not seen."""
-    findings = tracks.findings
+    """How the model did on data that it had not seen; of several, the one that did best."""
     if backtest is None:
-        return Passage(["This run had no backtest, so the page cannot say how accurate the forecast is."])
+        yield "This run had no backtest, so the page cannot say how accurate the forecast is."
+        return
+    findings, split = tracks.findings, backtest.split
     verdicts = {model: judge(backtest, model, findings.output.point) for model in backtest.models}
-    baseline, rival = next(iter(baselines(findings).items()))
-    model = max(verdicts, key=lambda model: np.nan_to_num(verdicts[model].gains[baseline]))
-    verdict, calendar = verdicts[model], findings.history.calendar
-    held, ahead = counted(backtest.split.test_size, calendar.period), counted(backtest.split.horizon, calendar.period)
-    sentences = [
-        f"As a test, the last {held} {'was' if backtest.split.test_size == 1 else 'were'} held back, and forecast {'up to ' * (backtest.split.horizon > 1)}{ahead} ahead."
-    ]
-    figures = []
+    model = max(verdicts, key=lambda model: np.nan_to_num(verdicts[model].gains["naive"]))
+    held, ahead = (counted(steps, findings.history.calendar.period) for steps in (split.test_size, split.horizon))
+    reach = f"up to {ahead}" if split.horizon > 1 else ahead
+    who = "each model" if len(verdicts) > 1 else "the model"
+    yield f"As a test, {who} forecast the last {held}, {reach} ahead, without having learned from that part."
     if len(verdicts) > 1:
-        sentences.append(
-            f"Of the {len(verdicts)} models, {model_name(model)} did best; as the pick of several, its scores may flatter it."
-        )
-        figures.append(Figure("Lowest error", shortened(model, 40), f"of {len(verdicts)} models"))
+        name = model_name(model, verdicts)
+        yield f"Of the {len(verdicts)} models, {name} did best; as the pick of several, its scores may flatter it."
+        yield Figure("Lowest error", shortened(name, 40), f"of {len(verdicts)} models")
     if len(tracks) == 1:
-        sentences.append(f"The forecasts were off by {number(verdict.error)} on average.")
-        figures += [] if findings.prediction else [Figure("Average error", number(verdict.error), f"over {held}")]
-    if model != baseline and np.isfinite(gain := verdict.gains[baseline]):
-        side = f"{percent(abs(gain))} {'less' if gain >= 0 else 'more'}"
-        sentences.append(f"{'That is' if len(tracks) == 1 else 'They made'} {side} error than “{rival.lower()}”.")
-        figures.append(Figure("Error on held-out data", side, f"than “{rival.lower()}”"))
-    if (
-        len(tracks) > 1
-        and model == findings.label != baseline
-        and (judged := np.isfinite(gains := track_scores(tracks)[1])).any()
-    ):
-        sentences.append(f"They were the better in {(gains > 0).sum():,} of the {judged.sum():,} series compared.")
-    sentences.append(verdict.sentence)
+        yield f"Its forecasts were off by {number(verdicts[model].error)} on average."
+        if findings.prediction is None:
+            yield Figure("Average error", number(verdicts[model].error), f"over {held}")
+    yield from _against_baselines(tracks, model, verdicts[model])
+    yield verdicts[model].sentence
     for level in findings.output.scored_levels[:1]:
-        share = backtest.scores(model, "all", findings.output.point, [level])[f"coverage{level:g}"][0] / 100
-        sentences.append(f"The {level:g}% range held {percent(share)} of the actual values.")
-        figures.append(Figure(f"The {level:g}% range held", percent(share), "of the held-out values"))
-    return Passage(sentences, figures)
+        share = percent(backtest.scores(model, "all", findings.output.point, [level])[f"coverage{level:g}"][0] / 100)
+        yield f"The {level:g}% range held {share} of the actual values."
+        yield Figure(f"The {level:g}% range held", share, "of the held-out values")
+
+
+def _against_baselines(tracks: Tracks, model: str, verdict: Verdict) -> Passage:
+    """The key number is the gain on the harder baseline, so that a weak one cannot flatter the model."""
+    names = {label: f"“{name.lower()}”" for label, name in baselines(tracks.findings).items()}
+    gains = {label: gain for label in names if label != model and np.isfinite(gain := verdict.gains[label])}
+    if not gains:
+        return
+    sides = {label: f"{percent(abs(gain))} {'less' if gain >= 0 else 'more'}" for label, gain in gains.items()}
+    yield f"Its error was {' and '.join(f'{side} than that of {names[label]}' for label, side in sides.items())}."
+    harder = min(gains, key=gains.__getitem__)
+    yield Figure("Error on held-out data", sides[harder], f"than {names[harder]}")
+    first, each = next(iter(names)), track_scores(tracks, model)[1]
+    if first != model and (compared := int(np.isfinite(each).sum())) > 1:
+        yield f"It beat {names[first]} in {(each > 0).sum():,} of the {compared:,} series compared."
+
+
+def _change(history: History, past: Floats, values: Floats) -> str:
+    """Against a stretch whole seasons back, so that summer is not compared with winter. Empty where it cannot be."""
+    lag = -(-len(values) // history.season) * history.season
+    before = past[-lag:][: len(values)]
+    if lag > len(past) or (before < 0).any() or not (mean := float(observed_mean(before))) > 0:
+        return ""
+    rise = float(values[~np.isnan(before)].mean()) / mean - 1
+    side = f"{percent(abs(rise))} {'above' if rise > 0 else 'below'}" if abs(rise) >= 0.005 else "level with"
+    last = f"the last {counted(lag, history.calendar.period)}"
+    return f"{side} {last if lag == len(values) else 'the same part of the last season'}"

@@ -18,7 +18,7 @@ from foretell.core.arrays import Floats
 from foretell.report.chart import GREY, INK, Band, Bars, Chart, Dots, Line, Mark, extremes
 from foretell.report.text import printable
 
-FONTS = "'Helvetica Neue', Helvetica, Arial, 'Liberation Sans', sans-serif"
+FONTS = "'Helvetica Neue', Helvetica, Arial, 'Liberation Sans', 'Noto Sans CJK SC', sans-serif"
 KEY_WIDTH = 24
 MOST_POINTS = 2000  # on one line: a lowest and a highest for each pixel across
 
@@ -39,7 +39,7 @@ def label(text: str, x: float | str, y: float, **attributes: Any) -> str:
 
 def text_width(text: str, size: float) -> float:
     """A generous guess in pixels, since the font is the reader's."""
-    return 0.55 * size * cell_len(text)
+    return size * (0.58 * cell_len(text) - 0.28 * sum(map(text.count, " ,.:'()fijlrt")))
 
 
 def key(mark: Mark) -> str:
@@ -119,7 +119,7 @@ class Plot:
     def _pieces(self, mark: Line | Band, *heights: Floats) -> Iterator[Floats]:
         """The mark's points between its gaps, thinned: (x and each height, points)."""
         kept = np.unique(np.concatenate([extremes(values, MOST_POINTS) for values in heights]))
-        points = np.stack([mark.x, *heights])[:, kept]
+        points = np.stack([mark.x, *heights], dtype=float)[:, kept]
         if mark.origin:
             points = np.column_stack([[mark.origin[0], *[mark.origin[1]] * len(heights)], points])
         gaps = np.isnan(points).any(axis=0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from foretell.core.calendar import Calendar
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 NOTHING = "–"
+_SETTING = re.compile(r"\w+ ?= ?(?:[(\[][^()]*?[)\]]|[^,()]+(?=[,)]))")  # such as cell="gru" or hidden=(8, 8)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # most of these are not allowed in XML
 
 
@@ -25,6 +26,16 @@ def printable(text: object) -> str:
 def shortened(text: str, cells: int) -> str:
     """At most this wide, where a Chinese character counts as two."""
     return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"
+
+
+def model_name(label: str, among: Iterable[str] = ()) -> str:
+    """A spec that is too long for a title goes by its class, and by what sets it apart from the specs beside it."""
+    if len(label) <= 40:
+        return label
+    kind = label.partition("(")[0]
+    others = [set(_SETTING.findall(other)) for other in among if other.partition("(")[0] == kind]
+    apart = [setting for setting in _SETTING.findall(label) if not all(setting in other for other in others)]
+    return f"{kind}({', '.join(apart)}, …)" if apart else kind
 
 
 def counted(count: int, noun: str) -> str:

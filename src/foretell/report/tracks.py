@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import final
@@ -59,7 +58,7 @@ class Tracks:
         history = self.findings.history
         ids, targets = history.names.repeat(history.width), np.tile(history.schema.targets, len(history))
         found = []
-        for name in map(str, wanted if isinstance(wanted, Sequence) and not isinstance(wanted, str) else [wanted]):
+        for name in map(str, np.ravel(np.array(wanted, object)).tolist() or [wanted]):
             matches = (np.array(self.names) == name) | (ids == name) | (targets == name)
             if not matches.any():
                 hint = did_you_mean(name, self.names[:5000]) or f" There are {listed(self.names, 5)}."
@@ -82,7 +81,10 @@ class Tracks:
         series, prediction = self.place(track)[0], self.findings.prediction
         assert prediction is not None
         start = self._starts[series] + self._values.lengths[series]
-        return start + np.arange(prediction.forecast.horizon), views_of(prediction, np.array([series]))
+        return start + np.arange(prediction.forecast.horizon), self.own(prediction, track)
+
+    def own(self, prediction: Prediction, track: int) -> Prediction:
+        return views_of(prediction, np.array([self.place(track)[0]]))
 
     @cached_property
     def _values(self) -> Ragged:
