@@ -141,9 +141,9 @@ def fit_curve(
 ) -> CurveResult:
     """Estimates column `y` from the `x` columns, at the places `at`: "1:50", "0:1:0.1", numbers, a table or a file.
 
-    `monotone` is True to take the direction from the data, "increasing", "decreasing", or one of those or "none" for each
-    x. Scoring fits the model again for each fold, so a network with `level=None` is only scored if `score` is True, or
-    once `scores` is read.
+    `monotone` is True to take the direction from the data, "increasing", "decreasing", or one of those or "none" for
+    each x. Scoring fits the model again for each fold, so a network with `level=None` is only scored if `score` is
+    True, or once `scores` is read.
     """
     check_keywords(keywords, CurveKeywords)
     label, chosen = _choose_model(model)

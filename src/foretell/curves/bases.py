@@ -100,7 +100,8 @@ def _kink(axes: Axes, x: Floats, place: Floats) -> list[Floats]:
 
 
 def _wave(axes: Axes, x: Floats, cycles: Floats) -> list[Floats]:
-    angle = 2 * np.pi * _between(cycles**2, 0.7, 30) * axes.plain(x)
+    # With under two points a cycle, a fast wave fits evenly spaced points exactly as a slow one does.
+    angle = 2 * np.pi * _between(cycles**2, 0.7, np.clip(0.4 * (axes.distinct - 1), 1, 30)) * axes.plain(x)
     return [np.sin(angle), np.cos(angle)]
 
 

@@ -82,7 +82,7 @@ class DenseCurve(CurveModel):
         if self.scaler == "standard":
             origin, unit = values.mean(axis=0), unit * first_positive(((values - origin) / unit).std(axis=0), 1.0)
         # Rows are added up to a power of four, so that data of a new size seldom compiles again.
-        rows = np.zeros((max(4 ** ((len(points).bit_length() + 1) // 2), 256), values.shape[1]), np.float32)
+        rows: Any = np.zeros((max(4 ** ((len(points).bit_length() + 1) // 2), 256), values.shape[1]), np.float32)
         rows[: len(points)] = (values - origin) / unit
         network = within_limit(partial(self.network, points.x.shape[1], rng))
         order, held = rng.permutation(len(points)), min(round(self.training.held_out * len(points)), len(points) - 1)

@@ -16,7 +16,7 @@ from foretell.curves.model import Curve, CurveModel, Points
 from foretell.curves.monotone import Monotone, directions
 
 BASELINES = ("straight-line", "mean")
-LEAVE_ONE_OUT = 30  # points, up to which each is left out in turn
+LEAVE_ONE_OUT = 30  # points, up to which each is left out in turn; half as many where three columns make a fit slow
 ONE_SPLIT = 1000  # points, beyond which one held-out part says enough
 _MOST_HELD_OUT = 5000
 _MOST_PLACES = 4096  # along one x; the curve between them is a straight line
@@ -70,7 +70,7 @@ class Estimator:
 
 def hold_out(recipe: Recipe, points: Points, task: Task, label: str, levels: Sequence[float]) -> HeldOut:
     """Each fold is fitted from the start, so no choice of form, scale or direction has seen what it is scored on."""
-    method, folds = _folds(len(points), task.seed)
+    method, folds = _folds(len(points), points.x.shape[1], task.seed)
     done = task.executor.map(partial(_fold, recipe, points, task), folds)
     index = np.concatenate(folds)
     order = np.argsort(index)
@@ -87,8 +87,8 @@ def hold_out(recipe: Recipe, points: Points, task: Task, label: str, levels: Seq
     return HeldOut(method, held.y, Estimates(held.x, table[0], bounds), scores)
 
 
-def _folds(count: int, seed: int) -> tuple[str, list[Ints]]:
-    if count <= LEAVE_ONE_OUT:
+def _folds(count: int, columns: int, seed: int) -> tuple[str, list[Ints]]:
+    if count <= (LEAVE_ONE_OUT if columns <= 2 else LEAVE_ONE_OUT // 2):
         return "leave-one-out", list(np.arange(count)[:, None])
     order = np.random.default_rng(seed).permutation(count)
     if count <= ONE_SPLIT:

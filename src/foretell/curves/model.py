@@ -24,6 +24,11 @@ class Points:
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def ends(self) -> Ints:
+        """The points with the least and the greatest value of each column."""
+        return np.concatenate([self.x.argmin(axis=0), self.x.argmax(axis=0)])
+
     def take(self, index: Ints | Bools) -> Points:
         return Points(self.x[index], self.y[index])
 
@@ -32,11 +37,12 @@ class Points:
         return self.take(np.lexsort((self.y, *self.x.T[::-1])))
 
     def sample(self, most: int, seed: int) -> Points:
-        """Points drawn at random, and those at the ends of each column."""
+        """Points drawn at random, the ends among them."""
         if len(self) <= most:
             return self
-        drawn = np.random.default_rng(seed).choice(len(self), most - 2 * self.x.shape[1], replace=False)
-        return self.take(np.unique(np.concatenate([drawn, self.x.argmin(axis=0), self.x.argmax(axis=0)])))
+        turns = np.random.default_rng(seed).random(len(self))
+        turns[self.ends] = -1
+        return self.take(np.sort(np.argpartition(turns, most)[:most]))
 
 
 class Curve(ABC):

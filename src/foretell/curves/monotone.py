@@ -1,7 +1,7 @@
 """Any curve, made to only rise or only fall along some of its columns.
 
-The curve is read on a fixed lattice, put in order there, and joined by straight lines. So the order holds between any two
-places, in one call or across calls.
+The curve is read on a fixed lattice, put in order there, and joined by straight lines. So the order holds between any
+two places, in one call or across calls.
 """
 
 from __future__ import annotations

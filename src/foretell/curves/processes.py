@@ -18,7 +18,6 @@ SMOOTH, ROUGH, ADDITIVE = range(3)  # squared exponential, Matern 3/2, and a sum
 _JITTER = 1e-9
 
 # Each setting's values and their prior chances, the first being where a search starts.
-_KINDS = {SMOOTH: 0.5, ROUGH: 0.5}
 _TRENDS = {1.0: 0.5, 10.0: 0.5}  # the size of a straight line under the process, in units of the process
 _POWERS = {1.0: 0.5, 0.5: 0.2, 0.0: 0.3}
 _LENGTHS = {0.5: 0.26, 2: 0.08, 1: 0.2, 0.25: 0.22, 0.125: 0.13, 0.0625: 0.07, 0.03: 0.03, 0.015: 0.01}  # in widths
@@ -26,10 +25,14 @@ _LENGTHS = {0.5: 0.26, 2: 0.08, 1: 0.2, 0.25: 0.22, 0.125: 0.13, 0.0625: 0.07, 0
 
 def _choices(columns: int) -> list[dict[float, float]]:
     """For the kind, the trend, each column's power and each column's length."""
-    kinds: dict[float, float] = {**_KINDS} if columns == 1 else {SMOOTH: 0.35, ROUGH: 0.3, ADDITIVE: 0.35}
-    # Among several columns, one may matter little or not at all.
-    lengths = _LENGTHS if columns == 1 else {1: 0.2, 1000: 0.2, 4: 0.1, 2: 0.15, 0.5: 0.17, 0.25: 0.12, 0.125: 0.06}
-    return [kinds, _TRENDS, *[_POWERS] * columns, *[lengths] * columns]
+    if columns == 1:
+        return [{SMOOTH: 0.5, ROUGH: 0.5}, _TRENDS, _POWERS, _LENGTHS]
+    # The more columns there are, the likelier it is that any one of them acts plainly and as a straight line.
+    bent = min(2 / columns, 0.8)
+    powers = {1.0: 1 - bent / 2, 0.5: bent / 5, 0.0: 0.3 * bent}
+    lengths = {1: 0.25 * bent, 1000: 1 - bent, 4: 0.1 * bent, 2: 0.2 * bent, 0.5: 0.22 * bent, 0.25: 0.15 * bent}
+    lengths[0.125] = 0.08 * bent
+    return [{SMOOTH: 0.35, ROUGH: 0.3, ADDITIVE: 0.35}, _TRENDS, *[powers] * columns, *[lengths] * columns]
 
 
 def spaced(axes: Axes, x: Floats, most: int) -> Floats:

@@ -97,11 +97,9 @@ def read_points(data: Any, x: str | Sequence[str] | None, y: str | None, options
     if not (x_names and y_name):
         named = [*x_names, *[y_name] * bool(y_name)]
         free = [name for name in table.columns if name not in named]
-        if len(free) != (1 if named else 2):
+        if len(free) != (1 if named else 2) or not set(named) <= set(table.columns):
             raise OptionError(f"{table.source} has numbers in {listed(table.columns)}. Choose with --x and --y.")
         x_names, y_name = x_names or (free[0],), y_name or free[-1]
-        if not set(named) <= set(table.columns):
-            raise OptionError(f"{table.source} has numbers in {listed(table.columns)}. Choose with --x and --y.")
     values = np.column_stack([table.columns[name] for name in (*x_names, y_name)])
     if (huge := (np.abs(values) > LARGEST).any(axis=0)).any():
         name = (*x_names, y_name)[huge.argmax()]

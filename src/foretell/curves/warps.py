@@ -10,6 +10,7 @@ import numpy as np
 from foretell.core.arrays import Floats, first_positive
 
 POWERS = np.array([1.0, 0.5, 0.0])  # of Box and Cox; 0 is the logarithm
+Y_PRIOR = np.log([0.55, 0.15, 0.3])  # for each power of y
 FARTHEST = 1e6  # widths of the data; a curve is flat beyond, so that nothing overflows
 _SHARES = np.linspace(0, 1, 17)
 
@@ -23,12 +24,13 @@ class Axes:
     width: Floats  # (columns,)
     gap: Floats  # (columns,), from where the logarithm starts to `low`, in widths
     marks: Floats  # (_SHARES, columns), quantiles of the data
+    distinct: int  # values of the first column
 
     @staticmethod
     def of(x: Floats) -> Axes:
         low, width = x.min(axis=0), first_positive(np.ptp(x, axis=0), 1.0)
         gap = np.clip(first_positive(low / width, 0.02), 1e-12, 1e12)
-        return Axes(low, width, gap, np.quantile(x, _SHARES, axis=0))
+        return Axes(low, width, gap, np.quantile(x, _SHARES, axis=0), len(np.unique(x[:, 0])))
 
     def plain(self, x: Floats) -> Floats:
         return np.asarray(np.clip(x - self.low, -FARTHEST * self.width, FARTHEST * self.width) / self.width)
@@ -54,7 +56,7 @@ class Axes:
 @final
 @dataclass(frozen=True, eq=False)
 class Heights:
-    """The warps of y, along the last axis. Their slopes have a geometric mean of 1, so evidence compares across them."""
+    """The warps of y, along the last axis. Their slopes have a geometric mean of 1, so their evidence compares."""
 
     origin: float
     unit: float

@@ -59,8 +59,8 @@ def place_notes(asked: Estimates, points: Points, names: Sequence[str], floor: f
         spans = ", ".join(f"{names[at]!r} from {low[at]:g} to {high[at]:g}" for at in where[:3])
         spans += f", and {listed(names[at] for at in where[3:])}" * (len(where) > 3)
         yield (
-            f"{count:,} of the {len(asked.x):,} estimates {'is' if count == 1 else 'are'} outside the range of the data "
-            f"({spans}). There the curve is extrapolated, and no score vouches for it."
+            f"{count:,} of the {len(asked.x):,} estimates {'is' if count == 1 else 'are'} outside the range of the "
+            f"data ({spans}). There the curve is extrapolated, and no score vouches for it."
         )
     if any((values <= floor).any() for values in (asked.estimate, *asked.bounds.values())):
         why = ", since no value is negative" * bool(floor == 0 <= points.y.min())
