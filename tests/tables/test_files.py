@@ -61,6 +61,7 @@ RESAVED = {
     "titles": lambda: "Sales report, 2023\nExported 2023-01-05 10:00\n\n" + CLEAN + "\nSource: the shop, 2023\n",
     "title against the header": lambda: "Sales report,\nUpdated,2023-01-05\n" + CLEAN,
     "comments": lambda: "# made by a script\n# on 5 January\n# " + CLEAN,
+    "aligned under comments": lambda: "# made in 2023, by a script\n" * 40 + "# " + CLEAN.replace(",", "  "),
     "margins": lambda: ",,,\n" + "".join(f",{line.strip()},\n" for line in [HEAD, *BODY]) + ",,,\n",
     "double spaced": lambda: CLEAN.replace("\n", "\r\r\n"),
     "units": lambda: HEAD + ",(EUR)\n" + "".join(BODY),
@@ -175,6 +176,21 @@ def test_a_grid_of_years_and_months(read):
 def test_columns_named_like_years_stay_columns_beside_dates(read):
     table = read(csv(dates("2024-01-01", 4, "D"), ["1,2,7"] * 4, "date,2001,2002,2003"), every_column=True)
     assert table.panel.schema.targets == ("2001", "2002", "2003")
+
+
+def test_of_tables_side_by_side_each_has_its_own_dates(read):
+    rows = [f"{left},1,,{right},2" for left, right in zip(dates("2024", 9, "D"), dates("2025", 9, "D"), strict=True)]
+    text = "\n".join(["Date,A,,Date,B", *rows])
+    assert [times_of(read(text, target=name))[0].year for name in "AB"] == [2024, 2025]
+    with pytest.raises(DataError, match="no column 'B'"):
+        read(text, target=["A", "B"])
+
+
+def test_a_year_and_a_month_without_names_or_in_merged_cells(read):
+    bare = csv(MONTHS.strftime("%Y;%m"), SALES, "# from the office, 2023", ";")
+    merged = csv([f"{time.year if time.month == 1 else ''},{time:%b}" for time in MONTHS], SALES, "Year,Month,sales")
+    for table in (read(bare), read(merged)):
+        assert (values_of(table), list(times_of(table))) == (SALES, list(MONTHS))
 
 
 def test_a_choice_of_sheets_is_the_users(read):

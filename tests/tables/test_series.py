@@ -46,6 +46,27 @@ def test_several_columns_can_name_a_series(read):
     assert sorted(table.panel.names) == ["p / 1", "p / 2", "q / 1", "q / 2"]
 
 
+def test_a_code_that_varies_along_one_series_is_no_id(read):
+    frame = long(["a"], 60).drop(columns="store").assign(weather_code=np.random.default_rng(0).integers(0, 3, 60))
+    assert read(frame, target="sales").panel.schema.ids == ()
+
+
+def test_series_over_different_periods_are_told_apart_in_any_order(read):
+    frame = pd.concat([long(["a"], 20), long(["b"], 20, "2025-01-01")]).sample(frac=1, random_state=0)
+    assert list(read(frame).panel.lengths) == [20, 20]
+
+
+@pytest.mark.parametrize("unit", ["D", "s"])
+def test_orders_are_summed_over_their_customers(read, unit):
+    random = np.random.default_rng(0)
+    times = np.datetime64("2024-01-01", "s") + random.integers(0, 60 * 86400, 300)
+    frame = pd.DataFrame(
+        {"date": times.astype(f"M8[{unit}]"), "customer_id": random.integers(0, 150, 300), "paid": 2.5}
+    )
+    table = read(frame, target="paid", frequency="daily", duplicates="sum")
+    assert (len(table.panel), sum(values_of(table))) == (1, 750)
+
+
 def test_short_series_among_long_ones_are_kept(read):
     frame = pd.concat([long([f"s{steps}"], steps, freq="MS") for steps in (1, 2, 30, 5)])
     assert list(read(frame).panel.lengths) == [1, 2, 30, 5]

@@ -15,8 +15,8 @@ from foretell.core.panel import Column, Panel
 from foretell.errors import DataError, listed
 from foretell.tables.cells import Cells, Journal, counted
 from foretell.tables.covariates import covariate, recoded
+from foretell.tables.ids import series_of
 from foretell.tables.options import ReadOptions
-from foretell.tables.roles import series_of
 from foretell.tables.table import steps_ahead
 from foretell.tables.times.anchors import Anchors
 from foretell.tables.times.dates import Stamps

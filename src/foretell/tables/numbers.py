@@ -19,10 +19,11 @@ _UNIT = r"%|％|‰|° ?[CF]?|℃|[kMG]?Wh?|[kcm]m|k?g|pcs|units?"
 _POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "万": 4, "萬": 4, "亿": 8, "億": 8, "万亿": 12}
 _GAP = "[ \u00a0\u202f\u2009]"
 _SIGN = "[-+−–]"
+_FLAG = r"(?:\*| [bdepru]| ?\([a-zA-Z]\))?"  # a statistics office's mark for provisional, revised and the like
 NUMBER = (
     rf"'?(?P<below><)?(?P<before>{_SIGN}?\(?){_GAP}*(?P<currency>{_CURRENCY})?{_GAP}*(?P<sign>\(?{_SIGN}?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|['’][0-9]{{3}}|{_GAP}[0-9]{{3}})*)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
-    rf"{_GAP}*(?P<power>{'|'.join(_POWERS)})?(?P<close>[-)]?){_GAP}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?)\*?"
+    rf"{_GAP}*(?P<power>{'|'.join(_POWERS)})?(?P<close>[-)]?){_GAP}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?){_FLAG}"
 )
 # The digits as each decimal mark allows them. Groups of two are the Indian way with thousands.
 _DIGITS = {
@@ -97,7 +98,7 @@ def _parsed(cells: Cells, name: str, text: pa.Array, codes: Ints, options: ReadO
         return np.asarray(pc.if_else(absent, None, text).cast(pa.float64()), dtype=float)
     parts = _parts(text)
     fits = _fits(parts["digits"])
-    mark = options.decimal or _decimal_mark(cells, parts["digits"], fits)
+    mark = options.decimal or _decimal_mark(cells, parts, fits)
     if mark is None:
         refuse(matching(parts["digits"], ".*[.,].*"), "may have decimals or thousands. Give --decimal '.' or ','.")
     mark = str(mark)
@@ -137,7 +138,7 @@ def _fits(digits: pa.Array) -> dict[str, Bools]:
 
 def _parts(text: pa.Array) -> dict[str, pa.Array]:
     """The groups of `NUMBER`, empty where a cell is no number. Thousands marks but points and commas become `_`."""
-    found = pc.extract_regex(text, f"^{NUMBER}$")
+    found = pc.extract_regex(pc.utf8_normalize(text, "NFKC"), f"^{NUMBER}$")  # such as full-width digits
     parts = {item.name: part.fill_null("") for item, part in zip(found.type, found.flatten(), strict=True)}
     return parts | {"digits": pc.replace_substring_regex(parts["digits"], "[^0-9.,]", "_")}
 
@@ -156,12 +157,14 @@ def _values(parts: dict[str, pa.Array], readable: Bools, mark: str) -> Floats:
     return values
 
 
-def _decimal_mark(cells: Cells, digits: pa.Array, fits: dict[str, Bools]) -> str | None:
+def _decimal_mark(cells: Cells, parts: dict[str, pa.Array], fits: dict[str, Bools]) -> str | None:
     """From the column's own cells; where all are like 1,234, from the rest of the file. None if nothing decides."""
-    votes = {mark: (fits[mark] & ~fits[other]).sum() for mark, other in _OTHER.items()}
+    digits, scientific = parts["digits"], matching(parts["exponent"], ".+")
+    marked = {mark: fits[mark] & matching(digits, f".*[{mark}].*") for mark in _OTHER}
+    votes = {mark: (fits[mark] & ~fits[other] | marked[mark] & scientific).sum() for mark, other in _OTHER.items()}
     if any(votes.values()):
         return max(votes, key=lambda mark: votes[mark])
-    used = [mark for mark in _OTHER if (matching(digits, f".*[{mark}].*") & fits[mark]).any()]
+    used = [mark for mark in _OTHER if marked[mark].any()]
     if len(used) != 1:
         return None if used else "."
     (mark,) = used

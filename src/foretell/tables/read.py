@@ -14,13 +14,14 @@ from foretell.tables.cells import Cells, Journal
 from foretell.tables.columns import Numbers, read_numbers
 from foretell.tables.future import implied_steps, with_future
 from foretell.tables.grid import lay_out
+from foretell.tables.ids import series_of
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.markers import without_markers
 from foretell.tables.merging import merge_duplicates
 from foretell.tables.native import native_of
 from foretell.tables.opening.sources import open_cells
 from foretell.tables.options import ROLES, ReadOptions
-from foretell.tables.roles import series_of, with_roles
+from foretell.tables.roles import with_roles
 from foretell.tables.rows import Rows, rows_of
 from foretell.tables.seasons import infer_seasons
 from foretell.tables.shapes import time_down

@@ -1,9 +1,10 @@
-"""Tables whose time runs across the header, turned so that it runs down."""
+"""Tables of other shapes, turned or cut so that one time runs down them."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -16,7 +17,7 @@ from foretell.tables.numbers import blank, is_numeric
 from foretell.tables.opening.kinds import kind_of
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import looks_dated
-from foretell.tables.times.finding import time_columns, whole_numbers
+from foretell.tables.times.finding import holds_dates, time_columns, whole_numbers
 from foretell.tables.times.formats import month_numbers
 from foretell.tables.words import PART_NAMES, TOTAL
 
@@ -40,12 +41,26 @@ def time_down(cells: Cells, options: ReadOptions, journal: Journal) -> Turned:
         if len(periods) < max(2, len(names) / 3) or any(cells.lookup(name) in periods for name in options.named):
             continue
         labels = names[: names.index(next(iter(periods)))]
+        labels = labels or [name for name in names if name not in periods and not is_numeric(cells, name, options)]
         if turned := turn(cells, labels, periods, options):
             journal.decisions["layout"] = layout
-            if skipped := [name for name in names[len(labels) :] if name not in periods and name not in options.named]:
+            if skipped := [name for name in names if name not in periods and name not in (*labels, *options.named)]:
                 journal.note(f"Skipped the columns that are no period: {listed(skipped, 6)}.")
             return turned
-    return cells, options
+    return _one_of_several(cells, options, journal), options
+
+
+def _one_of_several(cells: Cells, options: ReadOptions, journal: Journal) -> Cells:
+    """Of tables side by side, each under a time column of the same name, the one with the named columns."""
+    names = list(cells.columns)
+    starts = [0, *(at for at, name in enumerate(names) if re.fullmatch(rf"{re.escape(names[0])} \(\d+\)", name))]
+    if len(starts) == 1 or not holds_dates(cells, names[0]):
+        return cells
+    blocks = [names[start:stop] for start, stop in pairwise([*starts, len(names)])]
+    block = next((block for block in blocks if any(cells.lookup(name) in block for name in options.target)), blocks[0])
+    journal.note(f"{cells.source} has {len(blocks)} tables side by side. Read the one of {listed(block[1:], 5)}.")
+    columns = zip([names[0], *block[1:]], block, strict=True)
+    return replace(cells, columns={name: cells.columns[own] for name, own in columns})
 
 
 def _months_among(names: list[str]) -> Periods:
@@ -119,13 +134,14 @@ def _series_by_periods(cells: Cells, labels: list[str], periods: Periods, option
 
 
 def _row_names(cells: Cells, labels: list[str], options: ReadOptions) -> tuple[str, ...]:
-    """The first column that tells the rows apart, text before numbers; else the fewest from the left that do."""
+    """The first column that tells the rows apart, or else the fewest from the left that do; text before numbers."""
     codes = {name: distinct(as_text(cells.columns[name]))[1] for name in labels}
-    varied = [name for name in labels if codes[name].max() > 0 and not matching(as_text(cells.columns[name]), "").any()]
-    singles = [(name,) for name in sorted(labels, key=lambda name: is_numeric(cells, name, options))]
-    for names in (*singles, *(tuple(varied[:count]) for count in range(2, len(varied) + 1))):
-        if len(np.unique(np.column_stack([codes[name] for name in names]), axis=0)) == len(cells):
-            return names
+    texts = [name for name in labels if not is_numeric(cells, name, options)]
+    for columns in (texts, labels):
+        varied = [name for name in columns if codes[name].max() > 0]
+        for names in (*((name,) for name in columns), *(varied[:count] for count in range(2, len(varied) + 1))):
+            if len(np.unique(np.column_stack([codes[name] for name in names]), axis=0)) == len(cells):
+                return tuple(names)
     return ()
 
 

@@ -31,7 +31,7 @@ PART_NAMES = {
     "week": _set("week wk kw woche semaine semana settimana 周 週"),
     "day": _set("day days dy dd tag jour día dia giorno dag 日"),
     "yearday": _set("doy dayofyear day_of_year"),
-    "hour": _set("hour hr hh hour_ending stunde heure hora ora uur 时 時 小时"),
+    "hour": _set("hour hr hh he hour_ending hourending stunde heure hora ora uur 时 時 小时"),
     "minute": _set("minute min mn minuto 分 分钟"),
     "second": _set("second sec ss sekunde seconde 秒"),
 }

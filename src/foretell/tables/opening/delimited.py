@@ -80,7 +80,7 @@ def read_delimited(data: bytes, source: str, options: ReadOptions, journal: Jour
 
 def _separator(head: str) -> str:
     """The standard library's choice, shown lines from the middle of the data without their quoted text."""
-    lines = [line for line in re.split(r"\r\n?|\n", head, maxsplit=HEAD)[:HEAD] if re.search(r"[0-9]", line)]
+    lines = [line for line in re.split(r"\r\n?|\n", head, maxsplit=HEAD)[:HEAD] if re.match(r"(?!# ).*[0-9]", line)]
     lines = lines[len(lines) * 2 // 5 :][: min(20, len(lines) // 3 + 1)]
     sample = "\n".join(re.sub(" +", " ", re.sub(r'"[^"]*"|["\']', "q", line)).strip(" ") for line in lines)
     sniffer = csv.Sniffer()

@@ -16,6 +16,7 @@ from foretell.tables.options import ReadOptions
 from foretell.tables.times.finding import is_time_name
 
 HEAD = 300  # the rows that are searched
+_COMMENT = re.compile(r"#(?![0-9]|N/A)")
 _RULER = re.compile(r"[-=_+: ]*")
 _UNITS = re.compile(r"[(\[].*[)\]]|[%°$€£].{0,3}")
 
@@ -31,10 +32,14 @@ class Header:
 
 def find_header(rows: list[Row], source: str, options: ReadOptions, journal: Journal) -> Header:
     rows = [[" ".join(cell.split()) for cell in row] for row in rows[:HEAD]]
-    profile = Profile.of(rows)
-    start = _start_of_data(rows, profile, source)
+    comments = next((index for index, row in enumerate(rows) if not _COMMENT.match(" ".join(row[:2]))), 0)
+    profile = Profile.of(rows[comments:])
+    start = comments + _start_of_data(rows[comments:], profile, source)
+    if comments:  # the last may be the header
+        first, *rest = rows[comments - 1] or [""]
+        rows[comments - 1] = rest if first == "#" and len(rest) >= len(rows[start]) else [first, *rest]
     above = [index for index in range(start) if not _RULER.fullmatch("".join(rows[index]))]
-    block = _header_rows(rows, above, profile)
+    block = _header_rows(rows, [index for index in above if index >= comments] or above[-1:], profile)
     if titles := [index for index in above if index not in block]:
         first = shortened(next(filter(None, rows[titles[0]])))
         journal.note(f"Skipped {counted(len(titles), 'line')} above the table, starting with {first!r}.")
@@ -58,8 +63,14 @@ def _start_of_data(rows: list[Row], profile: Profile, source: str) -> int:
         start -= 1
     # Periods across the top are numbers too, but they run in order, and no fuller row of names is above them.
     named = start > 0 and len({*rows[start - 1]} - {""}) >= len({*rows[start]} - {""})
-    if not named and start + 1 < len(rows) and not profile.positions("date"):
-        start += _are_periods(rows[start]) and not _are_periods(rows[start + 1])
+    if not named and not profile.positions("date") and _are_periods(rows[start]):
+        below = (index for index in filled if index > start)
+        data = next(
+            (index for index in below if profile.is_data(rows[index]) or profile.may_be_data(rows[index])), None
+        )
+        if data is None and kind_of(rows[start][0]) == "text":
+            raise DataError(f"{source} has no rows of data, only a header.")
+        start = start if data is None or _are_periods(rows[data]) else data
     return start
 
 

@@ -78,7 +78,7 @@ def _text(cell: Any) -> str:
 
 
 def _check_extent(data: bytes, source: str) -> None:
-    """The reader holds a sheet's whole rectangle, so one far cell, or one cell repeated, makes a small file a vast sheet."""
+    """The reader holds a sheet as a rectangle, which one far cell or one repeated cell can make vast."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for name in archive.namelist():
             xml = archive.read(name)

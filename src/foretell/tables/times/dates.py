@@ -91,6 +91,7 @@ def read_stamps(cells: Cells, name: str, form: str | None, preferred: str | None
     with suppress(pa.ArrowInvalid):
         if matching(text[:1], ISO).all():
             return Stamps(values=np.array(text.cast(pa.timestamp("us"))), codes=codes, form="ISO 8601")
+    text = normalised(text)
     plain = matching(text, r"-?[0-9]{1,19}(\.[0-9]+)?(e\+?[0-9]{1,2})?")
     if plain.sum() > matching(text, ".*[0-9].*").sum() / 2 and not _dotted_months(text.filter(plain)):
         numbers = pc.if_else(plain, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -185,8 +186,7 @@ def _fitting(sample: pa.Array) -> list[str]:
     return [form for form, share in shares.items() if share > (0.5 if "%d" in form else 0.7)]
 
 
-def _from_text(cells: Cells, name: str, raw: pa.Array, codes: Ints, preferred: str | None) -> tuple[str, Parsed]:
-    text = normalised(raw)
+def _from_text(cells: Cells, name: str, text: pa.Array, codes: Ints, preferred: str | None) -> tuple[str, Parsed]:
     if preferred is not None and "%" in preferred and not np.isnat((parsed := parse(text, preferred)).times).any():
         return preferred, parsed
     filled = np.flatnonzero(matching(text, ".*[0-9].*"))
@@ -194,7 +194,7 @@ def _from_text(cells: Cells, name: str, raw: pa.Array, codes: Ints, preferred: s
     forms = _fitting(text.take(filled[:: len(filled) // SAMPLE + 1]))
     in_order = "or --time none to take the rows in their order."
     if not forms:
-        guess = "%y-%m" if re.fullmatch(r"\d\d?\D\d\d?", cells.text(name, example)) else "%d/%m/%Y"
+        guess = next((form for form in ("%y-%m", "%y-%b") if not np.isnat(parse(text, form).times).any()), "%d/%m/%Y")
         raise cells.error(
             name, example, f"is not a date in a known form. Give --date-format like '{guess}', {in_order}"
         )

@@ -71,9 +71,11 @@ def part_columns(cells: Cells, names: list[str]) -> dict[str, str]:
     for name in names:
         label = re.sub(r"^#|\W+$", "", folded(name)).replace(" ", "_")
         label = "minute" if label == "mm" and "month" in parts else label
+        if re.fullmatch(r"column_[0-9]+", label):
+            label = _part_by_place(cells, name, parts)
         for part in (part for part, words in PART_NAMES.items() if label in words and part not in parts):
             values, (least, most) = whole_numbers(cells.sample(name)), _RANGES[part]
-            if ((values >= least) & (values <= most)).mean() > 0.7:
+            if ((values >= least) & (values <= most)).mean() > (0.05 if part == "year" else 0.7):
                 parts[part] = name
     return parts
 
@@ -85,6 +87,16 @@ def whole_numbers(column: pa.Array | pa.ChunkedArray) -> Ints:
     (digits,) = pc.extract_regex(text, r"^(?i:[qtmw]|qtr|week|kw)? ?(?P<n>[0-9]{1,4})(?:\.0+|[年月日时])?$").flatten()
     months = month_numbers(text)
     return np.where(months > 0, months, digits.cast(pa.int64()).fill_null(-1).to_numpy())[codes]
+
+
+def _part_by_place(cells: Cells, name: str, parts: dict[str, str]) -> str:
+    """Without names: years that repeat in the first column, then months, and days if the months repeat too."""
+    names = list(cells.columns)[:3]
+    if names[: len(parts) + 1] != [*parts.values(), name]:
+        return ""
+    firsts = np.column_stack([whole_numbers(cells.sample(column)) for column in names[: max(1, len(parts))]])
+    repeat = len(np.unique(firsts, axis=0)) < len(firsts) / 2
+    return ("year", "month", "day")[len(parts)] if repeat and 1600 < np.median(firsts[:, 0]) < 2200 else ""
 
 
 def _clock_columns(cells: Cells, free: list[str], parts: dict[str, str]) -> list[str]:

@@ -38,6 +38,8 @@ _FIELDS = {
 } | dict.fromkeys("ymdHMSV", "[0-9]{1,2}")
 _SAME = {"%B": "%b", "%I": "%H", "%e": "%d", "%-d": "%d", "%-m": "%m", "%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%A": "%a"}
 _REWRITES = (
+    (r"^(.{8,}?)(?: [-–~] | to |/)[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}.*", r"\1"),  # a period, by its start
+    (r"\*+$| ?\([a-z. ]+\)$", ""),  # marks for a footnote or an estimate
     (r"\s*(?:星期|周|週)[一二三四五六日天]|^'", ""),
     (r"(?:年 ?)?第? ?([1-4]) ?季度?", r"q\1"),
     (r"([0-9]) ?[年月] ?([0-9])", r"\1-\2"),
@@ -57,9 +59,9 @@ class Parsed:
 
 
 def normalised(text: pa.Array) -> pa.Array:
-    """Lower case, with Chinese dates and ordinals in the form of any other."""
-    text = pc.utf8_lower(text)
-    if pc.any(pc.match_substring_regex(text, "[^-0-9/:., ]|  ")).as_py():
+    """Lower case, with Chinese dates, ordinals and ranges in the form of any other date."""
+    text = pc.utf8_lower(pc.utf8_normalize(text, "NFKC"))
+    if pc.any(pc.match_substring_regex(text, "[^-0-9/:., ]|  |.{21}")).as_py():
         for pattern, replacement in _REWRITES:
             text = pc.replace_substring_regex(text, pattern, replacement)
     return pc.utf8_trim_whitespace(text)

@@ -96,8 +96,9 @@ def _in_own_offset(stamps: Stamps, offsets: Ints, journal: Journal) -> Stamps:
     last = f"UTC{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"
     if np.ptp(offsets) == 0:
         return replace(stamps, zone=last)
-    if len(np.unique(stamps.values.astype("M8[D]"))) == len(np.unique(stamps.instants)):
-        return replace(stamps, offsets=None)  # a day or more apart: the dates as written are what matters
+    order = np.argsort(stamps.instants)
+    if (np.diff(stamps.instants[order])[np.diff(offsets[order]) != 0] >= np.timedelta64(20, "h")).all():
+        return replace(stamps, offsets=None)  # the clocks change between days, so the times as written are what matters
     journal.note(f"The offset from UTC changes, so times are shown at the last, {last}. --timezone follows a zone.")
     return in_zone(stamps, last)
 
@@ -151,6 +152,8 @@ def _joined(cells: Cells, options: ReadOptions, preferred: str | None) -> Stamps
 
 def _days(numbers: dict[str, Ints]) -> Times:
     year = numbers["year"]
+    if (year < 0).mean() > 0.5:  # written once for all its rows, as in a merged cell
+        year = year[np.maximum.accumulate(np.where(year < 0, 0, np.arange(len(year))))]
     if year.max() < 100:
         year = np.where(year >= 0, full_years(year, year >= 0), -1)
     one = np.ones_like(year)
