@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 os.environ["KERAS_BACKEND"] = "jax"
 
 import keras
+import numpy as np
 from keras import layers
 
 CELLS = {"rnn": layers.SimpleRNN, "lstm": layers.LSTM, "gru": layers.GRU}
@@ -42,3 +44,14 @@ def seq2seq(window: tuple[int, int], future: tuple[int, int], targets: int = 1, 
     x = layers.Concatenate()([layers.RepeatVector(future[0])(output), given[1]])
     x = layers.LSTM(units, return_sequences=True)(x, initial_state=state)
     return keras.Model(given, layers.Dense(targets)(x))
+
+
+def windows(rows: np.ndarray, length: int) -> np.ndarray:
+    """Every run of this many rows: (runs, length, ...)."""
+    return rows[np.arange(len(rows) - length + 1)[:, None] + np.arange(length)]
+
+
+def fit(model: keras.Model, x: Any, y: np.ndarray, learning_rate: float = 1e-3, **options: int) -> keras.Model:
+    model.compile(keras.optimizers.Adam(learning_rate), "mse")
+    model.fit(x, y, verbose=0, **options)
+    return model

@@ -66,7 +66,7 @@ def test_local_stays_on_loopback_and_ends_with_the_command():
         except psutil.NoSuchProcess:
             return False
 
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 5
     while any(map(alive, started)) and time.monotonic() < deadline:
         time.sleep(0.2)
     assert not list(filter(alive, started))

@@ -14,7 +14,7 @@ from foretell.core.model import Model
 from foretell.errors import OptionError
 from foretell.evaluate.backtest import of_rehearsal, run_backtest
 from foretell.evaluate.findings import Output
-from foretell.evaluate.predictor import learn
+from foretell.evaluate.predictor import check_abilities, learn
 from foretell.evaluate.split import rolling
 from foretell.tables.options import ReadKeywords, ReadOptions
 from foretell.tables.read import read_table
@@ -43,8 +43,9 @@ def forecast(
     output = Output.of(**only(keywords, OutputKeywords))
     table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future)
     horizon = choose_horizon(horizon, table)
-    table.require_future(horizon)
     history = History.of(table.panel)
+    check_abilities(chosen, history)  # before asking for future values that the model could not use
+    table.require_future(horizon)
     with running(horizon, keywords) as task:
         rehearse = backtest or bool(output.columns)
         predictor, rehearsal = learn(chosen, history, task, rehearse=rehearse, floor=output.floor)

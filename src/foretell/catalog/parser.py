@@ -61,13 +61,12 @@ def _from_call(entry: Entry, call: ast.Call, depth: int) -> Spec:
 def _make(entry: Entry, keywords: list[ast.keyword], depth: int) -> Spec:
     found = entry.load()
     kind = type(found) if isinstance(found, Spec) else found
-    names, hints = [field.name for field in fields(kind)], get_type_hints(kind)
+    names, hints = _names(kind), get_type_hints(kind)
     given: dict[str, Any] = {}
     for keyword in keywords:
         name = keyword.arg or "**"
         if name not in names:
-            real = f"Its fields are {listed(names, 30)}." if names else "It has none."
-            raise OptionError(f"{kind.__name__} has no field {_quoted(name)}.{did_you_mean(name[:100], names)} {real}")
+            raise OptionError(f"{kind.__name__} has no field {_quoted(name)}.{_remedy(name[:100], names)}")
         if name in given:
             raise OptionError(f"{kind.__name__}: {name} is given twice. Leave one out.")
         given[name] = _value(keyword.value, f"{kind.__name__}: {name}", _holds_specs(hints[name]), depth + 1)
@@ -96,6 +95,16 @@ def _value(node: ast.expr, place: str, holds_specs: bool, depth: int) -> Any:
     if holds_specs:
         raise OptionError(f"{place} must hold models. Put a preset's name in quotes, as in 'seasonal-naive'.")
     raise OptionError(f"{place} must be a plain number, text, True, False, None or a tuple: a spec is not evaluated.")
+
+
+def _names(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind)]
+
+
+def _remedy(name: str, names: list[str]) -> str:
+    if "training" in names and name in _names(CLASSES["Training"].load()):
+        return f" Put it in training=Training({name}=...)."
+    return f"{did_you_mean(name, names)} Its fields are {listed(names, 30)}." if names else " It has none."
 
 
 def _holds_specs(hint: Any) -> bool:

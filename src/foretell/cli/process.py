@@ -39,9 +39,19 @@ def leave(status: int) -> NoReturn:
 def _listen(listener: socket.socket) -> None:
     while (number := listener.recv(1)[0]) not in _STOPS:
         pass
-    for path in list(unfinished):
-        with suppress(OSError):
-            path.unlink()
-    with suppress(OSError):
+    try:
+        for path in list(unfinished):
+            with suppress(OSError):
+                path.unlink()
+        _end_children()
         os.write(2, _CLEAR_BAR_AND_SHOW_CURSOR * os.isatty(2))
-    os._exit(128 + number)
+    finally:
+        os._exit(128 + number)
+
+
+def _end_children() -> None:
+    """Only Ray starts any, and it brings psutil. Left to themselves, its agents would stay for another minute."""
+    if psutil := sys.modules.get("psutil"):
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import final
 
 from foretell.core.task import Done, Item, Progress, silent
@@ -48,7 +48,10 @@ class Threads:
             self._slots.release()  # a job that waits for others lends them its core
         pool = ThreadPoolExecutor(self._workers)
         try:
-            return list(pool.map(run, items))
+            jobs = [pool.submit(run, item) for item in items]
+            for job in as_completed(jobs):
+                job.result()  # a failure is raised at once, not when its turn comes
+            return [job.result() for job in jobs]
         except BaseException:
             if not nested:
                 self._stopped.set()

@@ -13,6 +13,8 @@ from foretell.evaluate.metrics import group_means
 from foretell.evaluate.predictor import Point
 
 LEAST_GAIN = 0.02
+# A lead that needs no test. A random walk can seem to keep a drift for long, so naive is the harder to be sure of.
+BEYOND_LUCK = {"naive": 0.6, "seasonal-naive": 0.35}
 _T_95 = (6.31, 2.92, 2.35, 2.13, 2.02, 1.94, 1.89, 1.86)  # one-sided, by degrees of freedom
 
 
@@ -62,4 +64,4 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     leads = leads[~np.isnan(leads)]
     threshold = _T_95[min(len(leads) - 2, len(_T_95) - 1)] + 0.7  # about the 1% level, once there are several
     clear = len(leads) > 1 and leads.mean() > threshold * leads.std(ddof=1) / np.sqrt(len(leads))
-    return Verdict("better" if clear or gains[rival] > 0.6 else "unsure", error, gains, rival)
+    return Verdict("better" if clear or gains[rival] > BEYOND_LUCK[rival] else "unsure", error, gains, rival)
