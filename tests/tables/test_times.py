@@ -79,6 +79,18 @@ def test_dates_as_people_write_them(read, freq, form):
         (["2019", "2020*", "2021 (est.)"], "2019-01-01", "yearly"),
         (["2024-01-01/2024-01-07", "2024-01-08/2024-01-14"], "2024-01-01", "weekly"),
         ([f"13.01.2024 0{hour}:00 - 13.01.2024 0{hour + 1}:00" for hour in range(3)], "2024-01-13", "hourly"),
+        *(
+            ([form.format(2020 + n // 4, n % 4 + 1) for n in range(6)], "2020-01-01", "quarterly")
+            for form in ("{}.{}", "{}{}", "{}:0{}")
+        ),
+        (["2020.08", "2020.09", "2020.1", "2020.11", "2020.12", "2021.01"], "2020-08-01", "monthly"),
+        (["Mo, 29.01.2024", "Di, 30.01.2024", "Mi, 31.01.2024"], "2024-01-29", "daily"),
+        (["lundi 29 janvier 2024", "mardi 30 janvier 2024", "mercredi 31 janvier 2024"], "2024-01-29", "daily"),
+        (["2024/1/3 上午 11:00:00", "2024/1/3 下午 12:00:00", "2024/1/3 下午 01:00:00"], "2024-01-03 11:00", "hourly"),
+        (dates("2024-01-03", 3, "h", "%a %b %d %H:%M:%S %Y"), "2024-01-03", "hourly"),
+        (dates("2024-01-03", 3, "h", "%d/%b/%Y:%H:%M:%S"), "2024-01-03", "hourly"),
+        (dates("2024-01-01", 72, "h", "%d.%m.%Y %H:%M"), "2024-01-01", "hourly"),
+        (dates("2024-01-01", 72, "h", "%m/%d/%Y %H:%M"), "2024-01-01", "hourly"),
         (["45292", "45293", "45294"], "2024-01-01", "daily"),
         (["1704067200", "1704070800", "1704074400"], "2024-01-01", "hourly"),
         (["1704067200000", "1704153600000", "1704240000000"], "2024-01-01", "daily"),
@@ -86,7 +98,7 @@ def test_dates_as_people_write_them(read, freq, form):
     ],
 )
 def test_other_ways_to_write_a_time(read, cells, first, name):
-    table = read(csv(cells))
+    table = read(csv(cells, header="date;sales", separator=";"))
     assert (times_of(table)[0], table.panel.calendar.name) == (pd.Timestamp(first), name)
     assert len(values_of(table)) == len(cells)
 

@@ -53,7 +53,7 @@ COLUMNS = _options(
 )
 READING = _options(
     "Reading (worked out from the file unless given)",
-    sheet=(str, "NAME", "The sheet of a workbook."),
+    sheet=(str, "NAME", "The sheet of a workbook, or the key of a table in JSON."),
     encoding=(str, "NAME", "Such as utf-8, cp1252 or gbk."),
     separator=(str, "CHAR", "Such as ',', ';' or 'tab'."),
     decimal=(str, "CHAR", "The decimal mark, '.' or ','."),

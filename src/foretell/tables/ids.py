@@ -13,7 +13,7 @@ from foretell.core.arrays import Ints
 from foretell.tables.cells import Cells, as_text, distinct, is_text, matching, unguarded, words_of
 from foretell.tables.numbers import is_numeric
 from foretell.tables.options import ReadOptions
-from foretell.tables.times.dates import Stamps
+from foretell.tables.times.dates import Stamps, evenness
 from foretell.tables.words import CUSTOMARY, ID_NAMES
 
 
@@ -29,6 +29,7 @@ def id_columns(cells: Cells, free: list[str], stamps: Stamps | None, options: Re
     named = [name for name in free if _is_id_name(name)][:8]
     texts = [name for name in free[:30] if is_text(cells.columns[name]) and not is_numeric(cells, name, options)]
     labels = sorted(dict.fromkeys(named + texts), key=lambda name: name in options.static)[:8]
+    labels.sort(key=lambda name: bool(matching(as_text(cells.sample(name)), "").any()))  # a blank names no series
     if stamps is None:
         return tuple(name for name in labels if _in_blocks(cells, name))[:1]
     if len(stamps.values) < 0.97 * len(cells):
@@ -117,7 +118,9 @@ def _evens_out(cells: Cells, name: str, stamps: Stamps) -> bool:
     times = stamps.instants.astype(np.int64)[stamps.codes]
     order = np.lexsort((times, codes))
     within = np.diff(times[order])[np.diff(codes[order]) == 0]
-    return odd(within) < min(odd(np.diff(np.sort(times))), 0.3 * len(within))
+    # Years that end in June and years that start in January are about half a year apart, but on no one grid.
+    interleaved = not odd(within) and stamps.dated and evenness(stamps.values) < 0.9
+    return interleaved or odd(within) < min(odd(np.diff(np.sort(times))), 0.3 * len(within))
 
 
 def _combined(parts: list[Ints]) -> Ints:

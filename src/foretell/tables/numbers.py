@@ -19,7 +19,7 @@ _UNIT = r"%|％|‰|° ?[CF]?|℃|[kMG]?Wh?|[kcm]m|k?g|pcs|units?"
 _POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "万": 4, "萬": 4, "亿": 8, "億": 8, "万亿": 12}
 _GAP = "[ \u00a0\u202f\u2009]"
 _SIGN = "[-+−–]"
-_FLAG = r"(?:\*| [bdepru]| ?\([a-zA-Z]\))?"  # a statistics office's mark for provisional, revised and the like
+_FLAG = r"(?:\*| [bdepru]{1,3}| ?\([a-zA-Z]\))?"  # a statistics office's mark for provisional, revised and the like
 NUMBER = (
     rf"'?(?P<below><)?(?P<before>{_SIGN}?\(?){_GAP}*(?P<currency>{_CURRENCY})?{_GAP}*(?P<sign>\(?{_SIGN}?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|['’][0-9]{{3}}|{_GAP}[0-9]{{3}})*)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"

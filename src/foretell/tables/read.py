@@ -21,6 +21,7 @@ from foretell.tables.merging import merge_duplicates
 from foretell.tables.native import native_of
 from foretell.tables.opening.sources import open_cells
 from foretell.tables.options import ROLES, ReadOptions
+from foretell.tables.outlines import spelled_out
 from foretell.tables.roles import with_roles
 from foretell.tables.rows import Rows, rows_of
 from foretell.tables.seasons import infer_seasons
@@ -49,7 +50,7 @@ def read_table(
     journal = Journal(list(opened.journal.notes), dict(opened.journal.decisions))
     asked = opened.options if like is None else like.options.overlaid(opened.options)
 
-    cells, options = time_down(opened.cells, asked, journal)
+    cells, options = time_down(spelled_out(opened.cells, asked, journal), asked, journal)
     options = replace(options, time=time_columns(cells, options))
     cells, stamps = read_times(cells, options, journal, like.date_format if like else None)
     options = with_roles(cells, stamps, options, opened.future, every_column, like, journal)

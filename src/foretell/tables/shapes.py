@@ -17,14 +17,14 @@ from foretell.tables.numbers import blank, is_numeric
 from foretell.tables.opening.kinds import kind_of
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import looks_dated
-from foretell.tables.times.finding import holds_dates, time_columns, whole_numbers
+from foretell.tables.times.finding import CLOCK_TIME, holds_dates, time_columns, whole_numbers
+from foretell.tables.times.fiscal import span_starts
 from foretell.tables.times.formats import month_numbers
-from foretell.tables.words import PART_NAMES, TOTAL
+from foretell.tables.words import PART_NAMES, TOTAL, YEAR
 
 Periods: TypeAlias = dict[str, str]  # by a column's name, its period as a cell of a time column would have it
 Turned: TypeAlias = tuple[Cells, ReadOptions]
 
-_YEAR = "(?:1[6-9]|2[01])[0-9]{2}"
 _FEWEST_STEPS = 6  # columns such as V2, V3 and so on that make a row a series
 
 
@@ -35,6 +35,7 @@ def time_down(cells: Cells, options: ReadOptions, journal: Journal) -> Turned:
     layouts = (
         ("a row for each year, and a column for each month or quarter", _months_among(names), _years_by_months),
         ("a row for each month, and a column for each year", dates, _months_by_years),
+        ("a row for each day, and a column for each time of day", _clocks_among(names), _days_by_hours),
         ("a row for each series", dates if len(dates) >= len(steps) else steps, _series_by_periods),
     )
     for layout, periods, turn in layouts:
@@ -76,12 +77,16 @@ def _months_among(names: list[str]) -> Periods:
     return {name: f"{number:02}" for name, number in numbers.items()} if named or len(numbers) == 12 else {}
 
 
+def _clocks_among(names: list[str]) -> Periods:
+    return {name: name for name in names if re.fullmatch(CLOCK_TIME, name)}
+
+
 def _dates_among(names: list[str]) -> Periods:
     """R writes a year as X1960, and the World Bank as 1960 [YR1960]."""
     plain = {
         name: re.sub(r"^(?:[XYy]|YR)(?=[12]\d{3})| \[YR\d{4}\]$|(?<=^\d{4})(?:\.0|年)$", "", name) for name in names
     }
-    packed = {name: text for name, text in plain.items() if re.fullmatch(_YEAR + "([01][0-9]([0-3][0-9])?)?", text)}
+    packed = {name: text for name, text in plain.items() if re.fullmatch(YEAR + "([01][0-9]([0-3][0-9])?)?", text)}
     written = {name: text for name, text in plain.items() if kind_of(text) == "date"}
     return written if len(written) > len(packed) and looks_dated(pa.array(list(written.values()))) else packed
 
@@ -95,14 +100,25 @@ def _steps_among(names: list[str]) -> Periods:
 
 
 def _years_by_months(cells: Cells, labels: list[str], months: Periods, options: ReadOptions) -> Turned | None:
-    year = next((name for name in labels if mostly(as_text(cells.sample(name)), _YEAR + "年?")), None)
-    if year is None:
+    part = "quarter" if "Q1" in months.values() else "month"
+
+    def holds_years(name: str) -> bool:
+        spans = part == "month" and (span_starts(cells.sample(name)) > 0).mean() > 0.5
+        return bool(spans or mostly(as_text(cells.sample(name)), YEAR + "年?"))
+
+    if (year := next(filter(holds_years, labels), None)) is None:
         return None
-    years = pc.utf8_lower(as_text(cells.columns[year]))
-    long = _melted(cells.take(np.flatnonzero(~matching(years, TOTAL))), labels, months, "time", options)
-    years = pc.utf8_rtrim(as_text(long.columns.pop(year)), "年")
-    long.columns["time"] = pa.chunked_array([pc.binary_join_element_wise(years, as_text(long.columns["time"]), "-")])
-    return long, replace(options, time=("time",))
+    totals = matching(pc.utf8_lower(as_text(cells.columns[year])), TOTAL)
+    long = _melted(cells.take(np.flatnonzero(~totals)), labels, months, part, options)
+    long.columns["year"] = long.columns.pop(year)
+    # In the order of reading, which shows a year that starts in another month than January.
+    return long.take(np.argsort(long.lines, kind="stable")), replace(options, time=("year", part))
+
+
+def _days_by_hours(cells: Cells, labels: list[str], clocks: Periods, options: ReadOptions) -> Turned | None:
+    if (day := next((name for name in labels if holds_dates(cells, name)), None)) is None:
+        return None
+    return _melted(cells, labels, clocks, "clock", options), replace(options, time=(day, "clock"))
 
 
 def _months_by_years(cells: Cells, labels: list[str], years: Periods, options: ReadOptions) -> Turned | None:

@@ -13,15 +13,16 @@ MISSING = _set(
     "#n/a #na #nv #n/d #value! #div/0! #ref! #num! #null! #name? #wert!"
 ) | {"", "no data", "not available"}
 
+YEAR = "(?:1[6-9]|2[01])[0-9]{2}"
 TOTAL = (
-    r"(.*\b)?((sub|grand ?)?totals?|totale|totaal|totaux|sum|summe|somme|suma|soma|gesamt\w*|insgesamt|ytd"
+    r"(.*\b)?((sub|grand ?)?totals?|totale|totaal|totaux|sum|summe|somme|suma|soma|gesamt\w*|insgesamt|ytd|annual|m13"
     r"|average|avg|mean|median|min|max|minimum|maximum|count|mittelwert|moyenne|promedio)\b.*"
     r"|.*(合计|总计|小计|合計|總計|平均).*"
 )
 
 DATE_NAMES = _set(
     "date dates datetime timestamp time ds dt ts epoch unix period periode période periodo período datum zeit "
-    "zeitpunkt zeitstempel fecha data tijd temps 日期 时间 時間 交易日期 年月 日付"
+    "zeitpunkt zeitstempel fecha data tijd temps 日期 时间 時間 交易日期 年月 日付 yyyymm"
 )
 STEP_NAMES = _set("step t timestep time_step time_idx tick")
 PART_NAMES = {
@@ -43,6 +44,13 @@ ID_NAMES = _set(
 )
 COUNTER_NAMES = _set("index no no. nr # row rownames instant id 序号") | {"column 1", "unnamed: 0"}
 CUSTOMARY = (("unique_id", "ds", "y"), ("item_id", "timestamp", "target"))  # Nixtla's and AutoGluon's id, time, target
+
+WEEKDAYS = (
+    "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag"
+    "|lun|mar|mer|jeu|ven|sam|dim|lundi|mardi|mercredi|jeudi|vendredi|samedi|dimanche"
+    "|lunes|martes|miércoles|jueves|viernes|sábado|domingo|(?:lune|marte|mercole|giove|vener)dì|sabato|domenica"
+    "|(?:segunda|terça|quarta|quinta|sexta)-feira|(?:maan|dins|woens|donder|vrij|zater|zon)dag"
+)
 
 _MONTHS = (
     "january januar jänner janvier enero gennaio janeiro januari",

@@ -107,7 +107,8 @@ def _names(block: dict[int, Row], profile: Profile, options: ReadOptions, journa
     def merit(number: int) -> tuple[int, ...]:
         row = block[number]
         cells = {row[at] for at in profile.usual if at < len(row) and row[at] and not _UNITS.fullmatch(row[at])}
-        return len(cells), len(asked & set(map(folded, row))), any(map(is_time_name, row[:2])), number
+        words = [kind_of(cell) for cell in cells].count("text")
+        return len(cells), len(asked & set(map(folded, row))), words, any(map(is_time_name, row[:4])), number
 
     best = max(block, key=merit)
     names = list(block[best])

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Literal, TypeAlias, final
 
 from foretell.tables.numbers import NUMBER
-from foretell.tables.words import MISSING, MONTHS
+from foretell.tables.words import MISSING, MONTHS, YEAR
 
 Kind: TypeAlias = Literal["blank", "date", "number", "text"]
 Row: TypeAlias = list[str]
@@ -69,8 +69,11 @@ class Profile:
 
     def is_data(self, row: Row) -> bool:
         dates, numbers = self._found(row, "date"), self._found(row, "number")
-        if dates:
-            return "date" in dates and ("number" in numbers or not numbers)
+        if dates:  # a statistics office may list the years before the months
+            dated = "date" in dates or (
+                0 in self.positions("date") and re.fullmatch(YEAR, "".join(row[:1])) is not None
+            )
+            return dated and ("number" in numbers or not numbers)
         labelled = self.usual.get(min(self.usual, default=0)) == "text"
         leads = numbers[:1] == ["number"] or (numbers[:1] == ["blank"] and labelled)
         return leads and numbers.count("number") > numbers.count("text") + numbers.count("date")

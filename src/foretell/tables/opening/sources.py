@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import io
-import json
 import os
 import re
 import sys
@@ -13,7 +12,6 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
 from foretell.errors import DataError, OptionError, did_you_mean, listed
@@ -21,12 +19,12 @@ from foretell.tables.cells import Cells, Journal, named_columns, shortened
 from foretell.tables.native import columns_of
 from foretell.tables.opening.body import cells_of_grid
 from foretell.tables.opening.delimited import as_utf8, read_delimited
+from foretell.tables.opening.json_text import table_in_json
 from foretell.tables.opening.workbooks import read_workbook
 from foretell.tables.options import ReadOptions
 
 # An archive may expand to this many bytes, or to this many times its own size if that is more.
 FREE_EXPANSION, EXPANSION_RATIO = 100_000_000, 50
-_NOT_SPACE = re.compile(r"\S")
 _DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
 
 
@@ -81,8 +79,8 @@ def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal
         raise
     except _DAMAGED as error:
         raise DataError(f"{source} is a damaged or locked archive ({error}). Fetch or save it again.") from None
-    if options.sheet is not None:
-        raise OptionError(f"--sheet is for workbooks, and {source} is not one.")
+    if options.sheet is not None and not re.match(rb"[^\w{]*\{", data[:100]):
+        raise OptionError(f"--sheet is for workbooks and JSON objects, and {source} is neither.")
     if data.startswith(b"PAR1"):
         return _read_parquet(data, source, journal)
     if not data or data.isspace():
@@ -151,31 +149,8 @@ def _read_parquet(data: bytes, source: str, journal: Journal) -> Cells:
 
 
 def _read_json(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
-    decoder, text, position, values = json.JSONDecoder(), data.decode(), 0, []
-    try:
-        while found := _NOT_SPACE.search(text, position):  # JSON lines are several values in a row
-            value, position = decoder.raw_decode(text, found.start())
-            values.append(value)
-        content = _table_in(values[0] if len(values) == 1 else values)
-    except json.JSONDecodeError as error:
-        cell = text[error.pos : error.pos + 20]
-        raise DataError(f"{source}, line {error.lineno}: {cell!r} is not JSON ({error.msg}). Correct it.") from None
-    except (RecursionError, ValueError, TypeError) as error:
-        raise DataError(f"{source} is JSON, but not a table ({error}). Give a list of records.") from None
+    content = table_in_json(data.decode(), source, options.sheet)
     if isinstance(content, list) and content and all(isinstance(row, list) for row in content):
         rows = [["" if cell is None else str(cell) for cell in row] for row in content]
         return cells_of_grid(rows, Cells(source, {}, from_text=True), options, journal)
     return _from_memory(content, source)
-
-
-def _table_in(content: Any) -> Any:
-    """Records or rows, alone or as the longest such list in an object; or columns, in any of pandas' ways."""
-    if isinstance(content, list):
-        return pd.json_normalize(content) if all(isinstance(row, dict) for row in content) else content
-    if {"columns", "data"} <= content.keys():
-        return pd.DataFrame(content["data"], content.get("index"), content["columns"])
-    items = list(content.values())
-    if lists := [item for item in items if isinstance(item, list) and item and isinstance(item[0], dict | list)]:
-        return _table_in(max(lists, key=len))
-    frame = pd.DataFrame(content) if any(isinstance(item, dict | list) for item in items) else pd.Series(content)
-    return frame.reset_index(drop=True) if "0" in frame.index else frame

@@ -16,7 +16,7 @@ from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import DAY, SECOND, Calendar, Times
 from foretell.tables.cells import SAMPLE, Cells, as_text, distinct, is_temporal, matching, words_of
 from foretell.tables.times.formats import NOT_A_TIME, Parsed, normalised, parse
-from foretell.tables.words import PART_NAMES, STEP_NAMES
+from foretell.tables.words import PART_NAMES, STEP_NAMES, YEAR
 
 ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
 _FORMATS = (
@@ -92,6 +92,11 @@ def read_stamps(cells: Cells, name: str, form: str | None, preferred: str | None
         if matching(text[:1], ISO).all():
             return Stamps(values=np.array(text.cast(pa.timestamp("us"))), codes=codes, form="ISO 8601")
     text = normalised(text)
+    if _numbered_quarters(text):
+        form = "%Y%q" if matching(text, "[0-9]{5}").any() else "%Y.%q"
+        return Stamps(values=parse(text, form).times, codes=codes, form=form)
+    if matching(text, r"[0-9]{4}\.0[1-9]").any():  # kept as a number, October's 2020.10 has lost its zero
+        text = pc.replace_substring_regex(text, r"^([0-9]{4}\.1)$", r"\10")
     plain = matching(text, r"-?[0-9]{1,19}(\.[0-9]+)?(e\+?[0-9]{1,2})?")
     if plain.sum() > matching(text, ".*[0-9].*").sum() / 2 and not _dotted_months(text.filter(plain)):
         numbers = pc.if_else(plain, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -103,9 +108,12 @@ def read_stamps(cells: Cells, name: str, form: str | None, preferred: str | None
 
 def evenness(times: Times) -> float:
     """The share of a regular grid that the distinct days fill."""
-    days = np.unique(times[~np.isnat(times)].astype("M8[D]"))
+    times = np.unique(times[~np.isnat(times)])
+    days = np.unique(times.astype("M8[D]"))
     if len(days) < 2:
         return 1.0
+    if len(times) > 2 * len(days):  # readings by the hour are taken day after day, and not on one day of each month
+        return len(days) / float((days[-1] - days[0]).astype(np.int64) + 1)
     steps = np.diff((days.astype("M8[M]") if _one_a_month(days) else days).astype(np.int64))
     return float(min(1.0, np.quantile(steps, 0.25, method="lower") / steps.mean()))
 
@@ -134,6 +142,12 @@ def in_zone(stamps: Stamps, zone: str) -> Stamps:
     local = pd.DatetimeIndex(stamps.instants, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()
     offsets = np.where(np.isnat(local), 0, (local - stamps.instants).astype(np.int64))
     return replace(stamps, values=local, offsets=offsets, zone=zone)
+
+
+def _numbered_quarters(text: pa.Array) -> bool:
+    """2020.1, 2020:01 and 20201 are quarters if they start over after the fourth."""
+    quarters = matching(text, YEAR + r"(\.|:0?)?[1-4]")
+    return bool(quarters.sum() > 4 and (quarters == matching(text, ".*[0-9].*")).all())
 
 
 def _dotted_months(text: pa.Array) -> bool:

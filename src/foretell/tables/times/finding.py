@@ -13,13 +13,16 @@ from foretell.tables.cells import Cells, as_text, distinct, folded, is_temporal,
 from foretell.tables.numbers import is_numeric
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import evenness, looks_dated, read_stamps
-from foretell.tables.times.formats import month_numbers
-from foretell.tables.words import DATE_NAMES, PART_NAMES, STEP_NAMES, TIME_NAMES
+from foretell.tables.times.fiscal import span_starts
+from foretell.tables.times.formats import month_numbers, normalised
+from foretell.tables.words import DATE_NAMES, PART_NAMES, STEP_NAMES, TIME_NAMES, YEAR
 
 CLOCK_TIME = r"(?i)[0-9]{1,2}(:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?|\.[0-9]{2}\.[0-9]{2}|h[0-9]{2}| ?[ap]m)( ?[-+a-z].*)?"
+BARE_CLOCK = r"([01][0-9]|2[0-4])(?:([0-5][0-9])([0-5][0-9])| ?- ?[0-2][0-9])"  # 133000, or the hour 13 - 14
 _DATE_LIKE = r".*[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}.*"
 _RANGES = {"year": (0, 9999), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
 _RANGES |= {"yearday": (1, 366), "hour": (0, 2400), "minute": (0, 59), "second": (0, 60)}
+_MARKED = {"month": "M[01][0-9]", "quarter": "Q0?[1-4]"}
 _UNDER_A_YEAR = (("month", "day"), ("yearday",), ("month",), ("week",), ("quarter",))
 
 
@@ -38,7 +41,9 @@ def time_columns(cells: Cells, options: ReadOptions) -> tuple[str, ...]:
     parts = part_columns(cells, free)
     clock = _clock_columns(cells, free, parts)
 
-    dated = sorted((name for name in free if holds_dates(cells, name)), key=lambda name: not is_time_name(name))
+    year = parts.get("year") if "month" in parts else None  # which may look like a date by itself, as 2023-24 does
+    dated = [name for name in free if name != year and holds_dates(cells, name)]
+    dated.sort(key=lambda name: not is_time_name(name))
     if dated:
         # The date of an export is the same on every row.
         name = next((name for name in dated if clock or len(pc.unique(cells.sample(name))) > 1), dated[0])
@@ -73,8 +78,12 @@ def part_columns(cells: Cells, names: list[str]) -> dict[str, str]:
         label = "minute" if label == "mm" and "month" in parts else label
         if re.fullmatch(r"column_[0-9]+", label):
             label = _part_by_place(cells, name, parts)
+        if label in DATE_NAMES:  # as in a column `period` of M01 to M12
+            label = next((part for part, form in _MARKED.items() if mostly(as_text(cells.sample(name)), form)), label)
         for part in (part for part, words in PART_NAMES.items() if label in words and part not in parts):
             values, (least, most) = whole_numbers(cells.sample(name)), _RANGES[part]
+            if part == "year":
+                values = np.maximum(values, span_starts(cells.sample(name)))
             if ((values >= least) & (values <= most)).mean() > (0.05 if part == "year" else 0.7):
                 parts[part] = name
     return parts
@@ -105,16 +114,26 @@ def _clock_columns(cells: Cells, free: list[str], parts: dict[str, str]) -> list
         # Further right, a column of clock times is something like the time of sunrise.
         if (named or position < 3) and is_text(cells.columns[name]) and mostly(cells.sample(name), CLOCK_TIME):
             return [name]
+        if (named or folded(name) == "hours") and position and _is_bare_clock(cells, name):
+            return [name]
     return [parts[part] for part in ("hour", "minute", "second") if part in parts and "hour" in parts]
+
+
+def _is_bare_clock(cells: Cells, name: str) -> bool:
+    """Clock times written as digits are whole minutes and come again each day, unlike amounts and packed dates."""
+    text = as_text(cells.sample(name))
+    fits = mostly(text, BARE_CLOCK) and mostly(text, ".*00|.*-.*")
+    return fits and 1 < len(distinct(cells.columns[name])[0]) <= len(cells) / 2
 
 
 def _numbers_are_times(cells: Cells, name: str, options: ReadOptions, first: bool) -> bool:
     """A column of plain numbers is the time by its name, or by coming first and running evenly like dates."""
     named = folded(name) in TIME_NAMES | STEP_NAMES or (first and bool(DATE_NAMES.intersection(words_of(name))))
     hinted = named or is_time_name(name)
-    if len(cells.columns) < 2 or not (hinted or first):
+    text = as_text(cells.sample(name))
+    if len(cells.columns) < 2 or not (hinted or first or mostly(text, YEAR + "[01][0-9][0-3][0-9]")):
         return False
-    if not mostly(as_text(cells.sample(name)), r"-?[0-9]+(\.[0-9]+)?(e\+?[0-9]+)?"):
+    if not mostly(normalised(text), r"-?[0-9]+(\.[0-9]+)?(e\+?[0-9]+)?"):
         return False
     stamps = read_stamps(cells, name, options.date_format)
     steps = np.diff(np.unique(stamps.values[~np.isnan(stamps.values)])).astype(float)

@@ -15,7 +15,7 @@ from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import HOUR, SECOND, Times, weekday_of
 from foretell.errors import OptionError
 from foretell.tables.cells import flags, matching
-from foretell.tables.words import MONTHS
+from foretell.tables.words import MONTHS, WEEKDAYS
 
 NOT_A_TIME = np.datetime64("NaT", "us")
 _ZONE = r"(?P<z>z|(?:utc|gmt)? ?[-+][0-9]{2}(?::?[0-9]{2})?|utc|gmt)"
@@ -23,12 +23,12 @@ CLOCK = (
     r"(?P<H>[0-9]{1,2})(?:[:.h](?P<M>[0-9]{2})(?:[:.](?P<S>[0-9]{2})(?:[.,](?P<f>[0-9]{1,9}))?)?)?"
     rf" ?(?P<p>[ap]\.?m\.?)? ?{_ZONE}? ?(?:[a-z]{{1,3}}t|mes?z|uhr)?"
 )
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_WEEKDAY = rf"(?:(?:{WEEKDAYS})\.?,? )?"
 _FIELDS = {
     "Y": "[0-9]{4}",
     "G": "[0-9]{4}",
     "b": r"[a-zà-ÿ]{3,10}",
-    "q": "[1-4]",
+    "q": "0?[1-4]",
     "h": "[12]",
     "u": "[1-7]",
     "j": "[0-9]{1,3}",
@@ -46,6 +46,10 @@ _REWRITES = (
     (r"([0-9]) ?[年月] ?([0-9])", r"\1-\2"),  # again, as one digit can end a match and start the next
     (r"[时時点分：] ?([0-9])", r":\1"),
     (r"[年月日号时時点分秒]|份", " "),
+    (r"上午 ?([0-9:]+)", r" \1 am"),
+    (r"下午 ?([0-9:]+)", r" \1 pm"),
+    (r"^([a-z ]+[0-9]{1,2}) ([0-9]{2}:[0-9:]+(?: \S+)?) ([0-9]{4})$", r"\1 \3 \2"),  # C's asctime has the year last
+    (r"^(?:day|week|month|period|step) ?([0-9]{1,3})$", r"\1"),
     (r"([0-9])(?:st|nd|rd|th|er)\b", r"\1"),
     (r" (?:de|of|at) |[\s\x{a0}\x{202f}]+", " "),
 )
@@ -169,5 +173,5 @@ def _pattern(form: str, strict: bool) -> str:
         else:
             pattern += _ZONE if piece == "%z" else r"[a-zà-ÿ]+\.?"
     if "d" in codes and not set(codes) & set("HMSfpz"):
-        pattern += rf"(?:(?:[ t_]|, | - ){CLOCK})?"
+        pattern += rf"(?:(?:[ t_:]|, | - ){CLOCK})?"
     return f"^{pattern}\\.?$"

@@ -13,12 +13,13 @@ from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import HOUR, SECOND, Times
 from foretell.errors import DataError, listed
 from foretell.tables.cells import Cells, Journal, as_text, counted, distinct, matching, mostly
-from foretell.tables.numbers import blank
+from foretell.tables.numbers import blank, is_numeric, numbers
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import Stamps, in_zone, read_stamps
-from foretell.tables.times.finding import CLOCK_TIME, part_columns, whole_numbers
+from foretell.tables.times.finding import BARE_CLOCK, CLOCK_TIME, part_columns, whole_numbers
+from foretell.tables.times.fiscal import calendar_years
 from foretell.tables.times.formats import NOT_A_TIME, from_days, from_weeks, full_years, normalised, parse
-from foretell.tables.words import TOTAL
+from foretell.tables.words import TOTAL, YEAR
 
 _PARTS = ("year", "month", "day", "hour", "minute", "second")
 
@@ -29,7 +30,7 @@ def read_times(
     """The rows that have a time in `options.time`, and their times. Totals and notes are skipped; others refused."""
     names = options.time
     if not names:
-        return cells, None
+        return _without_total(cells, journal), None
     if len(names) == 1:
         stamps = read_stamps(cells, names[0], options.date_format, preferred)
     else:
@@ -39,12 +40,14 @@ def read_times(
     timeless = np.isnan(stamps.values)[stamps.codes]
     rows, strays = np.flatnonzero(~timeless), cells.take(np.flatnonzero(timeless))
     wrong = ~_harmless(strays, np.flatnonzero(timeless) > rows.max(initial=0), options)
+    if timeless[-1] and wrong[-1] and rows.size:
+        wrong[-1] = not _ends_in_sum(cells, rows, options)
     if wrong.any() or not rows.size:
         row = int(wrong.argmax())
         cell = " ".join(strays.text(name, row) for name in names)
         raise DataError(
             f"{cells.source}, {strays.place(row)}, column {listed(names)}: {cell!r} is not a time in the column's "
-            f"format ({stamps.form}). Correct or remove the row, or give --date-format."
+            f"format ({stamps.form}). Correct or remove the row, or give --date-format or --time none."
         )
     first = f"{strays.place(0)}: {strays.text(names[0], 0)!r}"
     journal.note(f"Skipped {counted(len(strays), 'row')} with no time, first {first}.")
@@ -112,7 +115,29 @@ def _harmless(strays: Cells, at_foot: Bools, options: ReadOptions) -> Bools:
     for name in texts.keys() - options.time:
         filled |= matching(texts[name], r"\W*[0-9].*")
     worded = ~matching(label, r"[0-9].*|.{3,9}[0-9]") & ~blank(label, options)
-    return np.asarray(total | ~filled | (at_foot & worded))
+    # Years and quarters among finer periods sum those up. One alone may be a slip.
+    coarser = matching(label, f"{YEAR}([- ]?Q[1-4])?") & (len(options.time) == 1)
+    return np.asarray(total | ~filled | (at_foot & worded) | (coarser & (coarser.sum() > 1)))
+
+
+def _ends_in_sum(cells: Cells, rows: Ints, options: ReadOptions) -> bool:
+    """Whether the last row holds the sum of `rows` in some column, to within rounding."""
+    names = (name for name in cells.columns if name not in options.time and is_numeric(cells, name, options))
+    columns = (numbers(cells, name, options, Journal()) for name in names)
+    return any(
+        np.count_nonzero(each[rows]) > 1 and np.isclose(np.nansum(each[rows]), each[-1], 1e-3) for each in columns
+    )
+
+
+def _without_total(cells: Cells, journal: Journal) -> Cells:
+    """With no time to give it away, a total is a last row that alone has such a label."""
+    name, last = next(iter(cells.columns)), len(cells) - 1
+    if not last or len(cells.columns) < 2 or not matching(pa.array([cells.text(name, last).lower()]), TOTAL).all():
+        return cells
+    if (codes := distinct(cells.columns[name])[1])[last] in codes[:last]:
+        return cells
+    journal.note(f"Skipped {cells.place(last)}, which is a total: {cells.text(name, last)!r}.")
+    return cells.take(np.arange(last))
 
 
 def _joined(cells: Cells, options: ReadOptions, preferred: str | None) -> Stamps:
@@ -123,6 +148,7 @@ def _joined(cells: Cells, options: ReadOptions, preferred: str | None) -> Stamps
         text = pc.binary_join_element_wise(*(as_text(cells.columns[name]) for name in names), " ")
         return read_stamps(replace(cells, columns={names[0]: pa.chunked_array([text])}), names[0], form)
     clocks = [name for name in names if mostly(as_text(cells.sample(name)), CLOCK_TIME)]
+    clocks = clocks or [name for name in names[1:] if mostly(as_text(cells.sample(name)), BARE_CLOCK)]
     rest = [name for name in names if name not in (*parts.values(), *clocks)]
     date = None
     if "year" not in parts and rest and np.median(whole_numbers(cells.sample(rest[0]))) < 0:
@@ -135,39 +161,42 @@ def _joined(cells: Cells, options: ReadOptions, preferred: str | None) -> Stamps
             f"{cells.source}: the columns {listed(names)} do not make a time. "
             "Give --time a date and a clock time, or a year, a month and a day."
         )
-    numbers = {part: whole_numbers(cells.columns[name]) for part, name in parts.items()}
-    times = date.values[date.codes] if date else _days(numbers)
+    fields = {part: whole_numbers(cells.columns[name]) for part, name in parts.items()}
+    times = date.values[date.codes] if date else _days(cells, parts["year"], fields)
     form = date.form if date else " + ".join(parts)
     if clocks:
         text, codes = distinct(cells.columns[clocks[0]])
-        clock = parse(normalised(pc.binary_join_element_wise("1970-01-01", as_text(text), " ")), "%Y-%m-%d")
+        text = pc.utf8_rtrim(pc.replace_substring_regex(as_text(text), f"^{BARE_CLOCK}$", r"\1:\2:\3"), ":")
+        clock = parse(normalised(pc.binary_join_element_wise("1970-01-01", text, " ")), "%Y-%m-%d")
         times = times + (clock.times - np.datetime64(0, "us"))[codes]
         if clock.offsets is not None:
             return Stamps(values=times, codes=np.arange(len(times)), form=form, offsets=clock.offsets[codes])
-    elif "hour" in numbers:
-        times = _with_hours(times, numbers)
+    elif "hour" in fields:
+        times = _with_hours(times, fields)
     codes, values = pd.factorize(times, use_na_sentinel=False)
     return Stamps(values=values, codes=codes, form=form)
 
 
-def _days(numbers: dict[str, Ints]) -> Times:
-    year = numbers["year"]
+def _days(cells: Cells, year_column: str, fields: dict[str, Ints]) -> Times:
+    year = fields["year"]
     if (year < 0).mean() > 0.5:  # written once for all its rows, as in a merged cell
         year = year[np.maximum.accumulate(np.where(year < 0, 0, np.arange(len(year))))]
+    if "month" in fields:
+        year = calendar_years(cells, year_column, year, fields["month"])
     if year.max() < 100:
         year = np.where(year >= 0, full_years(year, year >= 0), -1)
     one = np.ones_like(year)
-    if "week" in numbers and "month" not in numbers:
-        return from_weeks(year, numbers["week"])
-    if "yearday" in numbers:
-        days = from_days(year, one, one) + (numbers["yearday"] - 1).astype("m8[D]")
+    if "week" in fields and "month" not in fields:
+        return from_weeks(year, fields["week"])
+    if "yearday" in fields:
+        days = from_days(year, one, one) + (fields["yearday"] - 1).astype("m8[D]")
         return np.where(days.astype("M8[Y]").astype(int) + 1970 == year, days, NOT_A_TIME)
-    return from_days(year, numbers.get("month", 3 * numbers.get("quarter", one) - 2), numbers.get("day", one))
+    return from_days(year, fields.get("month", 3 * fields.get("quarter", one) - 2), fields.get("day", one))
 
 
-def _with_hours(days: Times, numbers: dict[str, Ints]) -> Times:
-    hour, minute, second = (numbers.get(part, np.zeros(len(days), int)) for part in _PARTS[3:])
-    if "minute" not in numbers and (hour >= 100).mean() > 0.5:  # 1330 for half past one
+def _with_hours(days: Times, fields: dict[str, Ints]) -> Times:
+    hour, minute, second = (fields.get(part, np.zeros(len(days), int)) for part in _PARTS[3:])
+    if "minute" not in fields and (hour >= 100).mean() > 0.5:  # 1330 for half past one
         hour, minute = np.divmod(hour, 100)
     real = (hour >= 0) & (hour <= 24) & (minute >= 0) & (minute < 60) & (second >= 0) & (second <= 60)
     return np.where(real, days + (hour * HOUR + (minute * 60 + second) * SECOND).astype("m8[us]"), NOT_A_TIME)
