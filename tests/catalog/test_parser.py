@@ -1,6 +1,6 @@
 import contextlib
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 from hypothesis import given, settings
@@ -43,7 +43,8 @@ def test_forgiving_forms(text, model):
 
 def test_a_ready_made_model_keeps_the_fields_that_are_not_given():
     preset, changed = parse("dynamics"), parse("dynamics(lookback=7)")
-    assert [f.name for f in fields(preset) if getattr(preset, f.name) != getattr(changed, f.name)] == ["lookback"]
+    assert changed == replace(preset, model=replace(preset.model, lookback=7))
+    assert parse("dynamics(transform='log')") == replace(preset, transform="log")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import warnings
 from dataclasses import MISSING, fields
 from typing import Any, get_args, get_type_hints
 
-from foretell.catalog.registry import CLASSES, PRESETS, Entry
+from foretell.catalog.registry import CLASSES, PRESETS, Entry, wrapped_fields
 from foretell.core.spec import Spec
 from foretell.errors import OptionError, did_you_mean, listed
 
@@ -62,6 +62,8 @@ def _make(entry: Entry, keywords: list[ast.keyword], depth: int) -> Spec:
     found = entry.load()
     kind = type(found) if isinstance(found, Spec) else found
     names, hints = _names(kind), get_type_hints(kind)
+    if inner := wrapped_fields(found):
+        names, hints = names + inner, get_type_hints(type(found.model)) | hints
     given: dict[str, Any] = {}
     for keyword in keywords:
         name = keyword.arg or "**"

@@ -33,8 +33,16 @@ class Entry:
 
     def make(self, **fields: Any) -> Spec:
         found, fields = self.load(), self.fields | fields
+        if inner := {name: fields.pop(name) for name in wrapped_fields(found) if name in fields}:
+            fields["model"] = replace(fields.get("model", found.model), **inner)
         spec: Spec = replace(found, **fields) if isinstance(found, Spec) else found(**fields)
         return spec
+
+
+def wrapped_fields(found: Any) -> list[str]:
+    """A ready-made model that wraps another takes that one's fields too, as in `dynamics(lookback=7)`."""
+    wraps = isinstance(found, Spec) and hasattr(found, "model")
+    return [name for name in vars(found.model) if not hasattr(found, name)] if wraps else []
 
 
 _ENTRIES = (
