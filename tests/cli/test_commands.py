@@ -135,6 +135,22 @@ def test_curve(foretell):
     assert "cost" in Path("c.svg").read_text(encoding="utf-8")
 
 
+def test_a_curve_prints_its_weights_beside_the_table(foretell):
+    pd.DataFrame({"size": range(1, 13), "cost": np.arange(1, 13) * 3.0 + 1}).to_csv("points.csv", index=False)
+    model = "DenseCurve(hidden=(3,), training=Training(steps=5))"
+    options = ("--x", "size", "--y", "cost", "--model", model, "--level", "none", "--quiet")
+    ran = foretell("curve", "points.csv", *options, "--layer", "output")
+    assert list(ran.table) == ["size", "estimate"]
+    assert "output.bias" in ran.err and "hidden.0.bias" not in ran.err
+
+
+def test_long_specs_are_scored_under_what_sets_them_apart(foretell):
+    specs = [f"Prepared(model=Theta(), transform='{name}', extremes=False)" for name in ("log", "sqrt")]
+    ran = foretell("backtest", "air.csv", "--model", specs[0], "--model", specs[1])
+    assert set(ran.table["model"]) == set(specs)
+    assert "Prepared(transform='sqrt', …)" in ran.err.split("\n\n")[1]
+
+
 def test_models_has_a_line_for_each(foretell):
     assert [line.split()[0] for line in foretell("models").out.splitlines()] == list(PRESETS)
 

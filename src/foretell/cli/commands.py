@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -22,6 +22,9 @@ from foretell.cli.call import Call
 from foretell.cli.destinations import take_destinations
 from foretell.cli.screen import write_lines
 from foretell.errors import ForetellError, OptionError
+
+if TYPE_CHECKING:
+    from foretell.api.describe import Description
 
 app = typer.Typer(
     help="Forecasts with honest intervals from a table of numbers over time. To see one, run: foretell demo",
@@ -176,12 +179,17 @@ def inspect_(call: Call) -> None:
     o.pick(o.NUMBERS, "level", "quantiles", "floor"),
     o.pick(o.OUTPUT, "out", "plot", "report", "quiet"),
     o.CURVE_PICTURE,
+    o.LAYERS,
     o.pick(o.READING, "sheet", "encoding", "separator", "decimal", "missing"),
     o.pick(o.RUNNING, "seed", "time_limit", "device", "workers"),
 )
 def curve(call: Call) -> None:
     """Fit a curve through points, and estimate y between them."""
-    call.deliver(call.run(foretell.fit_curve))
+    layers = _take_layers(call)
+    result = call.run(foretell.fit_curve)
+    described = () if layers is None else _described(foretell.describe(result), layers)
+    call.deliver(result)
+    write_lines(described, sys.stderr)  # standard output is the table's
 
 
 @_command()
@@ -193,16 +201,26 @@ def models(call: Call) -> None:
     write_lines((f"{name:{width}}  {entry.summary}" for name, entry in PRESETS.items()), sys.stdout)
 
 
-@_command(o.SUBJECT, o.DESCRIBE)
+@_command(o.SUBJECT, o.LAYERS, o.DESCRIBE)
 def describe(call: Call) -> None:
     """Show a model's layers, shapes and parameter counts."""
+    layers = _take_layers(call)
+    description = foretell.describe(call.options.pop("subject"), **call.options)
+    described = _described(description, layers)
+    call.write("diagram", description.diagram)
+    write_lines(described, sys.stdout)
+
+
+def _take_layers(call: Call) -> Sequence[str] | None:
+    """The layers whose weights are wanted: None for none, and empty for all."""
+    every, layers = call.options.pop("weights", False), call.options.pop("layer", ())
+    return layers if every or layers else None
+
+
+def _described(description: Description, layers: Sequence[str] | None) -> list[str]:
     from foretell.api.describe import weights_text
 
-    every, layers = call.options.pop("weights", False), call.options.pop("layer", ())
-    description = foretell.describe(call.options.pop("subject"), **call.options)
-    weights = description.weights(*layers) if every or layers else {}
-    call.write("diagram", description.diagram)
-    write_lines([*repr(description).split("\n"), *weights_text(weights)], sys.stdout)
+    return [*repr(description).split("\n"), *weights_text({} if layers is None else description.weights(*layers))]
 
 
 @_command(o.pick(o.AHEAD, "horizon"), o.pick(o.MODEL, "model", "effort"), o.OUTPUT, o.SAMPLE, o.pick(o.RUNNING, "seed"))

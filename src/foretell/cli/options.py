@@ -104,10 +104,13 @@ CURVE = _options(
     at=(str, "1:50|FILE", "Where to estimate it. A range includes both ends."),
     monotone=(bool, "", "Make the curve only rise or only fall."),
 )
-DESCRIBE = _options(
+LAYERS = _options(
     "Output",
     weights=(bool, "", "Print every layer's weights and biases."),
     layer=(list[str], "NAME", "Print this layer's alone. May be repeated."),
+)
+DESCRIBE = _options(
+    "Output",
     diagram=(str, "FILE", "Draw the layers and their shapes, as .png or .svg."),
 ) | _options(
     "Sizes for a spec, which a saved model already has",

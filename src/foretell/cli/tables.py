@@ -28,7 +28,7 @@ _HEADINGS = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "smape": "sMAPE", "mase
 def tidy(frame: pd.DataFrame, stream: TextIO, blank: str = "") -> Table:
     """A long table keeps its two ends."""
     long = len(frame) > MOST_ROWS
-    shown = frame.iloc[np.r_[:ROWS_AT_EACH_END, -ROWS_AT_EACH_END:0]] if long else frame
+    shown = frame.take(np.r_[:ROWS_AT_EACH_END, -ROWS_AT_EACH_END:0]) if long else frame
     rows = list(zip(*(_cells(column, blank) for _, column in shown.items()), strict=True))
     if long:
         rows.insert(ROWS_AT_EACH_END, ("...",) * frame.shape[1])
@@ -57,16 +57,25 @@ def show_scores(result: Result) -> None:
     """A backtest's models beside the baselines."""
     backtest = result.findings.backtest
     assert backtest is not None
-    sections = {"Scores out of sample:": _headed(result.scores)}
-    windows = result.scores_by("cutoff")
+    sections = {"Scores out of sample:": _headed(_short_names(result.scores))}
+    windows = _short_names(result.scores_by("cutoff"))
     if 1 < len(windows) // len(backtest.predictions) <= MOST_WINDOWS and backtest.split.horizon > 1:
         sections["RMSE of each window, by cutoff:"] = _side_by_side(windows)
     if backtest.training_fit:
-        fit = result.scores_by("all", in_sample=True)
+        fit = _short_names(result.scores_by("all", in_sample=True))
         sections["Scores in sample, on the training part (not the accuracy to expect):"] = _headed(fit)
     for title, frame in sections.items():
         write_lines(["", title], sys.stderr)
         show(tidy(frame, sys.stderr, "undefined"), sys.stderr)
+
+
+def _short_names(scores: pd.DataFrame) -> pd.DataFrame:
+    """Long specs are cut down, unless two would then look alike."""
+    from foretell.report.text import model_name
+
+    labels = list(scores["model"].unique())
+    names = {label: model_name(label, labels) for label in labels}
+    return scores.assign(model=scores["model"].map(names)) if len(set(names.values())) == len(names) else scores
 
 
 def _headed(scores: pd.DataFrame) -> pd.DataFrame:

@@ -97,7 +97,7 @@ def _header_rows(rows: list[Row], above: list[int], profile: Profile) -> list[in
 
 def _unmerged(row: Row) -> Row:
     """A merged cell has its text in its first column only."""
-    return list(accumulate(row, lambda left, cell: cell or left))
+    return list(accumulate(row, lambda left, cell: str(cell or left)))
 
 
 def _names(block: dict[int, Row], profile: Profile, options: ReadOptions, journal: Journal) -> list[str]:
