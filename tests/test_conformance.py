@@ -28,7 +28,11 @@ WAVE = np.sin(2 * np.pi * np.arange(LENGTH + HORIZON) / 12)
 BOUNDS = ["lo95", "lo80", "forecast", "hi80", "hi95"]
 COVARIATES = {"known": ["price", "weather"], "past": "visits", "static": "kind"}
 # For classes that cannot be made without being told what to hold.
-WRAPPERS = {"Prepared": "Prepared(model='theta', transform='sqrt')", "Ensemble": "Ensemble(members=('ets', 'drift'))"}
+WRAPPERS = {
+    "Prepared": "Prepared(model='theta', transform='sqrt')",
+    "Regressed": "Regressed(model='theta')",
+    "Ensemble": "Ensemble(members=('ets', 'drift'))",
+}
 
 
 def registered():
@@ -41,11 +45,18 @@ def registered():
 
 @pytest.fixture(scope="module", params=list(registered()))
 def model(request):
-    """As registered, but trained for fewer steps."""
-    model = parse(request.param)
+    return shortened(parse(request.param))
+
+
+def shortened(model):
+    """As registered, but with at most two networks, trained for fewer steps."""
+    if hasattr(model, "model"):
+        return replace(model, model=shortened(model.model))
     training = getattr(model, "training", None)
     if training is None or training.epochs:
         return model
+    if getattr(model, "networks", None):
+        model = replace(model, networks=min(model.networks, 2))
     return replace(model, training=replace(training, steps=min(training.steps or MOST_STEPS, MOST_STEPS)))
 
 
@@ -111,9 +122,13 @@ def shops():
 GALLERY, SHOPS = gallery(), shops()
 
 
+def roles_taken(model):
+    abilities = model.abilities
+    return COVARIATES if abilities.covariates else {"known": COVARIATES["known"]} if abilities.known else {}
+
+
 def backtest_of_shops(table, model):
-    columns = {"id": "shop", "target": ["sales", "returns"]} | (COVARIATES if model.abilities.covariates else {})
-    return ft.backtest(table, 1, model=model, test_size=8, **columns)
+    return ft.backtest(table, 1, model=model, test_size=8, id="shop", target=["sales", "returns"], **roles_taken(model))
 
 
 def by_item(result):
@@ -293,9 +308,10 @@ def test_one_step_of_several_targets(backtest):
 
 
 def test_covariates_are_used_and_saved_or_else_refused(model, backtest, tmp_path):
-    if not model.abilities.covariates:
-        with pytest.raises(ft.OptionError, match="cannot use the columns 'price'"):
-            ft.forecast(SHOPS, 1, model=model, id="shop", target="sales", known="price")
+    for role in COVARIATES.keys() - roles_taken(model):
+        with pytest.raises(ft.OptionError, match="cannot use the column"):
+            ft.forecast(SHOPS, 1, model=model, id="shop", target="sales", **{role: COVARIATES[role]})
+    if not roles_taken(model):
         return
     backtest.save(tmp_path / "model.foretell")
     loaded, sales = ft.load(tmp_path / "model.foretell"), {}
