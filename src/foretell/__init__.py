@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from foretell.models.prepared import Prepared as Prepared
     from foretell.models.pretrained import Pretrained as Pretrained
     from foretell.models.recurrent import Recurrent as Recurrent
+    from foretell.models.regressed import Regressed as Regressed
     from foretell.models.residual_mlp import ResidualMLP as ResidualMLP
     from foretell.models.seq2seq import Seq2Seq as Seq2Seq
     from foretell.models.theta import Theta as Theta

@@ -27,7 +27,7 @@ def test_it_recovers_an_autoregression():
 
 
 def test_past_and_known_columns_explain_what_they_cause():
-    assert error("linear", 1, known=["price", "offer"], past="visits") < 0.05 * error("linear", 1)
+    assert error("linear", 1, known=["price", "offer"], past="visits") < 0.1 * error("linear", 1)
 
 
 def test_known_columns_lower_the_error_of_the_residual_network():

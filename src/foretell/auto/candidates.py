@@ -9,11 +9,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from foretell.auto.counts import sparse
 from foretell.auto.ensemble import Ensemble
 from foretell.auto.traits import deterministic, multiplicative
 from foretell.core.history import History
 from foretell.core.model import Model
+from foretell.evaluate.counts import sparse
 from foretell.models.chronos import Chronos2
 from foretell.models.cuts import default_lookback
 from foretell.models.ets import ETS

@@ -21,8 +21,8 @@ from foretell.core.task import Task
 from foretell.errors import OptionError, TrainingError
 from foretell.evaluate.calibration import Calibration
 from foretell.evaluate.split import cross_fitted
-from foretell.auto.counts import as_counts
 from foretell.models.prepared import Prepared
+from foretell.models.regressed import Regressed
 
 LEAST_WEIGHT = 0.02  # a member below this at every step is dropped, and so not trained on
 
@@ -45,9 +45,11 @@ class Ensemble(Model):
         each = [member.abilities for member in self.members]
         return Abilities(
             covariates=any(a.covariates for a in each),
+            known=any(a.known for a in each),
             trend=all(a.trend for a in each),
             season=all(a.season for a in each),
             chooses=True,
+            counts=True,
         )
 
     @property
@@ -87,7 +89,7 @@ class _FittedEnsemble(Fitted):
     failures: tuple[str, ...]
 
     def predict(self, history: History, task: Task) -> Forecast:
-        return as_counts(blend(task.executor.map(partial(_predict, history, task), self.members), self.shares), history)
+        return blend(task.executor.map(partial(_predict, history, task), self.members), self.shares)
 
     def rehearse(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
         members, forecasts = zip(
@@ -97,7 +99,7 @@ class _FittedEnsemble(Fitted):
         fair = cross_fitted(history, actual, 3, lambda seen: blend(forecasts, learn(seen)))
         shares = learn(actual)
         kept = np.flatnonzero(shares.max(axis=0) >= LEAST_WEIGHT)
-        return replace(self, members=tuple(members[i] for i in kept), shares=shares[:, kept]), as_counts(fair, history)
+        return replace(self, members=tuple(members[i] for i in kept), shares=shares[:, kept]), fair
 
     def update(self, history: History, task: Task) -> Fitted:
         return self._each(_update, history, task)
@@ -176,6 +178,8 @@ def _rehearse(history: History, actual: Floats, task: Task, member: _Member) -> 
 
 def _name(model: Model) -> str:
     """A short name in the presets' manner, such as "residual-mlp" or "linear on logs"."""
+    if isinstance(model, Regressed):
+        return f"{_name(model.model)} with regression"
     if isinstance(model, Prepared):
         return _name(model.model) + {"log": " on logs", "sqrt": " on roots", None: ""}[model.transform]
     name = re.sub(r"(?<=[a-z])(?=[A-Z]|\d$)", "-", type(model).__name__).lower()

@@ -21,7 +21,7 @@ class Auto(Model):
 
     @property
     def abilities(self) -> Abilities:
-        return Abilities(covariates=True, chooses=True)
+        return Abilities(covariates=True, chooses=True, counts=True)
 
     @property
     def held_out_views(self) -> int:

@@ -69,6 +69,7 @@ _ENTRIES = (
     Entry("curves.dense.DenseCurve", "dense-curve"),
     Entry("auto.ensemble.Ensemble"),
     Entry("models.prepared.Prepared"),
+    Entry("models.regressed.Regressed"),
     Entry("nn.training.Training"),
 )
 

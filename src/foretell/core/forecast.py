@@ -18,7 +18,7 @@ DECILES = slice(2, 11)
 
 
 def normal_scores(levels: Sequence[float]) -> Floats:
-    return np.array([NormalDist().inv_cdf(level) for level in levels])
+    return np.array([NormalDist().inv_cdf(round(level, 14)) for level in levels])  # so that 0.5 - 0.4 is 0.1
 
 
 SCORES = normal_scores(LEVELS)

@@ -178,6 +178,14 @@ class History:
         values = function(targets.values, *(targets.per_row(parameter[first]) for parameter in parameters))
         return replace(history, _panel=replace(history._panel, targets=targets.with_values(values)))
 
+    def less(self, amounts: Ragged) -> History:
+        """The targets less an amount for each row, given for the series of `latest()`."""
+        history = self.compact()
+        targets = history._panel.targets
+        aligned = amounts.spans(np.arange(len(targets)), np.zeros_like(targets.lengths), targets.lengths)
+        targets = targets.with_values(targets.values - aligned.values)
+        return replace(history, _panel=replace(history._panel, targets=targets))
+
     def with_past(self, names: tuple[str, ...], function: Callable[[Floats, Floats], Floats]) -> History:
         """More past columns, each row of which is a function of that row's targets and past columns."""
         panel = self._panel

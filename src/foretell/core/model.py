@@ -24,10 +24,12 @@ class Abilities:
     """What a model declares that it can do. Options are refused, and conformance is tested, by these."""
 
     covariates: bool = False  # past, known-ahead and static columns, and holidays
+    known: bool = False  # known-ahead columns and holidays, even without the other covariates
     quantiles: bool = True  # its own spread; without one, intervals come from held-out errors alone
     trend: bool = True  # continues a steady trend
     season: bool = True  # continues a season
     chooses: bool = False  # learns from a held-out part even when no intervals are wanted
+    counts: bool = False  # its quantiles for sparse counts are rounded to whole numbers
     negatives: bool = True  # forecasts series that go below zero
 
 

@@ -16,6 +16,7 @@ from foretell.core.model import Fitted, Model, State
 from foretell.core.task import Task
 from foretell.errors import OptionError, listed
 from foretell.evaluate.calibration import Calibration
+from foretell.evaluate.counts import as_counts
 from foretell.evaluate.split import Split, holdout
 from foretell.evaluate.totals import summed
 from foretell.models.naive import SeasonalNaive
@@ -84,7 +85,8 @@ class Predictor:
         return Predictor(model, model.restore(state["fitted"]), steps, totals)
 
     def _predict(self, task: Task, floor: Floor, history: History) -> Prediction:
-        return _completed(self.calibration.apply(self.fitted.predict(history, task), history), history, task, floor)
+        forecast = self.calibration.apply(self.fitted.predict(history, task), history)
+        return _completed(self.model, forecast, history, task, floor)
 
 
 @final
@@ -109,7 +111,7 @@ def learn(
     views, actual = split.views, split.actual
     fitted, raw = model.fit(split.training, task.hurried(0.5)).rehearse(views, actual, task)
     calibration, fair = Calibration.cross_fitted(raw, views, actual, not model.abilities.quantiles)
-    prediction = _completed(fair, views, task, floor)
+    prediction = _completed(model, fair, views, task, floor)
 
     scored = ~np.isnan(actual)
     steps = replace(prediction, forecast=calibration.apply(raw, views)).floored()
@@ -122,17 +124,18 @@ def learn(
 
 
 def check_abilities(model: Model, history: History) -> None:
-    if history.has_covariates and not model.abilities.covariates:
-        schema = history.schema
-        columns = [column.name for column in (*schema.known, *schema.past, *schema.static)]
+    schema, abilities = history.schema, model.abilities
+    columns = [column.name for column in (*(() if abilities.known else schema.known), *schema.past, *schema.static)]
+    if not abilities.covariates and (columns or (history.calendar.country and not abilities.known)):
         what = f"the columns {listed(columns, 5)}" if columns else "holidays"
+        options = "--past and --static" if abilities.known else "--known, --past, --static, --future and --holidays"
         raise OptionError(
-            f"{model} forecasts from the target alone, so it cannot use {what}. Leave out --known, --past, --static, "
-            "--future and --holidays, or choose a model that takes them, such as auto, linear or residual-mlp."
+            f"{model} forecasts from the target{' and known columns' * abilities.known} alone, so it cannot use "
+            f"{what}. Leave out {options}, or choose a model that takes them, such as auto, linear or residual-mlp."
         )
 
 
-def _completed(forecast: Forecast, history: History, task: Task, floor: Floor) -> Prediction:
+def _completed(model: Model, forecast: Forecast, history: History, task: Task, floor: Floor) -> Prediction:
     failed = ~(np.isfinite(forecast.quantiles).all(axis=(1, 3)) & np.isfinite(forecast.mean).all(axis=1))
     if failed.any():
         views = np.flatnonzero(failed.any(axis=1))
@@ -140,6 +143,8 @@ def _completed(forecast: Forecast, history: History, task: Task, floor: Floor) -
         mended = simple.where(np.broadcast_to(failed[views, None], simple.mean.shape), forecast.take(views))
         forecast = Forecast(forecast.quantiles.copy(), forecast.mean.copy())
         forecast.quantiles[views], forecast.mean[views] = mended.quantiles, mended.mean
+    if model.abilities.counts:
+        forecast = as_counts(forecast, history)
     if floor == "auto":
         return Prediction(forecast, np.where(history.never_negative(), 0.0, -np.inf), failed)
     return Prediction(forecast, np.full(failed.shape, -np.inf if floor == "none" else floor), failed)

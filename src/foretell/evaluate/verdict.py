@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, final
 
 import numpy as np
 
-from foretell.core.arrays import observed_mean, ratio
+from foretell.core.arrays import observed_mean, ratio, spread_out
+from foretell.core.history import History
 from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.metrics import group_means
 from foretell.evaluate.predictor import Point
@@ -15,7 +17,7 @@ from foretell.evaluate.predictor import Point
 LEAST_GAIN = 0.02
 # A lead that needs no test. A random walk can seem to keep a drift for long, so naive is the harder to be sure of.
 BEYOND_LUCK = {"naive": 0.6, "seasonal-naive": 0.35}
-_T_95 = (6.31, 2.92, 2.35, 2.13, 2.02, 1.94, 1.89, 1.86)  # one-sided, by degrees of freedom
+SURE = {"naive": 2.8, "seasonal-naive": 2.0}  # in standard errors
 
 
 @final
@@ -25,19 +27,16 @@ class Verdict:
     error: float  # mean absolute, in the user's units
     gains: dict[str, float]  # the share by which the scaled error is lower than each baseline's; NaN if that is 0
     rival: str  # the better baseline, which `kind` is about
+    wanders: bool  # like a random walk
 
     @property
     def sentence(self) -> str:
         rival = "repeating the last value" if self.rival == "naive" else "repeating the last season"
+        why = ": the data behaves like a random walk." if self.wanders else "."
         return {
             "better": f"This data can be forecast: the model clearly beat {rival}.",
-            "unsure": f"The model's lead over {rival} could be chance, so rely on the intervals.",
-            "no better": f"The model did no better than {rival}"
-            + (
-                ": the data behaves like a random walk, so rely on the intervals more than the forecast."
-                if self.rival == "naive" and self.gains["naive"] > -0.1
-                else "."
-            ),
+            "unsure": f"The model's lead over {rival} could be chance{why}",
+            "no better": f"The model did no better than {rival}{why}",
             "exact": f"This data repeats itself exactly: {rival} makes no error.",
         }[self.kind]
 
@@ -49,11 +48,12 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
     gains = {name: float(1 - ratio(scaled[model], scaled[name])) for name in BASELINES}
     rival = min(BASELINES, key=scaled.__getitem__)
-    error = float(observed_mean(errors[model]))
+    error, wanders = float(observed_mean(errors[model])), rival == "naive" and _wanders(split.training)
+    verdict = partial(Verdict, error=error, gains=gains, rival=rival, wanders=wanders)
     if scaled[rival] < 1e-9:
-        return Verdict("exact", error, gains, rival)
+        return verdict("exact")
     if gains[rival] < LEAST_GAIN:
-        return Verdict("no better", error, gains, rival)
+        return verdict("no better")
 
     # Errors that overlap in time move together, so the test is over stretches of a horizon or more.
     series = split.views.training()[1]
@@ -62,6 +62,17 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     blocks, index = np.unique((series[:, None] << 32) + stretches, return_inverse=True)
     leads = group_means((errors[rival] - errors[model]) / scale, index.reshape(*stretches.shape, 1), len(blocks))
     leads = leads[~np.isnan(leads)]
-    threshold = _T_95[min(len(leads) - 2, len(_T_95) - 1)] + 0.7  # about the 1% level, once there are several
-    clear = len(leads) > 1 and leads.mean() > threshold * leads.std(ddof=1) / np.sqrt(len(leads))
-    return Verdict("better" if clear or gains[rival] > BEYOND_LUCK[rival] else "unsure", error, gains, rival)
+    count = len(leads)
+    clear = count > 1 and leads.mean() > _student(SURE[rival], count - 1) * leads.std(ddof=1) / np.sqrt(count)
+    return verdict("better" if clear or gains[rival] > BEYOND_LUCK[rival] else "unsure")
+
+
+def _wanders(history: History) -> bool:
+    """Whether changes grow with the root of the time between, as a random walk's do."""
+    values = history.take(spread_out(len(history), 200)).targets()
+    return bool(0.7 < observed_mean(ratio(values.mean_change(9), 3 * values.mean_change(1))) < 1.4)
+
+
+def _student(z: float, freedom: int) -> float:
+    """The quantile of Student's t that matches a normal score, by Fisher's expansion."""
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

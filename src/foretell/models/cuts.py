@@ -14,6 +14,7 @@ from foretell.models.encoder import Encoded, Encoder
 LONGEST_DEFAULT_LOOKBACK = 512
 LONGEST_BLOCK = 1024  # steps forecast in one go; a longer horizon is rolled out
 FEWEST_VALUES = 3  # in a window; a series with fewer falls back to a simpler model
+FEWEST_WINDOWS = 4  # to learn from
 ENOUGH_WINDOWS = 40_000
 MOST_ROWS = 2_000_000
 

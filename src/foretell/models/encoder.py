@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias, final
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints, first_positive, observed_mean
 from foretell.core.history import History
@@ -30,6 +31,7 @@ class Encoded:
     static: Floats  # (views, static features), float32
     centre: Floats  # (views, targets)
     unit: Floats  # (views, targets)
+    names: NDArray[np.str_]  # (views,)
 
     def restored(self, values: Floats) -> Floats:
         """(views, steps, targets, outputs) in the user's units."""
@@ -133,6 +135,7 @@ class Encoder:
             np.concatenate([static[:, :0], *self._features("static", schema.static, static)], axis=1, dtype=np.float32),
             scales[:, 0, :width],
             scales[:, 1, :width],
+            history.names,
         )
 
     @cached_property

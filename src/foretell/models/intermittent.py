@@ -32,7 +32,7 @@ class Intermittent(LocalModel):
 
     @property
     def abilities(self) -> Abilities:
-        return Abilities(trend=False, season=False)
+        return Abilities(trend=False, season=False, counts=True)
 
     def forecast(self, shard: Shard) -> Forecast:
         flat, origins = shard.values.ravel(), shard.series * shard.values.shape[1]

@@ -15,13 +15,13 @@ from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.spec import Between
 from foretell.core.task import Task
-from foretell.models.cuts import Cuts, block_length, default_lookback, enough_values
+from foretell.models.cuts import FEWEST_WINDOWS, Cuts, block_length, default_lookback, enough_values
+from foretell.models.effects import Effects
 from foretell.models.encoder import Encoder
 from foretell.models.gaps import bridged
-from foretell.models.ridge import Design, Ridge, Sample, fit_ridge
+from foretell.models.ridge import Design, Sample, fit_ridge
 from foretell.models.unfit import Unfit
 
-FEWEST_WINDOWS = 4
 MOST_VALUES = 12_000_000  # in all the training windows together
 
 
@@ -43,25 +43,26 @@ class Linear(Model):
         lookback, steps = self.lookback or default_lookback(history, task.horizon), block_length(history, task.horizon)
         widths = encoder.widths(history)
         seasons = tuple(season for season in history.seasons if 1 < season <= lookback)
-        design = Design(lookback, steps, seasons, widths["past"], widths["known"] + widths["calendar"])
+        design = Design(lookback, steps, seasons, widths["past"])
 
         cuts = Cuts.of(history, encoder, lookback, steps)
         cuts = cuts.where(cuts.ages >= steps).wholes()
         cuts = cuts.where(spread_out(len(cuts), MOST_VALUES // ((lookback + steps) * cuts.encoded.rows.width) + 1))
         if len(cuts) < FEWEST_WINDOWS:
             return Unfit(self)
-        rows = cuts.gather()
+        effects, rows = Effects.learn(cuts, widths["known"] + widths["calendar"], seasons), cuts.gather()
+        rows[..., 0] -= effects.of(rows, cuts.encoded.names, cuts.owners[:, None])
         # A value that only fills a gap is nothing to learn from.
         weights = cuts.chances() ** 0.5 * (rows[:, lookback:, 1].mean(axis=1) > 0.8)
         sample = Sample(rows, cuts.encoded.static[cuts.owners], weights)
-        ridge = fit_ridge(design, sample, *cuts.split(0.25), lambda: task.progress("Linear", 0, 0))
-        return _FittedLinear(self, encoder, design, ridge)
+        task.progress("Linear", 0, 0)
+        return _FittedLinear(self, encoder, design, effects, fit_ridge(design, sample, *cuts.split(0.25)))
 
     def restore(self, state: State) -> Fitted:
         if not state:
             return Unfit(self)
         design = Design(**state["design"] | {"seasons": tuple(state["design"]["seasons"])})
-        return _FittedLinear(self, Encoder(**state["encoder"]), design, Ridge(**state["ridge"]))
+        return _FittedLinear(self, Encoder(**state["encoder"]), design, Effects(**state["effects"]), state["ridge"])
 
 
 @final
@@ -70,7 +71,8 @@ class _FittedLinear(Fitted):
     model: Linear
     encoder: Encoder
     design: Design
-    ridge: Ridge
+    effects: Effects
+    ridge: Floats
 
     def predict(self, history: History, task: Task) -> Forecast:
         values = bridged(partial(self._values, task), history.univariate(), task.horizon, self.design.lookback)
@@ -80,7 +82,8 @@ class _FittedLinear(Fitted):
         return self.model.fit(history, task)
 
     def state(self) -> State:
-        return {"encoder": self.encoder.state(), "design": asdict(self.design), "ridge": asdict(self.ridge)}
+        parts = {"design": asdict(self.design), "effects": asdict(self.effects), "ridge": self.ridge}
+        return {"encoder": self.encoder.state()} | parts
 
     def _values(self, task: Task, history: History, horizon: int) -> Floats:
         scales, size = self.encoder.scales_of(history), max(1_000_000 // (self.design.lookback + horizon), 1)
@@ -92,9 +95,12 @@ class _FittedLinear(Fitted):
         steps = math.ceil(horizon / block) * block
         encoded = self.encoder.encode(history, scales, lookback, steps)
         rows = encoded.rows.values.reshape(len(history), lookback + steps, -1)
+        effects = self.effects.of(rows, encoded.names, np.arange(len(rows))[:, None])
+        rows[..., 0] -= effects
         for start in range(0, steps, block):
             window = rows[:, start : start + lookback + block]
-            window[:, lookback:, 0] = self.ridge.predict(self.design, window, encoded.static).clip(-1e15, 1e15)
+            window[:, lookback:, 0] = self.design.predict(self.ridge, window, encoded.static).clip(-1e15, 1e15)
             task.progress("Linear", 0, 0)
+        rows[..., 0] += effects
         values = encoded.restored(rows[:, lookback : lookback + horizon, :1, None])[..., 0]
         return np.where(enough_values(rows, 1, lookback)[:, None], values, np.nan)

@@ -19,7 +19,7 @@ from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.spec import Between
 from foretell.core.task import Device, Task
 from foretell.errors import OptionError
-from foretell.models.cuts import Cuts, best_centre, block_length, default_lookback, enough_values
+from foretell.models.cuts import FEWEST_WINDOWS, Cuts, best_centre, block_length, default_lookback, enough_values
 from foretell.models.encoder import Encoded, Encoder, Scaler
 from foretell.models.gaps import bridged
 from foretell.models.unfit import Unfit
@@ -31,7 +31,6 @@ from foretell.nn.network import Network, WindowShape
 from foretell.nn.training import Training
 from foretell.nn.weights import layer_cards, named_weights, with_weights, within_limit
 
-FEWEST_WINDOWS = 4
 FINISHING_SHARE = 0.4  # of the steps, to take in the held-out part
 
 

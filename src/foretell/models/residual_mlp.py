@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, final
+from typing import Annotated, Any, ClassVar, final
 
 import jax.numpy as jnp
 import numpy as np
@@ -33,6 +33,9 @@ class ResidualMLP(NeuralModel):
     training: Training = Training(optimizer="adamw", clip=1.0)  # noqa: RUF009 (it is frozen)
 
     mixes_targets: ClassVar[bool] = False
+
+    def default_training(self, windows: int) -> dict[str, Any]:
+        return super().default_training(windows) | {"steps": int(np.clip(windows / 80, 200, 1500))}
 
     def network(self, shape: WindowShape, rng: np.random.Generator) -> Network:
         width, moving = self.width, shape.known + shape.calendar

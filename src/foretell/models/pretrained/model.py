@@ -18,6 +18,7 @@ from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.errors import ModelFileError, OptionError
+from foretell.models.gaps import trailing_gaps
 from foretell.models.pretrained import network, views
 from foretell.models.pretrained.features import read
 from foretell.nn.training import Training
@@ -84,7 +85,7 @@ class FittedPretrained(Fitted):
     def predict(self, history: History, task: Task) -> Forecast:
         single = history.univariate()
         # A view that ends in a gap is forecast from its last value, that much further ahead.
-        gaps = views.trailing_gaps(single)
+        gaps = trailing_gaps(single)
         single = views.rewound(single, np.arange(len(single)), gaps)
         batches = views.batches(single)
         jobs = [(number, single.take(batch).compact(), gaps[batch]) for number, batch in enumerate(batches)]

@@ -17,19 +17,6 @@ def rewound(history: History, views: Ints, steps: Ints) -> History:
     return history.cut(views, history.lengths[views] - steps, history.trained[views])
 
 
-def trailing_gaps(history: History) -> Ints:
-    """The steps from each view's last value to its cutoff; its whole length if it has no value."""
-    gaps = np.zeros_like(history.lengths)
-    open_ended = np.flatnonzero(np.isnan(history.window(1)[:, 0, 0]) & (history.lengths > 0))
-    if len(open_ended):
-        latest, series = history.take(open_ended).latest()
-        rows, lengths = latest.targets(), history.lengths[open_ended]
-        seen = np.maximum.accumulate(np.where(np.isnan(rows.values[:, 0]), -1, np.arange(len(rows.values))))
-        ends = rows.offsets[series] + lengths - 1
-        gaps[open_ended] = np.minimum(ends - seen[ends], lengths)
-    return gaps
-
-
 def batches(history: History) -> list[Ints]:
     """The views that have any rows, beside others of a like length."""
     widths = np.minimum(history.lengths, context(history.seasons))

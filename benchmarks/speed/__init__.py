@@ -1,0 +1,1 @@
+"""Times every command and function, beside the fastest peer where there is one."""

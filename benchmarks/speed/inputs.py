@@ -1,0 +1,49 @@
+"""Writes the files that the jobs read. Nothing was tuned to the generated ones."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.data import SETS, load
+
+
+def daily(series: int, days: int = 365) -> pd.DataFrame:
+    """Sales with a wandering level, a weekly season and noise."""
+    rng = np.random.default_rng(series)
+    week = rng.normal(0, 0.15, (series, 7))[:, np.arange(days) % 7]
+    logs = rng.normal(4, 1, (series, 1)) + rng.normal(0, 0.01, (series, days)).cumsum(axis=1) + week
+    dates = np.tile(pd.date_range("2023-01-01", periods=days), series)
+    values = np.exp(logs + rng.normal(0, 0.1, logs.shape)).round(1).ravel()
+    return pd.DataFrame({"unique_id": np.repeat(np.arange(series), days), "ds": dates, "y": values})
+
+
+def monthly(months: int) -> pd.DataFrame:
+    rng, steps = np.random.default_rng(months), np.arange(months)
+    values = (200 + steps) * (1 + 0.2 * np.sin(steps * np.pi / 6) + rng.normal(0, 0.03, months))
+    return pd.DataFrame({"unique_id": 0, "ds": pd.date_range("2010-01", periods=months, freq="MS"), "y": values})
+
+
+def minutely(minutes: int) -> pd.DataFrame:
+    rng, steps = np.random.default_rng(0), np.arange(minutes)
+    values = 500 + 50 * np.sin(steps * np.pi / 720) + rng.normal(0, 0.1, minutes).cumsum() + rng.normal(0, 2, minutes)
+    return pd.DataFrame({"ds": pd.date_range("2010", periods=minutes, freq="min"), "y": values.round(2)})
+
+
+def points(count: int) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 100, count)
+    return pd.DataFrame({"x": x, "y": 50 * x**0.4 + rng.normal(0, 8, count)})
+
+
+def write(path: Path) -> None:
+    """The file's name says what it holds: a benchmark set, or a kind and a size, as in daily-1000.csv."""
+    kind, _, size = path.stem.partition("-")
+    makers = {make.__name__: make for make in (daily, monthly, minutely, points)}
+    table = load(path.stem).table() if path.stem in SETS else makers[kind](int(size))
+    table.to_parquet(path) if path.suffix == ".parquet" else table.to_csv(path, index=False)
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))
