@@ -186,6 +186,7 @@ def test_a_network_without_intervals_trains_once_until_its_scores_are_read(monke
     monkeypatch.setattr(dense, "train", lambda *arguments: calls.append(1) or train(*arguments))
     result = ft.fit_curve(DATA, model="DenseCurve(training=Training(epochs=20, loss='mse'))", level=None)
     assert "2,351 weights" in repr(result)
+    assert ft.describe(result).weights("output")["output.bias"].any()  # trained: a fresh bias is zero
     assert (len(calls), len(result.networks[0].epochs["loss"])) == (1, 20)
     assert (len(result.scores), len(calls)) == (3, 9)
 

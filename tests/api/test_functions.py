@@ -73,3 +73,18 @@ def test_the_floor_binds_with_a_note_and_can_be_lifted_or_moved():
 def test_an_option_that_cannot_be_used_is_refused_by_name(options, message):
     with pytest.raises(ft.OptionError, match=message):
         ft.forecast(ft.demo_data(), **options)
+
+
+def test_a_printed_backtest_shows_every_score_however_long_the_spec():
+    spec = "ETS(error='additive', trend='damped', season='additive')"
+    result = ft.backtest(ft.demo_data(), models=[spec, "theta"])
+    header, first = repr(result).splitlines()[-5:-3]
+    assert header.split() == list(result.scores)
+    assert first.split()[0] == "ETS"
+    assert float(first.split()[2]) == pytest.approx(result.scores["rmse"][0], rel=1e-5)
+
+
+@pytest.mark.parametrize(("seconds", "noted"), [(1e-9, True), (3600, False)])
+def test_a_time_limit_that_ran_out_is_noted(seconds, noted):
+    result = ft.backtest(ft.demo_data(), model="theta", time_limit=seconds)
+    assert any("time limit ran out" in note for note in result.notes) == noted

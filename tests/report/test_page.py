@@ -35,8 +35,22 @@ def test_the_words_and_key_numbers_stand_without_a_script(tmp_path):
 def test_a_weak_baseline_does_not_flatter_the_model(tmp_path):
     walk = runs.monthly(120).assign(sales=100 + NOISE.cumsum())
     page = Page(ft.backtest(walk, 1, model="drift", test_size=60), tmp_path)
-    assert page.pieces[page.pieces.index("Error on held-out data") + 2] == "than “same as last value”"
+    assert page.pieces[page.pieces.index("Error on held-out data") + 2].endswith("“same as last value”")
     assert "no better than" in page.text
+
+
+def test_a_tie_with_a_baseline_is_called_level(tmp_path):
+    result = ft.forecast(runs.monthly(), 3, model=ft.SeasonalNaive())
+    page = Page(result, tmp_path)
+    assert "level with seasonal naive's" in result.summary
+    assert "level with that of “same as last season”" in page.text
+    assert "level with the same stretch 12 months earlier" in page.text
+
+
+def test_errors_over_a_long_horizon_are_averaged_in_stretches():
+    result = ft.backtest(np.arange(400.0), 120, model="naive", test_size=120, level=None)
+    line = result.plot(kind="errors").charts[0].marks[0]
+    np.testing.assert_allclose([line.x, line.y], [np.arange(1.5, 120, 2)] * 2)
 
 
 def test_names_stay_text_and_nothing_is_fetched(tmp_path):

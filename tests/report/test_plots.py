@@ -14,6 +14,7 @@ from foretell.core.model import Fitted
 from foretell.report.diagram import diagram
 from foretell.report.plots import lead_chart, plot
 from foretell.report.terminal import sketch
+from foretell.report.text import model_name
 from tests.report import runs
 from tests.report.runs import mark
 
@@ -187,3 +188,8 @@ def test_a_notebook_gets_the_words_the_chart_and_the_table():
 def test_a_picture_loads_no_heavy_library():
     code = "import sys, foretell.report.plots; print({'jax', 'jinja2', 'vl_convert'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_long_specs_keep_names_of_their_own():
+    labels = [f"Prepared(model={kind}(lookback=24, calendar=True), cap=30)" for kind in ("MLP", "Linear")]
+    assert len({model_name(label, labels) for label in labels}) == 2

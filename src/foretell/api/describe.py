@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, final
 import numpy as np
 import pandas as pd
 
+from foretell.api.curve import CurveResult
 from foretell.api.forecaster import Forecaster, load
 from foretell.api.running import LONGEST_HORIZON, whole_number
 from foretell.catalog import PRESETS, parse
@@ -22,6 +24,7 @@ from foretell.core.panel import Panel
 from foretell.core.spec import Spec
 from foretell.errors import OptionError, did_you_mean, listed
 from foretell.models.pretrained.model import FittedPretrained, Pretrained, shipped_weights
+from foretell.tables.cells import counted
 
 if TYPE_CHECKING:
     from foretell.report.picture import Picture
@@ -67,9 +70,7 @@ class Description:
         return diagram(self._required()[0]).save(path)
 
     def __repr__(self) -> str:
-        alike: dict[str, int] = {}
-        for table in map(_layer_table, self.networks):
-            alike[table] = alike.get(table, 0) + 1
+        alike = Counter(map(_layer_table, self.networks))
         tables = [table + f", in each of {count} networks" * (count > 1) for table, count in alike.items()]
         return "\n\n".join(["\n".join([self.spec, *self.notes]), *tables])
 
@@ -80,13 +81,13 @@ class Description:
 
 
 def describe(
-    model: Spec | Forecaster | str | os.PathLike[str],
+    model: Spec | Forecaster | CurveResult | str | os.PathLike[str],
     *,
     horizon: int | None = None,
     targets: int | None = None,
     inputs: int | None = None,
 ) -> Description:
-    """Describes a trained model, a saved one, or a spec.
+    """Describes a trained model or curve, a saved model, or a spec.
 
     A spec's networks are untrained, and sized for `horizon` steps of `targets` columns with `inputs` further columns.
     """
@@ -94,10 +95,10 @@ def describe(
         model = parse(model)
     if isinstance(model, str | os.PathLike):
         model = load(Path(model))
-    if isinstance(model, Forecaster):
+    if isinstance(model, Forecaster | CurveResult):
         if (horizon, targets, inputs) != (None, None, None):
             raise OptionError("A trained model has its sizes. Leave out --horizon, --targets and --inputs.")
-        return _of_trained(model)
+        return _of_trained(model) if isinstance(model, Forecaster) else _of_curve(model)
     if not isinstance(model, Spec):
         raise OptionError(f"Cannot describe a {type(model).__name__}. Give a spec, a Forecaster or a saved model.")
     return _of_spec(
@@ -124,7 +125,7 @@ def _names_a_file(text: str) -> bool:
 
 def _of_trained(forecaster: Forecaster) -> Description:
     schema, calendar = forecaster.layout.schema, forecaster.layout.calendar
-    ahead = f"{forecaster.horizon:,} {calendar.period}{'s' * (forecaster.horizon > 1)}"
+    ahead = counted(forecaster.horizon, calendar.period)
     notes = [f"Trained to forecast {listed(schema.targets, 5)}, {ahead} ahead."]
     for role in ("known", "past", "static"):
         if columns := getattr(schema, role):
@@ -133,6 +134,11 @@ def _of_trained(forecaster: Forecaster) -> Description:
         notes.append(f"Members: {', '.join(f'{name} {share:.0%}' for name, share in forecaster.weights.items())}.")
     networks = forecaster.networks
     return Description(repr(forecaster.model), (*notes, *["It has no network."] * (not networks)), networks)
+
+
+def _of_curve(curve: CurveResult) -> Description:
+    notes = (f"Fitted to {curve.findings.reading}.", *["It has no network."] * (not curve.networks))
+    return Description(curve.findings.spec, notes, curve.networks)
 
 
 def _of_spec(spec: Spec, horizon: int, targets: int, inputs: int) -> Description:

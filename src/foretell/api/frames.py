@@ -82,5 +82,5 @@ def _flat(values: Floats) -> Floats:
 
 def _beside(keys: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
     """A user's column that has one of our names, such as an id called "model", gets an underscore after it."""
-    renamed = {name: f"{name}_" if name in columns else name for name in keys}
-    return pd.DataFrame({**{renamed[name]: keys[name] for name in keys}, **columns}, index=keys.index, copy=False)
+    theirs = {name + "_" * (name in columns): keys[name] for name in keys.columns}
+    return pd.DataFrame(theirs | columns, index=keys.index, copy=False)

@@ -21,6 +21,7 @@ from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
 from foretell.evaluate.importance import Importance, importances
 from foretell.evaluate.predictor import Prediction
+from foretell.report.text import model_name
 from foretell.tables.table import Table
 from foretell.tables.write import write_table
 
@@ -49,10 +50,14 @@ class Result:
     ) -> Result:
         history = History.of(table.panel)
         notes = [*table.notes, *forecaster.predictor.fitted.notes]
+        if task.overdue:
+            notes.append(
+                "The time limit ran out, so training may have stopped early, and sooner for a model that started later."
+            )
         if prediction:
             notes += prediction_notes(prediction, history, output, forecaster.label)
             if output.columns and not forecaster.calibrated:
-                notes.append("The intervals are the model's own: no held-out data was there to check them against.")
+                notes.append("The intervals are unchecked: no data was held out to test them on.")
         elif backtest:
             for model in backtest.models:
                 notes += prediction_notes(backtest.predictions[model], backtest.split.views, output, model)
@@ -143,14 +148,22 @@ class Result:
         findings = self.findings
         return importances(findings.backtest, findings.task, findings.output) if findings.backtest else []
 
+    def _backtest_scores(self) -> pd.DataFrame | None:
+        """What a backtest shows in place of its table, under names short enough to leave room for the scores."""
+        backtest = self.findings.backtest
+        if self.findings.prediction or backtest is None:
+            return None
+        scores = frames.score_frame(backtest, self.table, self.findings.output, "all")
+        return scores.assign(model=[model_name(model, backtest.models) for model in scores["model"]])
+
     def _repr_html_(self) -> str:
         from foretell.report.document import notebook
 
-        findings = self.findings
-        scored = findings.backtest if findings.prediction is None else None
-        shown = frames.score_frame(scored, self.table, findings.output, "all") if scored else self.to_pandas()
-        return notebook([*summary(findings), *self.notes], self.plot(), shown)
+        scores = self._backtest_scores()
+        shown = self.to_pandas() if scores is None else scores
+        return notebook([*summary(self.findings), *self.notes], self.plot(), shown)
 
     def __repr__(self) -> str:
-        shown = self.scores if self.findings.prediction is None else self.frame
-        return "\n".join([self.summary, *self.notes, repr(shown)])
+        scores = self._backtest_scores()
+        shown = repr(self.frame) if scores is None else scores.to_string(index=False, float_format="{:,.6g}".format)
+        return "\n".join([self.summary, *self.notes, shown])

@@ -81,7 +81,7 @@ def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
             executor = stack.enter_context(on_cluster(str(address), workers, device, progress))
         # The jobs are the parallelism, and a matrix product on one thread adds up in one order on any machine.
         stack.enter_context(_pools.limit(limits=1, user_api="blas"))
-        deadline = None if limit is None else time.time() + limit
+        deadline = None if limit is None else time.time() + float(limit)
         yield Task(
             horizon=horizon, seed=seed, device=device, deadline=deadline, executor=executor, progress=executor.progress
         )

@@ -10,6 +10,8 @@ from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
 from foretell.evaluate.predictor import Prediction
 from foretell.evaluate.verdict import judge
+from foretell.report.text import against, model_name
+from foretell.tables.cells import counted
 
 
 def summary(findings: Findings) -> list[str]:
@@ -19,21 +21,20 @@ def summary(findings: Findings) -> list[str]:
         members = sorted(findings.predictor.fitted.weights.items(), key=lambda member: -member[1])
         shares = ", ".join(f"{name} {weight:.0%}" for name, weight in members)
         held = "expected total" if output.totals else output.point
-        ahead = _steps(findings.task.horizon, history)
+        ahead = counted(findings.task.horizon, history.calendar.period)
         lines.append(
             f"Model: {findings.label}{f' ({shares})' if shares else ''}. The forecast is the {held}, {ahead} ahead."
         )
     if backtest:
         split = backtest.split
-        cutoffs = int(split.rounds.max()) + 1
-        where = f"the last {_steps(split.test_size, history)}, from {cutoffs:,} cutoff{'s' * (cutoffs > 1)}"
-        lines.append(f"Backtest on {where}:")
+        cutoffs = counted(split.rounds.max() + 1, "cutoff")
+        lines.append(f"Backtest on the last {counted(split.test_size, history.calendar.period)}, from {cutoffs}:")
         lines += [line for model in backtest.models for line in _performance(findings, backtest, model)]
     return lines + ([ray_workers(len(findings.ray_workers))] if findings.ray_workers is not None else [])
 
 
 def ray_workers(count: int) -> str:
-    return f"{count:,} Ray worker{'s' * (count != 1)} took part."
+    return f"{counted(count, 'Ray worker')} took part."
 
 
 def _performance(findings: Findings, backtest: Backtest, model: str) -> list[str]:
@@ -41,15 +42,16 @@ def _performance(findings: Findings, backtest: Backtest, model: str) -> list[str
     verdict = judge(backtest, model, output.point)
     baselines = ("seasonal-naive", "naive") if findings.history.season > 1 else ("naive",)
     compared = [
-        f"{abs(gain):.0%} {'below' if gain >= 0 else 'above'} {name.replace('-', ' ')}'s"
+        f"{against(-gain, 'below', 'above', 'level with')} {name.replace('-', ' ')}'s"
         for name in baselines
         if name != model and np.isfinite(gain := verdict.gains[name])
     ]
     scores = backtest.scores(model, "all", output.point, output.scored_levels)
     covered = ", ".join(f"{level:g}% held {scores[f'coverage{level:g}'][0]:.0f}%" for level in output.scored_levels)
-    name = f"{model}: mean" if len(backtest.models) > 1 else "Mean"
+    name = f"{model_name(model, backtest.models)}: mean" if len(backtest.models) > 1 else "Mean"
     error = f"{verdict.error:,.0f}" if verdict.error >= 1000 else f"{verdict.error:.3g}"
-    line = f"  {name} absolute error {error}{', ' * bool(compared)}{' and '.join(compared)}."
+    link = "; scaled to each series, " if len(findings.history) * findings.history.width > 1 else ", "
+    line = f"  {name} absolute error {error}{link * bool(compared)}{' and '.join(compared)}."
     return [line + (f" Intervals: {covered}." if covered else ""), f"  {verdict.sentence}"]
 
 
@@ -60,7 +62,7 @@ def prediction_notes(prediction: Prediction, history: History, output: Output, m
         notes.append(
             f"Too few recent values for {model}, so seasonal naive (or, in under a season, naive) stands in: {names}."
         )
-    lowest = prediction.forecast.at([min(*output.columns.values(), 0.5, 0.5)])[..., 0]
+    lowest = prediction.forecast.at([min([0.5, *output.columns.values()])])[..., 0]
     if (bound := (lowest < prediction.floors[:, None]).any(axis=(1, 2))).any():
         why = "at 0, since the values have never been negative" if output.floor == "auto" else f"at {output.floor:g}"
         whose = f" for {listed(np.unique(history.names[bound]), 3)}" if history.schema.ids else ""
@@ -79,7 +81,3 @@ def backtest_notes(backtest: Backtest) -> list[str]:
             f"MASE is undefined for {undefined:,} series that seasonal naive fits exactly, and leaves them out."
         )
     return notes
-
-
-def _steps(count: int, history: History) -> str:
-    return f"{count:,} {history.calendar.period}{'s' * (count > 1)}"

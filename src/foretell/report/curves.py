@@ -19,7 +19,8 @@ from foretell.report.forecasts import band_opacity
 from foretell.report.page import network_section, origin, weights_grid
 from foretell.report.picture import Picture
 from foretell.report.plots import MOST_CHARTS, required
-from foretell.report.text import counted, model_name, number, percent, shortened, writer
+from foretell.report.text import model_name, number, percent, shortened, writer
+from foretell.tables.cells import counted
 
 KINDS = ("curve", "training", "network")
 MOST_ESTIMATES = 60

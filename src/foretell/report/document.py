@@ -20,6 +20,7 @@ from foretell.report.chart import Chart
 from foretell.report.picture import Picture
 from foretell.report.svg import Plot, key
 from foretell.report.text import printable
+from foretell.tables.cells import counted
 from foretell.tables.files import check_destination, written_whole
 from foretell.tables.write import csv_text
 
@@ -74,6 +75,7 @@ class Network:
     name: str
     diagram: Picture
     layers: Grid
+    folded: bool  # shown on request, where it is only one part of the model
 
 
 @final
@@ -86,7 +88,7 @@ class Download:
     @staticmethod
     def of(frame: pd.DataFrame, stem: str) -> Download:
         """The table as CSV. A large one is rounded and zipped, and one too large for that is left out."""
-        rows = f"{len(frame):,} row{'s' * (len(frame) != 1)}"
+        rows = counted(len(frame), "row")
         if frame.size <= MOST_DOWNLOAD_BYTES // 10 and len(text := csv_text(frame).encode()) <= MOST_DOWNLOAD_BYTES:
             return Download(f"{stem}.csv", _address("text/csv", text), rows)
         if frame.size <= _MOST_ZIPPED_CELLS:

@@ -16,6 +16,7 @@ from foretell.report.chart import COLOURS, DASHES, GREY, INK, Bars, Chart, Dots,
 from foretell.report.text import model_name, shortened
 
 MOST_BARS = 15
+MOST_STEPS = 60  # on a line of errors; a longer horizon is averaged in stretches, or its lines hide each other
 _PROMISES = (20.0, 40.0, 60.0, 80.0, 90.0, 95.0)
 
 
@@ -30,11 +31,14 @@ def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
     split, history = backtest.split, findings.history
     if split.horizon == 1:
         return []
-    alone, steps = len(history) * history.width == 1, np.arange(1.0, split.horizon + 1)
+    alone, size = len(history) * history.width == 1, -(-split.horizon // MOST_STEPS)
+    stretch = np.arange(split.horizon) // size
+    steps = group_means(np.arange(1.0, split.horizon + 1), stretch, int(stretch[-1]) + 1)
+    how = ", scaled to each series" * (not alone) + f", over {size} steps at a time" * (size > 1)
 
     def errors(model: str) -> Floats:
         error = np.abs(split.actual - backtest.predictions[model].point(findings.output.point))
-        return group_means(error if alone else error / split.views.scale()[:, None], *backtest.groups("step"))
+        return group_means(error if alone else error / split.views.scale()[:, None], stretch[:, None], len(steps))
 
     rivals = zip(baselines(findings).items(), ((INK, "6 4"), (GREY, "1 4")), strict=False)
     marks: list[Mark] = [
@@ -46,7 +50,7 @@ def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
     return [
         Chart(
             title="Error by step ahead",
-            caption="Mean absolute error" + ", scaled to each series" * (not alone) + ". Lower is better.",
+            caption=f"Mean absolute error{how}. Lower is better.",
             x=value_axis(steps, f"{history.calendar.period.capitalize()}s ahead", place=0, margin=0),
             y=spanning(marks, zero=True),
             marks=marks,
@@ -67,10 +71,13 @@ def coverage(findings: Findings, backtest: Backtest) -> list[Chart]:
 
     observed = {model: np.array([held(model, level) for level in promised]) for model in backtest.models}
     lines, ends = _lines(promised, observed), np.array([0.0, 100.0])
+    seen = actual[~np.isnan(actual)]
+    small_counts = bool((seen == seen.round()).all() and np.median(np.abs(seen)) < 5)
     return [
         Chart(
             title="Promised and observed coverage",
-            caption="How often each range held the actual value. On the dashed line it kept its promise.",
+            caption="How often each range held the actual value. On the dashed line it kept its promise."
+            + " Small counts often lie on a range's very edge, so more of them are held." * small_counts,
             x=value_axis(ends, "Promised", unit="%", margin=0),
             y=value_axis(ends, "Observed", unit="%", margin=0),
             marks=[Line("", ends, ends, GREY, 1, "4 4"), *lines, *(Dots("", m.x, m.y, m.colour) for m in lines)],

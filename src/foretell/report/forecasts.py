@@ -13,8 +13,9 @@ from foretell.evaluate.findings import Findings
 from foretell.evaluate.predictor import Prediction
 from foretell.report.axes import time_axis
 from foretell.report.chart import BLUE, GREEN, INK, RED, Band, Chart, Dots, Line, Mark, spanning
-from foretell.report.text import counted, model_name
+from foretell.report.text import model_name
 from foretell.report.tracks import Tracks, views_of
+from foretell.tables.cells import counted
 
 _SPARSE = 60  # points on a line that still have room for a dot each
 

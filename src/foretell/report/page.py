@@ -19,8 +19,9 @@ from foretell.report.diagram import diagram, shape_text
 from foretell.report.document import Block, Document, Download, Facts, Figure, Grid, Network
 from foretell.report.listing import listing, overview, total
 from foretell.report.plots import fans, replays
-from foretell.report.text import NOTHING, counted, number, percent, shortened, writer
+from foretell.report.text import NOTHING, dates, number, percent, shortened, writer
 from foretell.report.tracks import Tracks
+from foretell.tables.cells import counted
 
 MOST_DRAWN = 4  # series with a chart of their own before the list
 MOST_STEPS = 60  # rows of the forecast's table
@@ -47,20 +48,21 @@ def page(findings: Findings, frame: pd.DataFrame, importances: Sequence[Importan
             "Series": [listing(tracks)] if len(tracks) > 1 else [],
             "Evidence": [*_evidence(tracks, backtest), *_anomalies(tracks, odd, reach)] if backtest else [],
             "Why": [*_patterns(tracks, odd), *evidence.importance(importances), *networks.attention(findings)],
-            "Network": network_section(networks.cards(findings)),
+            "Network": network_section(networks.cards(findings), folded=bool(findings.predictor.fitted.weights)),
             "Repeat it": [_settings(findings), Download.of(frame, "forecast" if findings.prediction else "backtest")],
         },
     )
 
 
-def network_section(cards: dict[str, NetworkCard]) -> list[Block]:
+def network_section(cards: dict[str, NetworkCard], *, folded: bool = False) -> list[Block]:
     blocks: list[Block] = []
     for name, card in cards.items():
         rows = [(each.name, each.kind, shape_text(each.output), f"{each.parameters:,}") for each in card.layers]
         cut = f" The table has the first {MOST_ROWS} layers of {len(rows):,}." * (len(rows) > MOST_ROWS)
-        caption = f"{counted(card.parameters, 'parameter')} in all. Shapes are for one example.{cut}"
+        caption = f"{counted(card.parameters, 'parameter')} in all. Shapes are for one example."
+        caption += f" Layers stand in the order that they run; branches are not drawn.{cut}"
         table = Grid("", ("Layer", "Kind", "Output", "Parameters"), rows[:MOST_ROWS], caption, words=2, tall=True)
-        blocks.append(Network(name, diagram(card), table))
+        blocks.append(Network(name, diagram(card), table, folded))
     return [*networks.training(cards), *blocks]
 
 
@@ -83,10 +85,10 @@ def _forecast(tracks: Tracks) -> list[Block]:
     findings, output, (ticks, prediction) = tracks.findings, tracks.findings.output, tracks.ahead(0)
     values = np.column_stack([prediction.point(output.point)[0], prediction.at(list(output.columns.values()))[0, :, 0]])
     write, rows = writer(values), []
-    for tick, (point, *bounds) in zip(ticks[:MOST_STEPS].tolist(), values.tolist(), strict=False):
+    for when, (point, *bounds) in zip(dates(findings.history.calendar, ticks[:MOST_STEPS]), values, strict=False):
         texts = list(map(write, bounds))
         ranges = [f"{low} to {high}" for low, high in zip(texts[::2], texts[1::2], strict=False)]
-        rows.append([findings.history.calendar.label(tick), write(point), *(ranges if output.levels else texts)])
+        rows.append([when, write(point), *(ranges if output.levels else texts)])
     names = [f"{level:g}% range" for level in output.levels] or [f"Quantile {each:g}" for each in output.quantiles]
     caption = f"Each forecast is the {output.point} of what may happen."
     caption += f" These are the first {MOST_STEPS} of {len(ticks):,}; the download has them all." * (
@@ -138,7 +140,7 @@ def _anomalies(tracks: Tracks, odd: Sequence[Anomaly], reach: int) -> list[Block
         )
     rows = []
     for each in odd[:MOST_ANOMALIES]:
-        write = writer(np.array([each.low, each.high]))
+        write = writer(np.array([each.low, each.high, each.actual]))
         cells = [calendar.label(each.tick), write(each.actual), f"{write(each.low)} to {write(each.high)}"]
         rows.append([shortened(tracks.names[each.track], 60)] * named + cells)
     caption = (

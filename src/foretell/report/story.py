@@ -15,8 +15,9 @@ from foretell.evaluate.verdict import Verdict, judge
 from foretell.report.document import Figure
 from foretell.report.evidence import baselines
 from foretell.report.listing import total, track_scores
-from foretell.report.text import counted, dates, model_name, number, percent, shortened, writer
+from foretell.report.text import against, dates, model_name, number, percent, shortened, writer
 from foretell.report.tracks import Tracks
+from foretell.tables.cells import counted
 
 Passage: TypeAlias = Iterator[str | Figure]  # sentences, and the key numbers that go with them
 
@@ -25,7 +26,8 @@ def heading(tracks: Tracks) -> tuple[str, str]:
     findings, history = tracks.findings, tracks.findings.history
     targets, calendar = history.schema.targets, history.calendar
     what = shortened(", ".join(targets), 80) if len(targets) <= 3 else f"{len(targets):,} columns"
-    what += f" in {len(history):,} series" * (len(history) > 1)
+    if len(history) > 1:  # "value" is what a column with no name of its own is called
+        what = f"{what} in " * (what != "value") + f"{len(history):,} series"
     steps = counted(findings.task.horizon, calendar.period)
     if findings.prediction is None:
         return f"Backtest of {what}", f"Forecasts of {steps} at a time, checked against {findings.source}"
@@ -108,10 +110,11 @@ def _against_baselines(tracks: Tracks, model: str, verdict: Verdict) -> Passage:
     gains = {label: gain for label in names if label != model and np.isfinite(gain := verdict.gains[label])}
     if not gains:
         return
-    sides = {label: f"{percent(abs(gain))} {'less' if gain >= 0 else 'more'}" for label, gain in gains.items()}
-    yield f"Its error was {' and '.join(f'{side} than that of {names[label]}' for label, side in sides.items())}."
+    sides = {label: against(-gain, "less than", "more than", "level with") for label, gain in gains.items()}
+    yield f"Its error was {' and '.join(f'{side} that of {names[label]}' for label, side in sides.items())}."
     harder = min(gains, key=gains.__getitem__)
-    yield Figure("Error on held-out data", sides[harder], f"than {names[harder]}")
+    size, _, link = sides[harder].rpartition(" ")
+    yield Figure("Error on held-out data", size, f"{link} {names[harder]}")
     first, each = next(iter(names)), track_scores(tracks, model)[1]
     if first != model and (compared := int(np.isfinite(each).sum())) > 1:
         yield f"It beat {names[first]} in {(each > 0).sum():,} of the {compared:,} series compared."
@@ -124,6 +127,5 @@ def _change(history: History, past: Floats, values: Floats) -> str:
     if lag > len(past) or (before < 0).any() or not (mean := float(observed_mean(before))) > 0:
         return ""
     rise = float(values[~np.isnan(before)].mean()) / mean - 1
-    side = f"{percent(abs(rise))} {'above' if rise > 0 else 'below'}" if abs(rise) >= 0.005 else "level with"
-    last = f"the last {counted(lag, history.calendar.period)}"
-    return f"{side} {last if lag == len(values) else 'the same part of the last season'}"
+    side, back = against(rise, "below", "above", "level with"), counted(lag, history.calendar.period)
+    return f"{side} the last {back}" if lag == len(values) else f"{side} the same stretch {back} earlier"

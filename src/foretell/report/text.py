@@ -34,12 +34,10 @@ def model_name(label: str, among: Iterable[str] = ()) -> str:
         return label
     kind = label.partition("(")[0]
     others = [set(_SETTING.findall(other)) for other in among if other.partition("(")[0] == kind]
+    if others.count(set(_SETTING.findall(label))) > 1:  # they differ in some other way, as in the model that they wrap
+        return label
     apart = [setting for setting in _SETTING.findall(label) if not all(setting in other for other in others)]
     return f"{kind}({', '.join(apart)}, …)" if apart else kind
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def to_place(value: float, place: int) -> str:
@@ -68,6 +66,11 @@ def writer(values: Floats) -> Callable[[float], str]:
 
 def percent(share: float) -> str:
     return f"{share:z,.0%}" if math.isfinite(share) else NOTHING
+
+
+def against(change: float, lower: str, higher: str, level: str) -> str:
+    """A relative change in words, such as "5% below". One that rounds to nothing is `level`."""
+    return f"{percent(abs(change))} {higher if change > 0 else lower}" if abs(change) > 0.005 else level
 
 
 def dates(calendar: Calendar, ticks: Any) -> list[str]:
