@@ -6,7 +6,7 @@ import foretell as ft
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", help="a monthly series, such as airline-passengers.csv")
-parser.add_argument("--time-limit", type=float, help="seconds for each training, for a quick look")
+parser.add_argument("--time-limit", type=float, help="seconds of training for each run, for a quick look")
 given = parser.parse_args()
 split = {"horizon": 1, "test_size": "33%", "time_limit": given.time_limit}
 

@@ -6,7 +6,7 @@ import foretell as ft
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", help="columns rank and sales, such as examples/bestsellers.csv")
-parser.add_argument("--time-limit", type=float, help="seconds for each training, for a quick look")
+parser.add_argument("--time-limit", type=float, help="seconds of training for each run, for a quick look")
 given = parser.parse_args()
 columns = {"x": "rank", "y": "sales", "at": "1:50", "time_limit": given.time_limit}
 
@@ -17,8 +17,9 @@ model = ft.DenseCurve(
     training=ft.Training(epochs=1000, batch_size=32, loss="mse"),
 )
 result = ft.fit_curve(given.data, model=model, level=None, **columns)
-print(ft.describe(model), result, sep="\n\n")
-print("The linear unit:", result.networks[0].layers[1].weights)
+network = ft.describe(result)
+print(network, result, sep="\n\n")
+print("The linear unit:", network.weights("hidden.0"))
 result.plot("bestsellers-network.png")
 
 # Done well: with intervals, scored on points left out, and never rising with the rank.

@@ -8,7 +8,7 @@ import foretell as ft
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", help="dates and then value columns, such as henry-hub-daily.csv or ETTh1.csv")
-parser.add_argument("--time-limit", type=float, help="seconds for each training, for a quick look")
+parser.add_argument("--time-limit", type=float, help="seconds of training for each run, for a quick look")
 given = parser.parse_args()
 frame = pd.read_csv(given.data)
 table = ft.read(frame[frame.iloc[:, 0] < "2021"], target="*")

@@ -8,7 +8,7 @@ import foretell as ft
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", help="one number a line, such as santa-fe-laser.txt")
-parser.add_argument("--time-limit", type=float, help="seconds for each training, for a quick look")
+parser.add_argument("--time-limit", type=float, help="seconds of training for each run, for a quick look")
 given = parser.parse_args()
 values = np.loadtxt(given.data)[:1500]
 split = {"horizon": len(values) // 3, "test_size": len(values) // 3, "time_limit": given.time_limit}
@@ -38,4 +38,5 @@ result.plot("laser-network.png", kind="network")
 result = ft.backtest(values, model="dynamics", **split)
 result.plot("laser-dynamics.png")
 first = result.frame[:100]
-print(f"MSE over variance, first 100 steps: {((first.forecast - first.actual) ** 2).mean() / first.actual.var(ddof=0):.3f}")
+error = ((first.forecast - first.actual) ** 2).mean() / first.actual.var(ddof=0)
+print(f"MSE over variance, first 100 steps: {error:.3f}")

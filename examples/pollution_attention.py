@@ -1,4 +1,4 @@
-"""Recipe 3: a CNN, a bidirectional LSTM and attention forecast the next hour's PM2.5 from its past and the weather's."""
+"""Recipe 3: a CNN, a BiLSTM and attention forecast the next hour's PM2.5 from its past and the weather's."""
 
 import argparse
 
@@ -8,7 +8,7 @@ import foretell as ft
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", help="hourly rows with the columns of beijing-pm25.csv")
-parser.add_argument("--time-limit", type=float, help="seconds for each training, for a quick look")
+parser.add_argument("--time-limit", type=float, help="seconds of training for each run, for a quick look")
 given = parser.parse_args()
 frame = pd.read_csv(given.data)
 table = ft.read(frame, target="pm2.5", past=["DEWP", "TEMP", "PRES", "cbwd", "Iws", "Is", "Ir"])
