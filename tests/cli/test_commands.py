@@ -60,7 +60,8 @@ def test_version_and_no_arguments(foretell):
 
 
 def test_completion_offers_options_and_their_choices(foretell, monkeypatch, capsys):
-    for words, offered in [("forecast --hori", "--horizon"), ("forecast --effort f", "fast")]:
+    offers = {"forecast --hori": "--horizon", "forecast --effort f": "fast", "backtest --model th": "theta"}
+    for words, offered in offers.items():
         monkeypatch.setenv("_FORETELL_COMPLETE", "complete_bash")
         monkeypatch.setenv("COMP_WORDS", f"foretell {words}")
         monkeypatch.setenv("COMP_CWORD", str(len(words.split())))
@@ -178,7 +179,7 @@ def test_plot_and_report(foretell):
         ("forecast", "DATA"),
         ("forcast air.csv", "forecast"),
         ("forecast air.csv --horizn 3", "--horizon"),
-        ("forecast air.csv --horizon x", "integer"),
+        ("forecast air.csv --horizon x", "not a valid int"),
         ("forecast air.csv --horizon 0", "--horizon 0"),
         ("forecast air.csv --target pasengers", "'passengers'"),
         ("forecast air.csv --model lsmt", "lstm"),

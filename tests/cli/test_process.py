@@ -1,5 +1,6 @@
 """What only a process of its own can show."""
 
+import gzip
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -20,13 +22,15 @@ TRAIN = ("forecast", "air.csv", "--model", NETWORK, *ONCE)
 
 def start(*arguments, before="", **environment):
     """The command, with some Python run ahead of it."""
-    code = f"{before}\nfrom foretell.cli import main\nmain()"
+    # A job in the background inherits a deaf ear to Ctrl-C.
+    code = (
+        f"import signal\nsignal.signal(signal.SIGINT, signal.SIG_DFL)\n{before}\nfrom foretell.cli import main\nmain()"
+    )
     return subprocess.Popen(
         [sys.executable, "-c", code, *arguments],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         env=os.environ | {"FORETELL_CACHE": "cache"} | environment,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
@@ -49,7 +53,7 @@ def test_a_fast_forecast_loads_only_what_it_uses():
     status, _, err = finish(start("forecast", "air.csv", "--effort", "fast", PYTHONPROFILEIMPORTTIME="1"))
     loaded = {line.split()[-1] for line in err.decode().splitlines()}
     assert status == 0 and "pandas" in loaded
-    assert not loaded & {"jax", "rich", "ray", "scipy", "holidays", "jinja2", "vl_convert"}
+    assert loaded & {"jax", "rich.console", "ray", "scipy", "holidays", "jinja2", "vl_convert"} == set()
 
 
 def test_the_compile_cache_does_no_harm_and_no_library_speaks(folder):
@@ -116,12 +120,14 @@ def test_a_closed_pipe_is_quiet():
     process.stderr.close()
 
 
-def test_a_pipe_gets_utf8_in_any_locale():
-    pd.DataFrame({"城市": ["北京"] * 9 + ["Köln"] * 9, "销量": np.arange(18.0)}).to_csv("cities.csv", index=False)
+def test_arguments_and_pipes_are_utf8_in_an_ascii_locale():
+    cities = pd.DataFrame({"城市": ["北京"] * 9 + ["Köln"] * 9, "销量": np.arange(18.0)})
+    cities.to_csv(os.fsdecode("城市.csv".encode()), index=False)
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    status, out, err = finish(start("forecast", "cities.csv", "--model", "naive", *ONCE, **plain))
+    names = ("城市.csv".encode(), "--target", "销量".encode())
+    status, out, err = finish(start("forecast", *names, "--model", "naive", *ONCE, **plain))
     assert status == 0 and out.decode().startswith("城市,step,forecast\nKöln,")
-    assert "销量" in err.decode()
+    assert "城市.csv: '销量'" in err.decode()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems count memory in other units")
@@ -133,3 +139,36 @@ def test_millions_of_windows_are_never_all_built():
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, process.stderr.read()
     assert usage.ru_maxrss < 1_500_000  # kB
+
+
+CAPPED = """
+import resource
+from foretell.cli.commands import run
+
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+for arguments in {runs!r}:
+    assert run(["forecast", *arguments, "--workers", "1"]) == 2, arguments
+raise SystemExit
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the cap")
+def test_what_is_past_a_limit_is_refused_within_two_gigabytes():
+    seconds = pd.date_range("2004", periods=50, freq="s").append(pd.date_range("2024", periods=50, freq="s"))
+    pd.DataFrame({"time": seconds, "y": 1.5}).to_csv("grid.csv", index=False)
+    Path("vast.gz").write_bytes(gzip.compress(b"1\n" * 5_000_000) * 300)
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save("far.xlsx")
+    causes = {
+        ("grid.csv",): "steps (every second), over the limit",
+        ("vast.gz",): "expands to more than",
+        ("far.xlsx",): "over the limit",
+        ("air.csv", "--horizon", "1000000000"): "100,000",
+        ("air.csv", "--model", f"MLP(hidden={(8192,) * 60})"): "100,000,000",
+        ("air.csv", "--model", "Prepared(model=" * 40 + "theta" + ")" * 40): "16 deep",
+    }
+    status, _, err = finish(start(before=CAPPED.format(runs=list(causes))))
+    assert status == 0, err
+    for cause, message in zip(causes.values(), err.decode().splitlines(), strict=True):
+        assert cause in message

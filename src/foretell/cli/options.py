@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
+from foretell.cli.screen import decoded
 from foretell.tables.options import DUPLICATES, GAPS
 
 Group: TypeAlias = dict[str, Parameter]
@@ -14,6 +15,7 @@ Group: TypeAlias = dict[str, Parameter]
 # The report's own lists are not imported, since that would load NumPy for `--help`.
 CURVE_KINDS = ("curve", "training", "network")
 KINDS = ("forecast", "backtest", "errors", "season", "importance", "training", "attention", "network")
+_IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT")  # unlike a file's name, which goes back to the system as it came
 
 
 def _argument(name: str, metavar: str, text: str) -> Group:
@@ -25,9 +27,23 @@ def _options(panel: str, **options: tuple[Any, str, str]) -> Group:
     """Each option is its type, the name of its value in the help, and what it does."""
     group = {}
     for name, (kind, metavar, text) in options.items():
-        option = typer.Option(flag(name), metavar=metavar, help=text, show_default=False, rich_help_panel=panel)
+        option = typer.Option(
+            flag(name),
+            metavar=metavar,
+            help=text,
+            show_default=False,
+            rich_help_panel=panel,
+            parser=decoded if metavar in _IN_THE_TABLE else None,
+            autocompletion=_presets if metavar == "SPEC" else None,
+        )
         group[name] = Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
     return group
+
+
+def _presets() -> list[str]:
+    from foretell.catalog import PRESETS
+
+    return list(PRESETS)
 
 
 def flag(name: str) -> str:

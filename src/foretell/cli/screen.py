@@ -18,12 +18,18 @@ if TYPE_CHECKING:  # Rich takes time to load, and a forecast in a pipe has no us
 
 # Control characters, the marks that reorder text, and the bytes of a file name that could not be decoded.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNDECODED = re.compile("[\udc80-\udcff]+")
 _UNLIMITED_WIDTH = 100_000
 _FOLDED = 14  # cells that a column of text keeps at the least
 
 
+def decoded(text: str) -> str:
+    """Bytes of an argument that the locale could not decode are taken as UTF-8."""
+    return _UNDECODED.sub(lambda run: run[0].encode(errors="surrogateescape").decode(errors="surrogateescape"), text)
+
+
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], decoded(text))
 
 
 def write_lines(lines: Iterable[str], stream: TextIO) -> None:

@@ -115,7 +115,7 @@ def _evens_out(cells: Cells, name: str, stamps: Stamps) -> bool:
     codes = distinct(cells.columns[name])[1]
     if not 0 < codes.max() < len(cells) / 2:
         return False
-    times: Ints = stamps.instants.astype(np.int64)[stamps.codes]
+    times = np.asarray(stamps.instants, np.int64)[stamps.codes]
     order = np.lexsort((times, codes))
     within = np.diff(times[order])[np.diff(codes[order]) == 0]
     # Years that end in June and years that start in January are about half a year apart, but on no one grid.
