@@ -57,6 +57,14 @@ def test_an_ensemble_with_a_network_gives_the_forecasts_of_one_machine(address):
     assert there.summary == f"{here.summary}\n{len(there.findings.ray_workers)} Ray workers took part."
 
 
+def test_shards_of_series_go_to_several_workers_and_give_the_forecasts_of_one_machine(address):
+    table = jobs.shops(ft.Drift.shard_series + 1000, 6)
+    forecaster = ft.fit(jobs.shops(), 3, model="drift", cluster=address)
+    here, there = (forecaster.predict(table, cluster=cluster) for cluster in (None, address))
+    same(there.frame, here.frame)
+    assert len(there.findings.ray_workers) >= 2
+
+
 def test_refits_survive_a_killed_worker(address, tmp_path):
     model = jobs.Doomed(grave=str(tmp_path / "grave"))
     there = ft.backtest(jobs.shops(), 3, model=model, refit=True, cluster=address)
