@@ -30,7 +30,7 @@ def make(path: Path, rows: int, shuffled: bool) -> None:
     names = pa.array([f"item_{number:06}" for number in range(rows // STEPS + 1)])
     columns = {
         "unique_id": names.take(order // STEPS),
-        "ds": np.datetime64("2020-01-01") + order % STEPS,
+        "ds": np.datetime64("2020-01-01") + (order % STEPS).astype("m8[D]"),
         "y": random.gamma(2, 50, rows).round(2),
     }
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))

@@ -7,7 +7,8 @@ from foretell.tables.read import read_table
 @pytest.fixture(autouse=True)
 def _no_warnings(recwarn):
     yield
-    assert not [str(warning.message) for warning in recwarn if warning.category is not ResourceWarning]
+    heard = {f"{w.filename}:{w.lineno}: {w.message}" for w in recwarn if w.category is not ResourceWarning}
+    assert not heard, "\n".join(heard)
 
 
 @pytest.fixture

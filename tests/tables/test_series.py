@@ -59,7 +59,7 @@ def test_series_over_different_periods_are_told_apart_in_any_order(read):
 @pytest.mark.parametrize("unit", ["D", "s"])
 def test_orders_are_summed_over_their_customers(read, unit):
     random = np.random.default_rng(0)
-    times = np.datetime64("2024-01-01", "s") + random.integers(0, 60 * 86400, 300)
+    times = np.datetime64("2024-01-01", "s") + random.integers(0, 60 * 86400, 300).astype("m8[s]")
     frame = pd.DataFrame(
         {"date": times.astype(f"M8[{unit}]"), "customer_id": random.integers(0, 150, 300), "paid": 2.5}
     )

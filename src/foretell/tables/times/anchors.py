@@ -31,7 +31,7 @@ class Anchors:
         habits: dict[str, Ints]
         if calendar.unit == "month":
             months, days = times.astype("M8[M]"), times.astype("M8[D]")
-            at_end = np.logical_and.reduceat((days + 1).astype("M8[M]") != months, firsts)
+            at_end = np.logical_and.reduceat((days + np.timedelta64(1, "D")).astype("M8[M]") != months, firsts)
             habits = {
                 "offset": months[firsts].astype(np.int64) % calendar.every,
                 "day": np.where(at_end, 31, np.maximum.reduceat((days - months).astype(np.int64), firsts) + 1),

@@ -97,7 +97,7 @@ def open_weekdays(valued: Times) -> str:
     weeks = (days[-1] - days[0]).astype(int) / 7
     closed = (counts <= 0.1 * counts.max()) | ((counts == 1) & (counts.max() >= 4))
     # A day that has had values for the last few weeks has opened.
-    closed &= np.bincount(weekday_of(days[days > days[-1] - 28]), minlength=7) < 3
+    closed &= np.bincount(weekday_of(days[days > days[-1] - np.timedelta64(28, "D")]), minlength=7) < 3
     mask = "".join("0" if shut else "1" for shut in closed)
     # A weekend's absence is believed at once, and any other day's after some weeks.
     proven = weeks >= (1 if mask == TRADING_DAYS else 5) and closed.sum() <= 3
