@@ -115,12 +115,13 @@ def _evens_out(cells: Cells, name: str, stamps: Stamps) -> bool:
     codes = distinct(cells.columns[name])[1]
     if not 0 < codes.max() < len(cells) / 2:
         return False
-    times = np.asarray(stamps.instants, np.int64)[stamps.codes]
+    times = stamps.instants.astype(np.int64)[stamps.codes]
     order = np.lexsort((times, codes))
-    within = np.diff(times[order])[np.diff(codes[order]) == 0]
+    within: Ints = np.diff(times[order])[np.diff(codes[order]) == 0]
     # Years that end in June and years that start in January are about half a year apart, but on no one grid.
     interleaved = not odd(within) and stamps.dated and evenness(stamps.values) < 0.9
-    return interleaved or odd(within) < min(odd(np.diff(np.sort(times))), 0.3 * len(within))
+    overall: Ints = np.diff(np.sort(times))
+    return interleaved or odd(within) < min(odd(overall), 0.3 * len(within))
 
 
 def _combined(parts: list[Ints]) -> Ints:
