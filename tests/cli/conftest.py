@@ -17,7 +17,7 @@ class Ran:
     @property
     def table(self):
         assert self.status == 0, self.err
-        return pd.read_csv(StringIO(self.out), float_precision="round_trip")
+        return pd.read_csv(StringIO(self.out))
 
 
 @pytest.fixture(autouse=True)

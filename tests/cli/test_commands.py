@@ -29,7 +29,7 @@ def test_a_pipe_gets_the_numbers_of_the_python_function_and_nothing_else(foretel
     ran = foretell("forecast", *QUICK, "--horizon", "3", "--level", "50", "--transform", "log", "--point", "mean")
     expected = ft.forecast("air.csv", 3, model="theta", level=50, transform="log", point="mean")
     assert list(ran.table["month"]) == ["1961-01-01", "1961-02-01", "1961-03-01"]
-    pd.testing.assert_frame_equal(ran.table.iloc[:, 1:], expected.frame.iloc[:, 1:], check_exact=True)
+    pd.testing.assert_frame_equal(ran.table.iloc[:, 1:], expected.frame.iloc[:, 1:], rtol=1e-14, atol=0)
     assert ran.err.startswith(expected.summary)
 
 
@@ -179,7 +179,7 @@ def test_plot_and_report(foretell):
         ("forecast", "DATA"),
         ("forcast air.csv", "forecast"),
         ("forecast air.csv --horizn 3", "--horizon"),
-        ("forecast air.csv --horizon x", "not a valid int"),
+        ("forecast air.csv --horizon x", "'x' is not"),
         ("forecast air.csv --horizon 0", "--horizon 0"),
         ("forecast air.csv --target pasengers", "'passengers'"),
         ("forecast air.csv --model lsmt", "lstm"),

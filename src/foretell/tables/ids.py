@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from foretell.core.arrays import Ints
+from foretell.core.calendar import Times
 from foretell.tables.cells import Cells, as_text, distinct, is_text, matching, unguarded, words_of
 from foretell.tables.numbers import is_numeric
 from foretell.tables.options import ReadOptions
@@ -109,7 +110,7 @@ def _telling_apart(
 def _evens_out(cells: Cells, name: str, stamps: Stamps) -> bool:
     """Whether series that hardly share a time are each more evenly spaced than the table as a whole."""
 
-    def odd(steps: Ints) -> int:
+    def odd(steps: Times) -> int:
         return int((np.abs(steps - np.median(steps)) > 0.11 * np.median(steps)).sum())
 
     codes = distinct(cells.columns[name])[1]
@@ -117,11 +118,10 @@ def _evens_out(cells: Cells, name: str, stamps: Stamps) -> bool:
         return False
     times = stamps.instants.astype(np.int64)[stamps.codes]
     order = np.lexsort((times, codes))
-    within: Ints = np.diff(times[order])[np.diff(codes[order]) == 0]
+    within = np.diff(times[order])[np.diff(codes[order]) == 0]
     # Years that end in June and years that start in January are about half a year apart, but on no one grid.
     interleaved = not odd(within) and stamps.dated and evenness(stamps.values) < 0.9
-    overall: Ints = np.diff(np.sort(times))
-    return interleaved or odd(within) < min(odd(overall), 0.3 * len(within))
+    return interleaved or odd(within) < min(odd(np.diff(np.sort(times))), 0.3 * len(within))
 
 
 def _combined(parts: list[Ints]) -> Ints:
