@@ -179,7 +179,7 @@ def test_plot_and_report(foretell):
         ("forecast", "DATA"),
         ("forcast air.csv", "forecast"),
         ("forecast air.csv --horizn 3", "--horizon"),
-        ("forecast air.csv --horizon x", "'x' is not"),
+        ("forecast air.csv --horizon x", "Invalid value for '--horizon'"),
         ("forecast air.csv --horizon 0", "--horizon 0"),
         ("forecast air.csv --target pasengers", "'passengers'"),
         ("forecast air.csv --model lsmt", "lstm"),
