@@ -7,6 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+DECILES = [k / 10 for k in range(1, 10)]
+
+
+def quantile_loss(actual: np.ndarray, deciles: np.ndarray) -> np.ndarray:
+    """Twice the pinball loss of each value, averaged over the last axis of `deciles`."""
+    errors = actual[..., None] - deciles
+    return 2 * (errors * (np.array(DECILES) - (errors < 0))).mean(axis=-1)
+
 
 @dataclass(frozen=True)
 class Benchmark:
@@ -38,9 +46,8 @@ class Benchmark:
         """Scores of (series, horizon, levels) quantiles, which hold the deciles."""
         scale = np.array([np.abs(y[self.season :] - y[: -self.season]).mean() for y in self.train])[:, None]
         at = {round(level, 3): quantiles[..., index] for index, level in enumerate(levels)}
-        deciles = [k / 10 for k in range(1, 10)]
-        pinball = np.mean([(self.test - at[q]) * (q - (self.test < at[q])) for q in deciles], axis=0)
-        scores = {"loss": (2 * pinball / scale).mean(), "MASE": (np.abs(self.test - at[0.5]) / scale).mean()}
+        loss = quantile_loss(self.test, np.stack([at[level] for level in DECILES], axis=-1))
+        scores = {"loss": (loss / scale).mean(), "MASE": (np.abs(self.test - at[0.5]) / scale).mean()}
         for name, low, high in (("80%", 0.1, 0.9), ("95%", 0.025, 0.975)):
             scores[name] = 100 * ((at[low] <= self.test) & (self.test <= at[high])).mean()
         return scores

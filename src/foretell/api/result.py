@@ -51,9 +51,7 @@ class Result:
         history = History.of(table.panel)
         notes = [*table.notes, *forecaster.predictor.fitted.notes]
         if task.overdue:
-            notes.append(
-                "The time limit ran out, so training may have stopped early, and sooner for a model that started later."
-            )
+            notes.append("The time limit ran out, so training may have stopped early.")
         if prediction:
             notes += prediction_notes(prediction, history, output, forecaster.label)
             if output.columns and not forecaster.calibrated:

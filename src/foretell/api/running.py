@@ -16,7 +16,7 @@ from foretell.catalog import parse
 from foretell.cluster.executor import Cluster, on_cluster
 from foretell.core.model import Model
 from foretell.core.task import Serial, Task, silent
-from foretell.core.threads import Threads
+from foretell.core.threads import Threads, cores
 from foretell.errors import OptionError
 from foretell.models.prepared import Prepared
 from foretell.tables.table import Table
@@ -83,7 +83,13 @@ def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
         stack.enter_context(_pools.limit(limits=1, user_api="blas"))
         deadline = None if limit is None else time.time() + float(limit)
         yield Task(
-            horizon=horizon, seed=seed, device=device, deadline=deadline, executor=executor, progress=executor.progress
+            horizon=horizon,
+            seed=seed,
+            device=device,
+            deadline=deadline,
+            workers=workers or cores(),
+            executor=executor,
+            progress=executor.progress,
         )
 
 

@@ -22,6 +22,7 @@ from foretell.models.linear import Linear
 from foretell.models.naive import Naive
 from foretell.models.prepared import Prepared
 from foretell.models.pretrained import Pretrained
+from foretell.models.regressed import Regressed
 from foretell.models.theta import Theta
 from foretell.nn.training import Training
 
@@ -37,25 +38,25 @@ def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
     values = int(history.lengths.sum()) * history.width
     priors = (_trained(history, values, effort) if effort != "fast" else {}) | _instant(history, horizon, values)
     if effort == "best":
-        priors = {Chronos2(): 4.0} | priors
+        priors = {Chronos2(): 0.4 * sum(priors.values())} | priors
     return Ensemble(members=tuple(priors), weights=tuple(priors.values()))
 
 
 def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
     # Smoothing is fitted to one-step errors, which say little about a long season.
     smoothing = 1.0 if history.season <= 12 else 0.3
-    priors: dict[Model, float] = {Pretrained(): 4.0, Theta(): smoothing, Naive(): 0.1}
+    priors: dict[Model, float] = {Pretrained(): 5.0, Theta(): smoothing, Naive(): 0.1}
     if len(history) * history.width <= MOST_FOR_ETS:
-        priors[ETS()] = smoothing
-    if history.has_covariates or values >= max(5 * history.season, 4 * horizon, 40):
-        weight = 3.0 if history.has_covariates else 1.0
+        priors[ETS()] = 0.7 * smoothing
+    zeros = float(sparse(history).mean())
+    if _has_known(history):
+        # Taking an effect out of sparse counts blurs their zeros.
+        priors = {model: prior * (0.2 + 0.8 * zeros) for model, prior in priors.items()}
+        priors |= _also_on_logs(Regressed(model=Pretrained()), 5 - 4 * zeros, history)
+    if history.has_covariates or values >= max(5 * history.season, 8 * horizon, 40):
         linear = Linear(lookback=_long_lookback(history, horizon), calendar=history.calendar.dated and values > 1000)
-        priors[linear] = weight
-        if multiplicative(history):
-            priors[linear] = priors[Prepared(model=linear, transform="log")] = weight / 2
-    if (share := float(sparse(history).mean())) > 0.1:
-        priors[Intermittent()] = 6 * share
-    return priors
+        priors |= _also_on_logs(linear, 2.0 if history.has_covariates else 0.7, history)
+    return priors | ({Intermittent(): 6 * zeros} if zeros > 0.1 else {})
 
 
 def _trained(history: History, values: int, effort: Effort) -> dict[Model, float]:
@@ -67,11 +68,20 @@ def _trained(history: History, values: int, effort: Effort) -> dict[Model, float
     if values >= (FEWEST_WITH_COVARIATES if history.has_covariates else FEWEST_TO_TRAIN):
         from foretell.models.residual_mlp import ResidualMLP
 
-        network = ResidualMLP(networks=4 if effort == "best" else 1)
-        priors[network] = 3.0 if history.has_covariates else 2.0
+        priors[ResidualMLP(networks=3 if effort == "best" else 1)] = 3.0
     if values >= FEWEST_TO_TRAIN:
-        priors[Pretrained(training=Training())] = 3.0
+        tuned = Pretrained(training=Training())
+        priors[Regressed(model=tuned) if _has_known(history) else tuned] = 3.0
     return priors
+
+
+def _has_known(history: History) -> bool:
+    return bool(history.schema.known or history.calendar.country)
+
+
+def _also_on_logs(model: Model, prior: float, history: History) -> dict[Model, float]:
+    both = (model, Prepared(model=model, transform="log")) if multiplicative(history) else (model,)
+    return dict.fromkeys(both, prior / len(both))
 
 
 def _long_lookback(history: History, horizon: int) -> int | None:

@@ -172,7 +172,9 @@ def _predict(history: History, task: Task, member: _Member) -> Forecast:
 
 def _rehearse(history: History, actual: Floats, task: Task, member: _Member) -> tuple[_Member, Forecast]:
     fitted, raw = member.fitted.rehearse(history, actual, task)
-    calibration, fair = Calibration.cross_fitted(raw, history, actual, member.calibration.borrowed)
+    if not member.calibration.borrowed:  # the blend is calibrated, and doing it twice only adds noise
+        return replace(member, fitted=fitted), raw
+    calibration, fair = Calibration.cross_fitted(raw, history, actual, borrowed=True)
     return _Member(member.model, fitted, calibration), fair
 
 

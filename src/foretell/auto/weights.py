@@ -14,8 +14,8 @@ from foretell.evaluate.split import independent_windows, over_steps, step_groups
 
 SCORED = slice(2, 11, 2)  # the 0.1, 0.3, 0.5, 0.7 and 0.9 quantiles
 MOST_CELLS = 12_000
-STRENGTH = 5.0  # of one independent forecast against the prior
-MOST_STRENGTH = 150.0  # however many series there are, they were all held out over the same stretch of time
+STRENGTH = 1.0  # of one independent forecast against the prior
+MOST_STRENGTH = 30.0  # however many series there are, they were all held out over the same stretch of time
 STEP_STRENGTH = 0.2  # of the evidence for a group of steps to differ from the rest
 
 

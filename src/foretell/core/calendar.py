@@ -113,7 +113,8 @@ class Calendar:
             return ticks * self.every + self.offset
         if self.unit == "month":
             months = (ticks * self.every + self.offset).astype("M8[M]")
-            days = np.minimum(months.astype("M8[D]") + (self.day - 1), (months + 1).astype("M8[D]") - 1)
+            last = (months + np.timedelta64(1, "M")).astype("M8[D]") - np.timedelta64(1, "D")
+            days = np.minimum(months.astype("M8[D]") + np.asarray(self.day - 1, "m8[D]"), last)
             days = np.busday_offset(days, 0, roll=self.roll) if self.roll else days
             return np.asarray(days + np.timedelta64(self.clock, "us"))
         if self._skips:
@@ -133,7 +134,7 @@ class Calendar:
             open_days = np.busday_offset(dates, 0, roll="backward", weekmask=self.weekdays)
             slots = np.clip(((instants - open_days).astype(np.int64) - self.clock) // self.duration, 0, per_day - 1)
             # NumPy counts backwards from the other end of the interval, so the count starts long before any data.
-            long_ago = self._first_day - 7 * 200_000
+            long_ago = self._first_day - np.timedelta64(200_000, "W")
             days = np.busday_count(long_ago, open_days, weekmask=self.weekdays) - self.weekdays.count("1") * 200_000
             return np.asarray(days * per_day + slots)
         return (instants.astype("M8[us]", copy=False).view(np.int64) - self.offset) // self.duration
@@ -179,7 +180,7 @@ class Calendar:
             starts, stops = (months.astype("M8[M]").astype("M8[D]") for months in (first, first + self.every))
         else:
             starts = self.times(ticks).astype("M8[D]")
-            stops = starts + max(1, self.duration // DAY)
+            stops = starts + np.timedelta64(max(1, self.duration // DAY), "D")
         first_year, last_year = np.array([starts.min(), stops.max()]).astype("M8[Y]").astype(int) + 1970
         dates = public_holidays(self.country, range(first_year, min(last_year, 9998) + 1))
         return (np.searchsorted(dates, stops) - np.searchsorted(dates, starts)).astype(float)

@@ -149,7 +149,7 @@ class History:
         if not (scale > 0).all():
             scale = first_positive(scale, values.mean_change(1), np.abs(values.mean()), 1.0)
         # A season that repeats exactly leaves rounding errors, which are no scale to divide by.
-        return np.maximum(scale, 1e-3 * np.nan_to_num(values.std()))[index]
+        return np.asarray(np.maximum(scale, 1e-3 * np.nan_to_num(values.std()))[index])
 
     def never_negative(self) -> Bools:
         """Whether each target has been zero or more all the way to the cutoff: (views, targets)."""

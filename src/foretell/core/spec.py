@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import types
+from collections.abc import Hashable
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import Annotated, Any, Literal, Union, final, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Union, cast, final, get_args, get_origin, get_type_hints
 
 from foretell.errors import OptionError
 
@@ -28,7 +29,7 @@ class Spec:
     """
 
     def __post_init__(self) -> None:
-        for name, hint in _hints(type(self)).items():
+        for name, hint in _hints(cast(Hashable, type(self))).items():
             value = _as_tuples(getattr(self, name))
             if not _fits(value, hint):
                 raise OptionError(f"{type(self).__name__}: {name} must be {_in_words(hint)}, not {value!r}.")

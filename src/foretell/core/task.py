@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -41,6 +42,7 @@ class Task:
     seed: int = 0
     device: Device = "auto"
     deadline: float | None = None  # as `time.time()`; training stops here with what it has
+    workers: int = 1  # jobs that run at once, for sharing out the time
     executor: Executor = field(default_factory=Serial)
     progress: Progress = silent  # call it often: it also raises once the run has been interrupted
 
@@ -52,3 +54,7 @@ class Task:
         """The same task with only this share of the time that is left."""
         now = time.time()
         return self if self.deadline is None else replace(self, deadline=now + share * (self.deadline - now))
+
+    def turn(self, index: int, count: int) -> Task:
+        """The task for one of several like jobs, which leaves as much time to those that have yet to start."""
+        return self.hurried(1 / math.ceil((count - index) / self.workers))

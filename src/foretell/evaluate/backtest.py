@@ -82,8 +82,8 @@ def run_backtest(
     """Each model learns, and calibrates, on the training part alone. A refit needs the whole `history`."""
     for model in models.values():
         check_abilities(model, split.training)
-    job = partial(_trial, split, task, intervals, floor, history if refit else None)
-    trials = dict(zip(models, task.executor.map(job, list(models.values())), strict=True))
+    job = partial(_trial, split, task, intervals, floor, history if refit else None, len(models))
+    trials = dict(zip(models, task.executor.map(job, list(enumerate(models.values()))), strict=True))
     predictions = _with_baselines({label: trial[1] for label, trial in trials.items()}, split, task, floor)
     predictors = {label: trial[0] for label, trial in trials.items()}
     backtest = Backtest(split=split, models=tuple(models), predictions=predictions, predictors=predictors)
@@ -95,13 +95,16 @@ def run_backtest(
 
 
 def _trial(
-    split: Split, task: Task, intervals: bool, floor: Floor, history: History | None, model: Model
+    split: Split, task: Task, intervals: bool, floor: Floor, history: History | None, count: int, job: tuple[int, Model]
 ) -> tuple[Predictor, Prediction]:
+    model, task = job[1], task.turn(job[0], count)
     once = partial(_learn_and_predict, model, task, intervals or model.abilities.chooses, floor)
     if history is None:
-        return once((split.training, split.views))
+        return once((0, 1, split.training, split.views))
     rounds = [np.flatnonzero(split.rounds == k) for k in np.unique(split.rounds)]
-    done = task.executor.map(once, [_refit_parts(history, split, views) for views in rounds])
+    done = task.executor.map(
+        once, [(k, len(rounds), *_refit_parts(history, split, views)) for k, views in enumerate(rounds)]
+    )
     joined, order = Prediction.joined([each[1] for each in done]), np.argsort(np.concatenate(rounds))
     return done[0][0], Prediction(joined.forecast.take(order), joined.floors[order], joined.fell_back[order])
 
@@ -115,10 +118,11 @@ def _refit_parts(history: History, split: Split, chosen: Ints) -> tuple[History,
 
 
 def _learn_and_predict(
-    model: Model, task: Task, rehearse: bool, floor: Floor, parts: tuple[History, History]
+    model: Model, task: Task, rehearse: bool, floor: Floor, job: tuple[int, int, History, History]
 ) -> tuple[Predictor, Prediction]:
-    predictor, _ = learn(model, parts[0], task, rehearse=rehearse, floor=floor)
-    return predictor, predictor.predict(parts[1], task, floor)
+    index, count, training, views = job
+    predictor, _ = learn(model, training, task.turn(index, count), rehearse=rehearse, floor=floor)
+    return predictor, predictor.predict(views, task, floor)
 
 
 def _with_baselines(

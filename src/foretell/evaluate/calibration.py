@@ -21,7 +21,7 @@ MISS_RATES = 2 * np.array(LEVELS[:MEDIAN])  # of the nested intervals, the wides
 CENTRAL = slice(1, 4)  # the 90%, 80% and 60% intervals, which set the level
 MOST_SCORES = 20_000
 # Independent errors at which the evidence for each part counts for half.
-WIDER, NARROWER, PROFILE, SHAPE = 4.0, 25.0, 60.0, 150.0
+WIDER, NARROWER, PROFILE, SHAPE = 20.0, 50.0, 60.0, 150.0
 
 
 @final

@@ -136,7 +136,9 @@ def check_abilities(model: Model, history: History) -> None:
 
 
 def _completed(model: Model, forecast: Forecast, history: History, task: Task, floor: Floor) -> Prediction:
-    failed = ~(np.isfinite(forecast.quantiles).all(axis=(1, 3)) & np.isfinite(forecast.mean).all(axis=1))
+    failed: Bools = ~np.asarray(
+        np.isfinite(forecast.quantiles).all(axis=(1, 3)) & np.isfinite(forecast.mean).all(axis=1)
+    )
     if failed.any():
         views = np.flatnonzero(failed.any(axis=1))
         simple = SeasonalNaive().fit(history, task).predict(history.take(views), task)

@@ -97,7 +97,8 @@ class Cuts:
 
     def gather(self, columns: slice = slice(None)) -> Floats:
         """The windows themselves: (windows, lookback + steps, columns)."""
-        return self.encoded.rows.values[:, columns][self.starts[:, None] + np.arange(self.lookback + self.steps)]
+        rows: Ints = self.starts[:, None] + np.arange(self.lookback + self.steps)
+        return self.encoded.rows.values[:, columns][rows]
 
 
 def best_centre(cuts: Cuts, width: int, season: int) -> int:

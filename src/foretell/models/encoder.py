@@ -157,7 +157,7 @@ class Encoder:
         varies = moving.reduce(np.fmax) > moving.reduce(np.fmin)
         centres = np.column_stack([centre, np.where(self.flags, 0.0, moving.mean())])
         units = np.column_stack([unit, np.where(self.flags, 1.0, np.where(varies, moving.std(), self.pooled))])
-        return np.nan_to_num(np.stack([centres, units], axis=1))
+        return np.asarray(np.nan_to_num(np.stack([centres, units], axis=1)))
 
     def _features(self, role: str, columns: tuple[Column, ...], values: Floats) -> list[Any]:
         features: list[Any] = []

@@ -100,8 +100,9 @@ class NeuralModel(Model):
         """The layers for windows of this shape, with a trained network's weights or else fresh ones."""
         trained = trained or Trained(self._built(shape, 0), {})
         columns = 2 * shape.targets + shape.past + shape.known + shape.calendar
-        rows = np.zeros((1, shape.lookback + shape.horizon, columns), np.float32)
-        call = partial(windows.forecast, shape, rows=rows, static=np.zeros((1, shape.static), np.float32))
+        rows: Any = np.zeros((1, shape.lookback + shape.horizon, columns), np.float32)
+        static: Any = np.zeros((1, shape.static), np.float32)
+        call = partial(windows.forecast, shape, rows=rows, static=static)
         first = LayerCard("window", "Input", (shape.lookback, shape.channels))
         return NetworkCard(type(self).__name__, (first, *layer_cards(trained.network, call)), trained.epochs)
 
@@ -140,7 +141,7 @@ class FittedNeural(Fitted):
         )
         earlier, later = cuts.split(training.held_out)
         pool = Pool(cuts.starts[earlier], cuts.where(earlier).chances(), cuts.starts[later])
-        job = partial(_train_member, examples, pool, training, task, type(self.model).__name__)
+        job = partial(_train_member, examples, pool, training, task, type(self.model).__name__, len(self.members))
         return replace(self, members=tuple(task.executor.map(job, list(enumerate(self.members)))))
 
     def update(self, history: History, task: Task, share: float = 1.0) -> Fitted:
@@ -208,11 +209,13 @@ def _train_member(
     training: Training,
     task: Task,
     name: str,
+    count: int,
     member: tuple[int, Trained[Network]],
 ) -> Trained[Network]:
     index, before = member
     rng = np.random.default_rng((task.seed, index, len(before.epochs.get("loss", ()))))
-    after = train(before.network, examples, pool, training, task, rng, f"{name} {index + 1}" if index else name)
+    label = f"{name} {index + 1}" if index else name
+    after = train(before.network, examples, pool, training, task.turn(index, count), rng, label)
     return Trained(after.network, {key: [*before.epochs.get(key, ()), *log] for key, log in after.epochs.items()})
 
 

@@ -69,8 +69,8 @@ class _Regression:
         latest = replace(latest, lengths=np.maximum(latest.lengths, latest.trained))
         encoded = self.encoder.encode(latest, self.encoder.scales_of(latest), latest.lengths, horizon)
         rows = encoded.rows
-        effects = self.effects.of(rows.values, encoded.names, rows.owners())[:, None] * rows.per_row(encoded.unit)
-        effects = rows.with_values(effects)
+        amounts = self.effects.of(rows.values, encoded.names, rows.owners())[:, None] * rows.per_row(encoded.unit)
+        effects = rows.with_values(amounts)
         return single.less(effects), effects.at(index[:, None], single.lengths[:, None] + np.arange(horizon))
 
 

@@ -78,7 +78,7 @@ def fit_ridge(design: Design, sample: Sample, earlier: Bools, later: Bools) -> F
 
 
 def _answers(design: Design, rows: Floats) -> Floats:
-    return rows[:, design.lookback :, 0].astype(float) - rows[:, design.lookback - 1, :1]
+    return np.asarray(rows[:, design.lookback :, 0].astype(float) - rows[:, design.lookback - 1, :1])
 
 
 class _Problem:

@@ -100,13 +100,14 @@ class _Program:
             disk.write(name, serialize(executable)[0])
         found = name, lowered.in_tree, lowered.out_tree
         # A result that holds modules gets no note, since their structure does not come back the same from a pickle.
-        if call and pickle.loads(note := pickle.dumps(found)) == found:
-            disk.write(call, note)
+        if call and pickle.loads(pickled := pickle.dumps(found)) == found:
+            disk.write(call, pickled)
         return executable
 
     def _lower(self) -> Any:
-        here = jax.sharding.SingleDeviceSharding(self._device)
-        shapes = [jax.ShapeDtypeStruct(*leaf, sharding=here) for leaf in self._signature if isinstance(leaf, _Slot)]
+        here = jax.sharding.make_single_device_sharding(self._device)
+        slots = [leaf for leaf in self._signature if isinstance(leaf, _Slot)]
+        shapes = [jax.ShapeDtypeStruct(*slot, sharding=here) for slot in slots]  # type: ignore[no-untyped-call]
         # A GPU would multiply in TF32, and a caller who turned on 64 bits would get other numbers.
         with jax.default_matmul_precision("highest"), jax.enable_x64(False):
             return jax.jit(self._call).lower(*shapes)

@@ -54,5 +54,5 @@ def lessons(window: Floats, seasons: tuple[int, ...], steps: Ints, actual: Float
     scaled = ratio(actual - reading.origin[:, None], reading.unit[:, None])
     change = observed_mean(np.abs(window[:, seasons[0] :] - window[:, : -seasons[0]]), axis=1)
     scale = np.maximum(first_positive(ratio(change, reading.unit), 1.0), 0.5)
-    arrays = np.clip(np.nan_to_num(scaled), -1e4, 1e4), ~np.isnan(scaled), scale
-    return Lessons(reading.inputs(steps), *(array.astype(np.float32) for array in arrays))
+    answers, counted = np.clip(np.nan_to_num(scaled), -1e4, 1e4), ~np.isnan(scaled)
+    return Lessons(reading.inputs(steps), answers.astype("f"), counted.astype("f"), scale.astype("f"))

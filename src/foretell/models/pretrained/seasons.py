@@ -35,7 +35,7 @@ class Season:
         return int(self.profiles.shape[2])
 
 
-def log_ratio(top: Floats, bottom: Floats) -> Floats:
+def log_ratio(top: Floats, bottom: Floats | float) -> Floats:
     return np.asarray(np.log((top + TINY) / (bottom + TINY)))
 
 

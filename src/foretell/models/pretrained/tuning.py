@@ -78,8 +78,8 @@ def _cuts(room: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> tu
         chances = np.exp(-ages / memory)
         return series, ages, chances / np.bincount(series, chances)[series]
     series = rng.choice(np.flatnonzero(room), wanted)
-    ages = 1 - memory * np.log1p(rng.random(wanted) * np.expm1(-room[series] / memory))
-    return series, np.minimum(ages.astype(np.int64), room[series]), np.ones(wanted)
+    drawn = 1 - memory * np.log1p(rng.random(wanted) * np.expm1(-room[series] / memory))
+    return series, np.minimum(drawn.astype(np.int64), room[series]), np.ones(wanted)
 
 
 def _lessons(history: History, series: Ints, ages: Ints, horizon: int, rng: np.random.Generator) -> Lessons:

@@ -21,7 +21,7 @@ def batches(history: History) -> list[Ints]:
     """The views that have any rows, beside others of a like length."""
     widths = np.minimum(history.lengths, context(history.seasons))
     order = np.argsort(-widths, kind="stable")[: np.count_nonzero(widths)]
-    parts = []
+    parts: list[Ints] = []
     while len(order):
         size = np.clip(MOST_VALUES // widths[order[0]], 1, MOST_VIEWS)
         parts.append(order[:size])
