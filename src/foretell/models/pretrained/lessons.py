@@ -11,7 +11,7 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints, first_positive, observed_mean, ratio
 from foretell.core.forecast import DECILES, MEDIAN
 from foretell.models.pretrained.features import read
-from foretell.models.pretrained.network import Array, Inputs, Weights, quantiles
+from foretell.models.pretrained.network import Array, Inputs, Weights, decode, encode
 from foretell.nn.loop import Examples
 from foretell.nn.losses import losses
 from foretell.nn.noise import Noise
@@ -27,10 +27,12 @@ class Lessons(Examples):
     counted: Array  # (examples, steps) 1, or 0 where there is nothing to learn
     scale: Array  # (examples,) the scale of MASE, in the network's units
     objective: Loss = eqx.field(static=True, default="quantile")
+    encoded: bool = eqx.field(static=True, default=False)  # the summaries have been through the trunk already
 
     def loss(self, network: Weights, index: Array, noise: Noise | None) -> Array:
         batch = jax.tree.map(lambda array: array[index], self)
-        predicted = quantiles(network, batch.inputs)
+        summary = batch.inputs.summary
+        predicted = decode(network, summary if self.encoded else encode(network, summary), batch.inputs)
         # Errors count as in MASE, but no example may drown the others. A weight that came from the actual value
         # would bend the quantiles, so the expected error stands in for it.
         deciles = jax.lax.stop_gradient(predicted[..., DECILES])

@@ -1,4 +1,7 @@
-"""Fine-tuning on the user's series. This file imports JAX."""
+"""Fine-tuning on the user's series. This file imports JAX.
+
+Only the decoder learns. The trunk is large enough to learn each series by heart, and leaving it out is also faster.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.models.pretrained import views
 from foretell.models.pretrained.lessons import Lessons, lessons, sampled_steps
+from foretell.models.pretrained.network import Weights, encode
 from foretell.nn.engine import Pool, Trained, train
 from foretell.nn.training import Training
 
@@ -40,9 +44,9 @@ def tune(
     parts = []
     for batch in batches:
         task.progress("Pretrained", 0, 0)
-        parts.append(_lessons(history, series[batch], ages[batch], task.horizon, rng))
+        parts.append(_lessons(weights, history, series[batch], ages[batch], task.horizon, rng))
     order = np.concatenate(batches)
-    examples = replace(jax.tree.map(_stacked, *parts), objective=training.loss)
+    examples = replace(jax.tree.map(_stacked, *parts), objective=training.loss, encoded=True)
     series, ages, chances = series[order], ages[order], chances[order]
 
     # The held-out cuts are each series' latest, and no other cut forecasts a value that they do.
@@ -52,16 +56,18 @@ def tune(
     if not earlier.any():
         earlier, later = np.ones_like(later), np.zeros_like(later)
     pool = Pool(np.flatnonzero(earlier), chances[earlier], np.flatnonzero(later))
-    return train(weights, examples, pool, training, task, rng, "Pretrained")
+    decoder = {name: array for name, array in weights.items() if not name.startswith(("summary", "trunk"))}
+    trained = train(decoder, examples, pool, training, task, rng, "Pretrained")
+    return replace(trained, network=weights | trained.network)
 
 
 def _defaults(cuts: int, horizon: int) -> dict[str, float]:
     """Neighbouring cuts forecast the same values, so it is the number of whole horizons that bears training."""
     horizons = cuts / horizon
     return {
-        "steps": int(np.clip(4 * horizons**0.5, 20, 300)),
+        "steps": int(np.clip(4 * horizons**0.5, 20, 400)),
         "batch_size": BATCH_SIZE,
-        "learning_rate": float(np.clip(1e-5 * horizons**0.5, 2e-5, 6e-4)),
+        "learning_rate": float(np.clip(2e-5 * horizons**0.5, 5e-5, 2e-3)),
         "clip": 1.0,
     }
 
@@ -71,7 +77,7 @@ def _cuts(room: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> tu
 
     Every series counts the same, and recent cuts count most. If there are too many, they are drawn by those chances.
     """
-    memory = max(4 * horizon, wanted / len(room) / 2)
+    memory = max(10 * horizon, wanted / len(room) / 2)
     if room.sum() <= wanted:
         series = np.repeat(np.arange(len(room)), room)
         ages = np.cumsum(room)[series] - np.arange(len(series))
@@ -82,11 +88,14 @@ def _cuts(room: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> tu
     return series, np.minimum(drawn.astype(np.int64), room[series]), np.ones(wanted)
 
 
-def _lessons(history: History, series: Ints, ages: Ints, horizon: int, rng: np.random.Generator) -> Lessons:
+def _lessons(
+    weights: Weights, history: History, series: Ints, ages: Ints, horizon: int, rng: np.random.Generator
+) -> Lessons:
     steps = sampled_steps(np.minimum(ages, horizon), rng)
     actual = views.rewound(history, series.repeat(steps.shape[1]), (ages[:, None] - steps).ravel()).window(1)
     window = views.window(views.rewound(history, series, ages))
-    return lessons(window, history.seasons, steps, actual.reshape(steps.shape))
+    read = lessons(window, history.seasons, steps, actual.reshape(steps.shape))
+    return replace(read, inputs=read.inputs._replace(summary=encode(weights, read.inputs.summary)))
 
 
 def _stacked(*parts: Floats) -> Floats:
