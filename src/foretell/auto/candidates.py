@@ -30,13 +30,14 @@ Effort: TypeAlias = Literal["fast", "balanced", "best"]
 
 FEWEST_TO_TRAIN = 2000  # values; on fewer, a network learns little that the pretrained one does not know
 FEWEST_WITH_COVARIATES = 200
+FEWEST_HORIZONS_TO_TUNE = 100
 MOST_FOR_ETS = 20_000  # series; past this it would take longer than all the rest together
 
 
 def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
     """The slowest come first, so that the cores finish together."""
     values = int(history.lengths.sum()) * history.width
-    priors = (_trained(history, values, effort) if effort != "fast" else {}) | _instant(history, horizon, values)
+    priors = (_trained(history, horizon, values, effort) if effort != "fast" else {}) | _instant(history, horizon, values)
     if effort == "best":
         priors = {Chronos2(): 0.4 * sum(priors.values())} | priors
     return Ensemble(members=tuple(priors), weights=tuple(priors.values()))
@@ -44,8 +45,8 @@ def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
 
 def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
     # Smoothing is fitted to one-step errors, which say little about a long season.
-    smoothing = 1.0 if history.season <= 12 else 0.3
-    priors: dict[Model, float] = {Pretrained(): 5.0, Theta(): smoothing, Naive(): 0.1}
+    smoothing = 1.2 if history.season <= 12 else 0.3
+    priors: dict[Model, float] = {Pretrained(): 4.5, Theta(): smoothing, Naive(): 0.1}
     if len(history) * history.width <= MOST_FOR_ETS:
         priors[ETS()] = 0.7 * smoothing
     zeros = float(sparse(history).mean())
@@ -59,7 +60,7 @@ def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
     return priors | ({Intermittent(): 6 * zeros} if zeros > 0.1 else {})
 
 
-def _trained(history: History, values: int, effort: Effort) -> dict[Model, float]:
+def _trained(history: History, horizon: int, values: int, effort: Effort) -> dict[Model, float]:
     priors: dict[Model, float] = {}
     if deterministic(history):
         from foretell.models.dynamics import DYNAMICS
@@ -68,10 +69,10 @@ def _trained(history: History, values: int, effort: Effort) -> dict[Model, float
     if values >= (FEWEST_WITH_COVARIATES if history.has_covariates else FEWEST_TO_TRAIN):
         from foretell.models.residual_mlp import ResidualMLP
 
-        priors[ResidualMLP(networks=3 if effort == "best" else 1)] = 3.0
-    if values >= FEWEST_TO_TRAIN:
+        priors[ResidualMLP(networks=3 if effort == "best" else 1)] = 4.0
+    if values >= max(FEWEST_TO_TRAIN, FEWEST_HORIZONS_TO_TUNE * horizon):
         tuned = Pretrained(training=Training())
-        priors[Regressed(model=tuned) if _has_known(history) else tuned] = 3.0
+        priors[Regressed(model=tuned) if _has_known(history) else tuned] = 5.0
     return priors
 
 

@@ -58,7 +58,7 @@ class Calibration:
         shape = np.nan_to_num(overall - level) * _trust(evidence, SHAPE)
         trust = _trust(evidence, (0.0 if level > 0 else 1.0) if borrowed else WIDER if level > 0 else NARROWER)
         # A spread estimated from few errors needs Student's t in place of the normal.
-        allowance = 1 + trust * (SCORES[:MEDIAN] ** 2 + 1) / (4 * evidence)
+        allowance = 1 + np.sqrt(trust) * (SCORES[:MEDIAN] ** 2 + 1) / (4 * evidence)
         return Calibration(np.exp(trust * level + steps + shape) * allowance, borrowed)
 
     @staticmethod
