@@ -31,7 +31,7 @@ Effort: TypeAlias = Literal["fast", "balanced", "best"]
 FEWEST_TO_TRAIN = 2000  # values; on fewer, a network learns little that the pretrained one does not know
 FEWEST_WITH_COVARIATES = 200
 FEWEST_HORIZONS_TO_TUNE = 100
-MOST_FOR_ETS = 20_000  # series; past this it would take longer than all the rest together
+MOST_FOR_ETS = 5_000_000  # values times the season; past this it is the slowest member, and adds little
 
 
 def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
@@ -47,7 +47,7 @@ def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
     # Smoothing is fitted to one-step errors, which say little about a long season.
     smoothing = 1.2 if history.season <= 12 else 0.3
     priors: dict[Model, float] = {Pretrained(): 4.5, Theta(): smoothing, Naive(): 0.1}
-    if len(history) * history.width <= MOST_FOR_ETS:
+    if values * max(history.season, 12) <= MOST_FOR_ETS:
         priors[ETS()] = 0.7 * smoothing
     zeros = float(sparse(history).mean())
     if _has_known(history):

@@ -25,7 +25,7 @@ EFFECT_WIDTH = 16
 class ResidualMLP(NeuralModel):
     """Residual blocks that blend and correct seasonal and linear forecasts. The best network for many series."""
 
-    width: Width = 192
+    width: Width = 160
     blocks: Annotated[int, Between(0, 64)] = 2
     activation: Activation = "relu"
     dropout: Rate = 0.0
