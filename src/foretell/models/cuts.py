@@ -107,7 +107,8 @@ def best_centre(cuts: Cuts, width: int, season: int) -> int:
     behind, ahead = np.split(targets, [cuts.lookback], axis=1)
 
     def error(count: int) -> float:
-        return float((np.abs(ahead - behind[:, -count:].mean(1, keepdims=True)) * observed[:, cuts.lookback :]).sum())
+        errors = np.abs(ahead - behind[:, -count:].mean(1, keepdims=True)) * observed[:, cuts.lookback :]
+        return float(errors.sum()) * (0.85 if count == season > 1 else 1)  # a network learns best from a season's mean
 
     return min((1, min(season, cuts.lookback), cuts.lookback), key=error)
 

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from foretell.core.history import History
 from foretell.core.spec import Between
 from foretell.models.neural import NeuralModel
 from foretell.nn.layers import Dense, Dropout
@@ -33,6 +34,12 @@ class ResidualMLP(NeuralModel):
     training: Training = Training(optimizer="adamw", clip=1.0)  # noqa: RUF009 (it is frozen)
 
     mixes_targets: ClassVar[bool] = False
+
+    def default_lookback(self, history: History, horizon: int) -> int:
+        """Two thirds of the usual, in whole seasons. With more it learns the series by heart."""
+        usual = super().default_lookback(history, horizon)
+        unit = history.season if history.season <= usual else 1
+        return max(2 * usual // 3 // unit, 1) * unit
 
     def default_training(self, windows: int) -> dict[str, Any]:
         return super().default_training(windows) | {"steps": int(np.clip(windows / 80, 200, 1500))}
