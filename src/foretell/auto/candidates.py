@@ -31,13 +31,18 @@ Effort: TypeAlias = Literal["fast", "balanced", "best"]
 FEWEST_TO_TRAIN = 2000  # values; on fewer, a network learns little that the pretrained one does not know
 FEWEST_WITH_COVARIATES = 200
 FEWEST_HORIZONS_TO_TUNE = 100
+MANY_SERIES = 5000
 MOST_FOR_ETS = 5_000_000  # values times the season; past this it is the slowest member, and adds little
+TUNED = Pretrained(training=Training())
 
 
 def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
     """The slowest come first, so that the cores finish together."""
     values = int(history.lengths.sum()) * history.width
-    priors = (_trained(history, horizon, values, effort) if effort != "fast" else {}) | _instant(history, horizon, values)
+    priors = {} if effort == "fast" else _trained(history, horizon, values, effort)
+    priors |= _instant(history, horizon, values)
+    if TUNED in priors and len(history) * history.width > MANY_SERIES:
+        priors[TUNED] += priors.pop(Pretrained())  # the two are alike, and forecasting takes most of the time
     if effort == "best":
         priors = {Chronos2(): 0.4 * sum(priors.values())} | priors
     return Ensemble(members=tuple(priors), weights=tuple(priors.values()))
@@ -71,8 +76,7 @@ def _trained(history: History, horizon: int, values: int, effort: Effort) -> dic
 
         priors[ResidualMLP(networks=3 if effort == "best" else 1)] = 4.0
     if values >= max(FEWEST_TO_TRAIN, FEWEST_HORIZONS_TO_TUNE * horizon):
-        tuned = Pretrained(training=Training())
-        priors[Regressed(model=tuned) if _has_known(history) else tuned] = 5.0
+        priors[Regressed(model=TUNED) if _has_known(history) else TUNED] = 5.0
     return priors
 
 

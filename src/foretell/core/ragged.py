@@ -8,7 +8,7 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.arrays import Bools, Floats, Ints, ratio
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -61,6 +61,9 @@ class Ragged:
         offsets = offsets_of(lengths)
         if not self.width:
             return Ragged(np.empty((offsets[-1], 0)), offsets)
+        inside = (starts >= 0) & (stops <= self.lengths[series])
+        if inside.all() and offsets[-1] > len(self.values) // 8 and (np.diff(series) > 0).all():
+            return Ragged(self.values.compress(self._within(series, starts, stops), axis=0), offsets)
         positions = np.arange(offsets[-1]) - np.repeat(offsets[:-1] - starts, lengths)
         return Ragged(self.at(np.repeat(series, lengths), positions), offsets)
 
@@ -115,7 +118,8 @@ class Ragged:
         """Each value less the one `lag` steps before it."""
         result = np.full_like(self.values, np.nan)
         result[lag:] = self.values[lag:] - self.values[:-lag]
-        result[self.positions() < lag] = np.nan
+        firsts = np.minimum(self.lengths, lag)
+        result[self._within(np.arange(len(self)), np.zeros_like(firsts), firsts)] = np.nan
         return self.with_values(result)
 
     def mean_change(self, lag: int) -> Floats:
@@ -126,3 +130,9 @@ class Ragged:
         """Each column as a series of its own: column `c` of series `i` becomes series `i * width + c`."""
         stacked = Ragged(self.values.T.reshape(-1, 1), offsets_of(np.tile(self.lengths, self.width)))
         return stacked.take(np.arange(len(stacked)).reshape(self.width, -1).T.ravel())
+
+    def _within(self, series: Ints, starts: Ints, stops: Ints) -> Bools:
+        """The rows in spans of ascending series. It takes a byte a row, where positions would take eight."""
+        edges = (self.offsets[series, None] + np.column_stack([starts, stops])).ravel()
+        runs = np.diff(edges, prepend=0, append=len(self.values))
+        return np.repeat(np.arange(len(runs)) % 2 == 1, runs)

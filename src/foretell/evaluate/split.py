@@ -77,7 +77,7 @@ def holdout(history: History, horizon: int, most_views: int) -> Split | None:
     size = min(size, typical // 3)
     wanted = min(most_views, max(8 * ENOUGH_HELD_OUT_VALUES // horizon, 64)) // count
     last = size - horizon if size >= 2 * horizon or count >= 30 else size // 2
-    offsets = np.unique(np.linspace(0, max(last, 0), max(wanted, horizons if count < 500 else 1)).astype(np.int64))
+    offsets = np.unique(np.linspace(0, max(last, 0), max(wanted, horizons)).astype(np.int64))
     return _split(history, horizon, size, offsets, max(MOST_HELD_OUT_SERIES // history.width, 1))
 
 
@@ -104,9 +104,7 @@ def _split(history: History, horizon: int, size: int, offsets: Ints, most_series
         trained = history.lengths - size
         notes.append("The series cover different periods, so each has its own cutoffs, counted back from its end.")
     trained = np.clip(trained, 0, history.lengths)
-    values = history.targets()
-    before = values.with_values(np.where(np.isnan(values.values), np.inf, values.positions()[:, None]))
-    taught = np.flatnonzero(before.reduce(np.minimum, np.inf).min(axis=1) < trained)
+    taught = np.flatnonzero(history.cut(np.arange(len(history)), trained, trained).targets().count().any(axis=1))
     tested = taught[trained[taught] < history.lengths[taught]]
     if not len(tested):
         return None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from foretell.core.calendar import public_holidays
 from foretell.core.panel import Panel
@@ -71,6 +72,7 @@ def read_table(
     if opened.future is not None:
         panel, future_steps = with_future(panel, anchors, opened.future, options, stamps.form, journal)
 
+    pa.default_memory_pool().release_unused()
     # A table that was turned has its columns only once it is turned again.
     found = replace(options, time=options.time or ("none",), id=options.id or ("none",))
     repeated = (found if cells.columns.keys() == opened.cells.columns.keys() else asked).for_other_files()

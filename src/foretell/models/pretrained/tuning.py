@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import jax
 import numpy as np
@@ -15,6 +17,7 @@ from foretell.core.arrays import Floats, Ints
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.models.pretrained import views
+from foretell.models.pretrained.features import context
 from foretell.models.pretrained.lessons import Lessons, lessons, sampled_steps
 from foretell.models.pretrained.network import Weights, encode
 from foretell.nn.engine import Pool, Trained, train
@@ -23,6 +26,8 @@ from foretell.nn.training import Training
 FEWEST_VALUES = 4  # before a cut
 FEWEST_CUTS = 8
 MOST_CUTS = 65_536  # each takes about 5 kB
+MOST_VALUES = 30_000_000  # in all their windows
+MOST_JOBS = 8  # on a cluster, each gets a copy of the series
 BATCH_SIZE = 128
 
 
@@ -34,6 +39,7 @@ def tune(
     training = training.filled(**_defaults(int(room.sum()), task.horizon))
     training = replace(training, steps=training.steps and math.ceil(share * training.steps))
     wanted = min(training.steps * (training.batch_size or 1) // 2, MOST_CUTS) if training.steps else MOST_CUTS
+    wanted = min(wanted, MOST_VALUES // min(int(history.lengths.max()), context(history.seasons)))
     series, ages, chances = _cuts(room, task.horizon, max(wanted, 1024), rng)
     pasts = views.rewound(history, series, ages)
     usable = np.flatnonzero(~np.isnan(pasts.window(1)[:, 0, 0]))
@@ -41,10 +47,11 @@ def tune(
         return None
 
     batches = [usable[batch] for batch in views.batches(pasts.take(usable))]
-    parts = []
-    for batch in batches:
-        task.progress("Pretrained", 0, 0)
-        parts.append(_lessons(weights, history, series[batch], ages[batch], task.horizon, rng))
+    steps = sampled_steps(np.minimum(ages, task.horizon), rng)
+    cuts = [(series[batch], ages[batch], steps[batch]) for batch in batches]
+    size = math.ceil(len(cuts) / MOST_JOBS)
+    jobs = [cuts[start : start + size] for start in range(0, len(cuts), size)]
+    parts = chain.from_iterable(task.executor.map(partial(_lessons, weights, history, task), jobs))
     order = np.concatenate(batches)
     examples = replace(jax.tree.map(_stacked, *parts), objective=training.loss, encoded=True)
     series, ages, chances = series[order], ages[order], chances[order]
@@ -88,14 +95,15 @@ def _cuts(room: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> tu
     return series, np.minimum(drawn.astype(np.int64), room[series]), np.ones(wanted)
 
 
-def _lessons(
-    weights: Weights, history: History, series: Ints, ages: Ints, horizon: int, rng: np.random.Generator
-) -> Lessons:
-    steps = sampled_steps(np.minimum(ages, horizon), rng)
-    actual = views.rewound(history, series.repeat(steps.shape[1]), (ages[:, None] - steps).ravel()).window(1)
-    window = views.window(views.rewound(history, series, ages))
-    read = lessons(window, history.seasons, steps, actual.reshape(steps.shape))
-    return replace(read, inputs=read.inputs._replace(summary=encode(weights, read.inputs.summary)))
+def _lessons(weights: Weights, history: History, task: Task, batches: list[tuple[Ints, Ints, Ints]]) -> list[Lessons]:
+    parts = []
+    for series, ages, steps in batches:
+        task.progress("Pretrained", 0, 0)
+        actual = views.rewound(history, series.repeat(steps.shape[1]), (ages[:, None] - steps).ravel()).window(1)
+        window = views.window(views.rewound(history, series, ages))
+        read = lessons(window, history.seasons, steps, actual.reshape(steps.shape))
+        parts.append(replace(read, inputs=read.inputs._replace(summary=encode(weights, read.inputs.summary))))
+    return parts
 
 
 def _stacked(*parts: Floats) -> Floats:
