@@ -28,9 +28,9 @@ from foretell.nn.training import Training
 
 Effort: TypeAlias = Literal["fast", "balanced", "best"]
 
-FEWEST_TO_TRAIN = 2000  # values; on fewer, a network learns little that the pretrained one does not know
+# On less data, a network learns little that the pretrained one does not know.
+FEWEST_VALUES, FEWEST_HORIZONS = 2000, 100
 FEWEST_WITH_COVARIATES = 200
-FEWEST_HORIZONS_TO_TUNE = 100
 MANY_SERIES = 5000
 MOST_FOR_ETS = 5_000_000  # values times the season; past this it is the slowest member, and adds little
 TUNED = Pretrained(training=Training())
@@ -66,16 +66,19 @@ def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
 
 
 def _trained(history: History, horizon: int, values: int, effort: Effort) -> dict[Model, float]:
-    priors: dict[Model, float] = {}
     if deterministic(history):
         from foretell.models.dynamics import DYNAMICS
 
         return {DYNAMICS: 4.0}
-    if values >= (FEWEST_WITH_COVARIATES if history.has_covariates else FEWEST_TO_TRAIN):
+    priors: dict[Model, float] = {}
+    enough = values >= max(FEWEST_VALUES, FEWEST_HORIZONS * horizon)
+    # Only a network trained here finds what past and static columns do, beyond a straight line.
+    if enough or ((history.schema.past or history.schema.static) and values >= FEWEST_WITH_COVARIATES):
         from foretell.models.residual_mlp import ResidualMLP
 
-        priors[ResidualMLP(networks=3 if effort == "best" else 1)] = 4.0
-    if values >= max(FEWEST_TO_TRAIN, FEWEST_HORIZONS_TO_TUNE * horizon):
+        network = ResidualMLP(networks=3 if effort == "best" else 1)
+        priors[network] = float(np.clip(np.sqrt(values / horizon / FEWEST_HORIZONS), 1, 4))
+    if enough:
         priors[Regressed(model=TUNED) if _has_known(history) else TUNED] = 5.0
     return priors
 
