@@ -11,11 +11,11 @@ DYNAMICS: Model = Prepared(
     model=MLP(
         hidden=(64, 64),
         activation="tanh",
-        lookback=24,
+        lookback=32,
         scaler="standard",
         strategy="recursive",
         networks=8,
-        training=Training(loss="mse", rollout=8, steps=1500, batch_size=32, learning_rate=5e-3, clip=1.0),
+        training=Training(loss="mae", rollout=12, steps=3000, batch_size=32, learning_rate=5e-3, clip=1.0),
     ),
     transform="sqrt",
 )

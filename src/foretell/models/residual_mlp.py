@@ -36,10 +36,10 @@ class ResidualMLP(NeuralModel):
     mixes_targets: ClassVar[bool] = False
 
     def default_lookback(self, history: History, horizon: int) -> int:
-        """Two thirds of the usual, in whole seasons. With more it learns the series by heart."""
+        """Whole seasons, and fewer than usual, above all for a short horizon. With more it learns the past by heart."""
         usual = super().default_lookback(history, horizon)
         unit = history.season if history.season <= usual else 1
-        return max(2 * usual // 3 // unit, 1) * unit
+        return max(min(2 * usual // 3, max(2 * unit, 16 * horizon)) // unit, 1) * unit
 
     def default_training(self, windows: int) -> dict[str, Any]:
         return super().default_training(windows) | {"steps": int(np.clip(windows / 80, 200, 1500))}
