@@ -7,12 +7,15 @@ Fixtures of a format that has been released are never made again: a change that 
 
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import foretell as ft
 from foretell.store import VERSION
+from pretrain.lessons import generated
+from pretrain.run import Plan, initial
 
 FIXTURES = Path(__file__).with_name("fixtures")
 HORIZON = 2
@@ -29,6 +32,7 @@ MODELS = {
     "seq2seq": (f"Seq2Seq(units=2, {TINY})", {}),
     "patchtst": (f"PatchTST(width=4, heads=2, blocks=1, hidden=2, {TINY})", {}),
     "linear": ("Linear(lookback=8)", COVARIATES),
+    "pretrained": ("Regressed(model='pretrained')", {"known": ["price", "weather"]}),
     "ensemble": ("Ensemble(members=('ets', 'theta', 'seasonal-naive', Prepared(model='linear', transform='log')))", {}),
 }
 
@@ -51,6 +55,11 @@ def shops():
     )
 
 
+def small_weights():
+    """The pretrained network's layers at a width of 4. Random weights pin down every one of its inputs."""
+    return initial(Plan(width=4, decoder_width=4, blocks=1), generated(np.random.default_rng(0), 256).inputs)
+
+
 def forecasts(forecaster, data):
     """Each step's and the total's, which have a calibration each."""
     frames = [forecaster.predict(data, totals=totals).frame for totals in (False, True)]
@@ -64,7 +73,8 @@ def main(names):
     shops().to_csv(data, index=False)
     for name in names:
         spec, columns = MODELS[name]
-        forecaster = ft.fit(data, HORIZON, model=spec, id="shop", target="sales", **columns)
+        with patch("foretell.models.pretrained.model.shipped_weights", small_weights):
+            forecaster = ft.fit(data, HORIZON, model=spec, id="shop", target="sales", **columns)
         forecaster.save(folder / f"{name}.foretell")
         forecasts(forecaster, data).to_csv(folder / f"{name}.csv", index=False, float_format="%.8g")
 
