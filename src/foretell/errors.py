@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import SupportsInt
 
 
 class ForetellError(ValueError):
@@ -31,6 +32,10 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     quoted = [repr(str(name)) for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"{int(count):,} {noun}{'s' * (int(count) != 1 and not noun.endswith('series'))}"
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

@@ -15,7 +15,6 @@ from foretell.api.keywords import Keywords
 from foretell.catalog import PRESETS
 from foretell.cli import options
 from foretell.cli.commands import app
-from foretell.report import curves, plots
 
 COMMANDS = typer.main.get_command(app).commands
 QUICK = ("air.csv", "--model", "theta")
@@ -35,7 +34,6 @@ def test_a_pipe_gets_the_numbers_of_the_python_function_and_nothing_else(foretel
 
 def test_every_keyword_of_the_api_is_an_option():
     assert {options.flag(name) for name in Keywords.__annotations__} - flags("forecast") == {"--progress"}
-    assert (options.KINDS, options.CURVE_KINDS) == (plots.KINDS, curves.KINDS)
 
 
 def test_the_manual_lists_exactly_the_options_that_exist():

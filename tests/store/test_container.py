@@ -19,7 +19,7 @@ STATE = {"model": ft.Theta(), "layers": [{"hidden.0.bias": np.arange(600.0)}], "
 
 
 def read(path):
-    with store.opened(path, "test") as state:
+    with store.opened(path) as state:
         return state
 
 
@@ -48,7 +48,7 @@ def comparable(value):
 
 @pytest.fixture
 def path(tmp_path):
-    store.write(tmp_path / "sales.foretell", "test", STATE)
+    store.write(tmp_path / "sales.foretell", STATE)
     return tmp_path / "sales.foretell"
 
 
@@ -69,14 +69,14 @@ VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dic
 @given(state=st.dictionaries(KEYS, VALUES, max_size=3))
 def test_any_state_comes_back_as_it_was_through_strict_json(state, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / "state"
-    store.write(path, "test", state)
+    store.write(path, state)
     assert comparable(read(path)) == comparable(state)
     json.loads(members(path)["manifest.json"], parse_constant=pytest.fail)
 
 
 def test_names_that_would_collide_stay_apart(path):
     state = {"a/b": np.zeros(1), "a": {"b": np.ones(1)}, "a~1b": np.ones(2), "tag": {"$array": "/a/b"}}
-    store.write(path, "test", state)
+    store.write(path, state)
     assert comparable(read(path)) == comparable(state)
 
 
@@ -84,7 +84,7 @@ def test_the_file_is_a_manifest_and_safetensors_that_other_programs_can_read(pat
     contents = members(path)
     assert list(contents) == ["manifest.json", "weights.safetensors"]
     manifest = json.loads(contents["manifest.json"])
-    assert (manifest["format"], manifest["version"], manifest["kind"]) == ("foretell", 1, store.kind_of(path))
+    assert (manifest["format"], manifest["version"], manifest["kind"]) == ("foretell", 1, "forecaster")
     assert manifest["content"]["model"] == {"$spec": repr(ft.Theta())}
     assert manifest["content"]["layers"] == [{"hidden.0.bias": {"$array": "/layers/0/hidden.0.bias"}}]
     assert safetensors.numpy.load(contents["weights.safetensors"])["/layers/0/hidden.0.bias"][-1] == 599
@@ -92,7 +92,7 @@ def test_the_file_is_a_manifest_and_safetensors_that_other_programs_can_read(pat
 
 def test_the_bytes_do_not_depend_on_the_time_or_the_name(path, monkeypatch):
     monkeypatch.setattr("time.time", lambda: 2e9)
-    store.write(path.with_name("later"), "test", STATE)
+    store.write(path.with_name("later"), STATE)
     assert path.with_name("later").read_bytes() == path.read_bytes()
 
 
@@ -103,7 +103,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(path, monkeypatch):
     before = path.read_bytes()
     monkeypatch.setattr(zipfile.ZipFile, "writestr", full)
     with pytest.raises(ft.ForetellError, match="No space left"):
-        store.write(path, "test", {})
+        store.write(path, {})
     assert {file: file.read_bytes() for file in path.parent.iterdir()} == {path: before}
 
 
@@ -113,10 +113,10 @@ def test_what_could_not_be_loaded_is_not_saved(path, monkeypatch):
         pass
 
     with pytest.raises(ft.OptionError, match=r"Mine\(\) cannot be saved"):
-        store.write(path, "test", {"model": Mine()})
+        store.write(path, {"model": Mine()})
     monkeypatch.setitem(container.MOST_BYTES, "weights.safetensors", 1000)
     with pytest.raises(ft.OptionError, match="the limit is 1,000"):
-        store.write(path, "test", STATE)
+        store.write(path, STATE)
 
 
 def test_a_file_that_was_unzipped_and_zipped_again_on_windows_opens(path):
@@ -150,7 +150,7 @@ def test_foreign_files_are_refused(path):
     [
         (b'"version": 1', b'"version": 2', "format version 2, from a newer foretell.*Upgrade"),
         (b'"version": 1', b'"version": 0', "damaged"),
-        (b'"test"', b'"curve"', "holds a 'curve' model"),
+        (b'"forecaster"', b'"curve"', "holds a 'curve' model"),
         (b'"count": 3', b'"count": 4', "changed after it was saved"),
         (np.float64(599).tobytes(), bytes(8), "changed after it was saved"),
         (b'"count": 3', b'"count": ' + b"[" * 5000, "damaged"),
@@ -164,12 +164,12 @@ def test_an_edited_file_is_refused(path, old, new, cause):
 
 def test_a_model_that_a_later_release_added_is_named(path, monkeypatch):
     monkeypatch.setattr("foretell.store.encoding._text_of", lambda _: "Oracle(depth=3)")
-    store.write(path, "test", STATE)
+    store.write(path, STATE)
     assert_refused(path, "this version of foretell.*'Oracle'")
 
 
 def test_a_failure_while_rebuilding_names_the_file(path):
-    with pytest.raises(ft.ModelFileError, match=r"sales\.foretell: it is damaged"), store.opened(path, "test") as state:
+    with pytest.raises(ft.ModelFileError, match=r"sales\.foretell: it is damaged"), store.opened(path) as state:
         state["absent"]
 
 
@@ -189,7 +189,7 @@ def test_a_small_file_that_expands_hugely_is_refused_without_expanding_it(path, 
 
 
 def test_any_changed_byte_gives_the_same_state_or_a_refusal(path):
-    store.write(path, "test", {"model": ft.Theta(), "bias": np.ones(2)})
+    store.write(path, {"model": ft.Theta(), "bias": np.ones(2)})
     whole, state, rng = path.read_bytes(), comparable(read(path)), np.random.default_rng(0)
     for place in range(len(whole)):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ rng.integers(1, 256)]) + whole[place + 1 :])

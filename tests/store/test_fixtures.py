@@ -59,10 +59,10 @@ def test_a_wrong_value_anywhere_under_a_right_checksum_loads_or_is_refused(name,
         ft.Training(),
     ]
     rng, path, refused = np.random.default_rng(0), tmp_path / "forged.foretell", 0
-    with store.opened(FOLDER / f"{name}.foretell", "forecaster") as state:
+    with store.opened(FOLDER / f"{name}.foretell") as state:
         pass
     for place in places(state):
-        store.write(path, "forecaster", changed(state, place, wrong[rng.integers(len(wrong))]))
+        store.write(path, changed(state, place, wrong[rng.integers(len(wrong))]))
         refused += 1
         with contextlib.suppress(ft.ModelFileError):
             ft.load(path)

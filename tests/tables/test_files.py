@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from foretell.errors import DataError
-from foretell.tables.opening import sources
+from foretell.tables.opening import archives
 from foretell.tables.read import read_table
 from tests.tables.samples import csv, dates, noted, times_of, values_of
 
@@ -239,7 +239,7 @@ def test_archives_and_sheets_that_expand_too_far_are_refused(read, monkeypatch):
     rows = f'<table:table><table:table-row table:number-rows-repeated="900000">{cell}</table:table-row></table:table>'
     with pytest.raises(DataError, match="over the limit"):
         read(zipped(**{"content.xml": rows}))
-    monkeypatch.setattr(sources, "FREE_EXPANSION", 1_000_000)
+    monkeypatch.setattr(archives, "FREE_EXPANSION", 1_000_000)
     for archive in (gzip.compress(b"1\n" * 3_000_000), zipped(table=b"1\n" * 3_000_000)):
         with pytest.raises(DataError, match="expands to more than"):
             read(archive)

@@ -7,9 +7,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import foretell as ft
 from foretell.errors import DataError, ModelFileError, OptionError
 from foretell.tables.layout import Layout
-from foretell.tables.options import ReadOptions
 from tests.tables.samples import csv, dates, next_times, noted, values_of
 
 
@@ -238,4 +238,4 @@ def test_a_damaged_layout_is_refused(read, damage):
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(OptionError):
-        ReadOptions.of(**options)
+        ft.read([1, 2, 3], **options)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from foretell.errors import DataError
-from foretell.tables.read import read_numbers
+from foretell.tables.columns import read_numbers
 from tests.tables.samples import csv, dates, noted, values_of
 
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, final
+from typing import TYPE_CHECKING, Any, Unpack, final
 
 import numpy as np
 import pandas as pd
@@ -24,21 +24,13 @@ from foretell.curves.model import CurveModel, Points
 from foretell.curves.reading import Reading, read_points
 from foretell.errors import OptionError
 from foretell.evaluate.findings import Output
-from foretell.tables.options import ReadOptions
+from foretell.tables.options import CellKeywords, ReadOptions
 from foretell.tables.write import write_table
 
 if TYPE_CHECKING:
     from foretell.report.picture import Picture
 
 LINE_POINTS = 200
-
-
-class CellKeywords(TypedDict, total=False):
-    sheet: str | None
-    encoding: str | None
-    separator: str | None
-    decimal: str | None
-    missing: str | float | Sequence[str | float]
 
 
 class CurveKeywords(CellKeywords, RunKeywords, total=False):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -22,9 +21,8 @@ from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.panel import Panel
 from foretell.core.spec import Spec
-from foretell.errors import OptionError, did_you_mean, listed
+from foretell.errors import OptionError, counted, did_you_mean, listed
 from foretell.models.pretrained.model import FittedPretrained, Pretrained, shipped_weights
-from foretell.tables.cells import counted
 
 if TYPE_CHECKING:
     from foretell.report.picture import Picture
@@ -107,14 +105,6 @@ def describe(
         whole_number("targets", 1 if targets is None else targets, 1, MOST_COLUMNS),
         whole_number("inputs", inputs or 0, 0, MOST_COLUMNS),
     )
-
-
-def weights_text(weights: dict[str, Floats]) -> Iterator[str]:
-    """Every number, in as many digits as tell it apart."""
-    for name, array in weights.items():
-        yield from ("", f"{name} {array.shape}")
-        text = np.array2string(array, max_line_width=120, threshold=sys.maxsize, floatmode="unique", sign=" ")
-        yield from text.splitlines()
 
 
 def _names_a_file(text: str) -> bool:

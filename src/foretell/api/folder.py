@@ -24,7 +24,7 @@ from foretell.api.summary import ray_workers
 from foretell.cluster.executor import Cluster
 from foretell.cluster.folder import Folder, ray_data
 from foretell.core.model import Model
-from foretell.errors import DataError, OptionError, listed
+from foretell.errors import DataError, OptionError, counted, listed
 from foretell.evaluate.findings import Output
 from foretell.tables.files import check_destination, written_whole
 from foretell.tables.options import ReadKeywords, ReadOptions
@@ -47,7 +47,7 @@ class FolderResult:
 
     @property
     def summary(self) -> str:
-        whole = f"Forecast {self.series:,} series in {self.partitions:,} partition{'s' * (self.partitions > 1)}."
+        whole = f"Forecast {self.series:,} series in {counted(self.partitions, 'partition')}."
         return "\n".join([self.sample.summary, f"{whole} {ray_workers(self.workers)}"])
 
     def __repr__(self) -> str:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack, final
 
 from foretell.api.keywords import OutputKeywords, PredictKeywords, check_keywords, only
-from foretell.api.running import LONGEST_HORIZON, choose_horizon, running, whole_number
+from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_horizon, running, whole_number
 from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.model import Model
@@ -33,7 +33,7 @@ class Forecaster:
     horizon: int
     seed: int
     calibrated: bool  # whether its intervals were checked against held-out errors
-    table: Table | None = field(default=None)  # what it was trained on; this is not saved
+    table: Table | None = None  # what it was trained on; this is not saved
 
     def __repr__(self) -> str:
         return f"Forecaster({self.model}, horizon={self.horizon})"
@@ -80,7 +80,7 @@ class Forecaster:
         from foretell import store
 
         settings = {"label": self.label, "horizon": self.horizon, "seed": self.seed, "calibrated": self.calibrated}
-        store.write(path, "forecaster", settings | {"columns": self.layout.to_json()} | self.predictor.state())
+        store.write(path, settings | {"columns": self.layout.to_json()} | self.predictor.state())
 
     def _read(self, data: Any, future: Any, keywords: Mapping[str, Any]) -> Table:
         if data is None and self.table is None:
@@ -93,12 +93,12 @@ def load(path: str | os.PathLike[str]) -> Forecaster:
     """Opens a saved model. No code in the file is run."""
     from foretell import store
 
-    with store.opened(path, "forecaster") as state:
+    with store.opened(path) as state:
         return Forecaster(
             Predictor.restore(state),
             Layout.from_json(state["columns"]),
             str(state["label"]),
             whole_number("horizon", state["horizon"], 1, LONGEST_HORIZON),
-            whole_number("seed", state["seed"], 0, 2**63 - 1),
+            whole_number("seed", state["seed"], 0, LARGEST_SEED),
             bool(state["calibrated"]),
         )

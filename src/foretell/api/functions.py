@@ -124,4 +124,5 @@ def backtest(
 
 def read(data: Any, *, future: Any = None, **keywords: Unpack[ReadKeywords]) -> Table:
     """Reads a table as the other functions would, and tells what was decided. Any of them takes the result."""
-    return read_table(data, ReadOptions.of(**keywords), future=future, every_column=True)
+    check_keywords(keywords, ReadKeywords)
+    return read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future, every_column=True)

@@ -26,8 +26,8 @@ from foretell.tables.table import Table
 from foretell.tables.write import write_table
 
 if TYPE_CHECKING:
+    from foretell.report.kinds import Kind
     from foretell.report.picture import Picture
-    from foretell.report.plots import Kind
 
 
 @final

@@ -22,6 +22,7 @@ from foretell.models.prepared import Prepared
 from foretell.tables.table import Table
 
 LONGEST_HORIZON = 100_000
+LARGEST_SEED = 2**63 - 1
 MOST_FORECAST_VALUES = 50_000_000
 
 _pools = ThreadpoolController()
@@ -68,7 +69,7 @@ def choose_horizon(horizon: int | None, table: Table, default: int | None = None
 @contextmanager
 def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
     """The task for one call, with its workers for as long as the call lasts."""
-    seed, limit = whole_number("seed", keywords.get("seed", 0), 0, 2**63 - 1), keywords.get("time_limit")
+    seed, limit = whole_number("seed", keywords.get("seed", 0), 0, LARGEST_SEED), keywords.get("time_limit")
     if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
         raise OptionError(f"--time-limit {limit!r} must be a number of seconds above 0.")
     if (device := keywords.get("device", "auto")) not in ("auto", "cpu", "gpu"):

@@ -5,13 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from foretell.core.history import History
-from foretell.errors import listed
+from foretell.errors import counted, listed
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
 from foretell.evaluate.predictor import Prediction
 from foretell.evaluate.verdict import judge
 from foretell.report.text import against, model_name
-from foretell.tables.cells import counted
 
 
 def summary(findings: Findings) -> list[str]:

@@ -218,7 +218,7 @@ def _take_layers(call: Call) -> Sequence[str] | None:
 
 
 def _described(description: Description, layers: Sequence[str] | None) -> list[str]:
-    from foretell.api.describe import weights_text
+    from foretell.cli.tables import weights_text
 
     return [*repr(description).split("\n"), *weights_text({} if layers is None else description.weights(*layers))]
 

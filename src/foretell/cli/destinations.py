@@ -9,10 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from foretell.errors import OptionError
-from foretell.tables.files import TABLE_SUFFIXES, check_destination
+from foretell.tables.files import PAGE_SUFFIXES, PICTURE_SUFFIXES, TABLE_SUFFIXES, check_destination
 
-_PICTURES = (".png", ".svg")
-_SUFFIXES = {"out": TABLE_SUFFIXES, "plot": _PICTURES, "diagram": _PICTURES, "report": (".html", ".htm"), "save": ()}
+_SUFFIXES = {
+    "out": TABLE_SUFFIXES,
+    "plot": PICTURE_SUFFIXES,
+    "diagram": PICTURE_SUFFIXES,
+    "report": PAGE_SUFFIXES,
+    "save": (),
+}
 _INPUTS = ("data", "future", "at", "saved", "subject")
 
 

@@ -8,13 +8,11 @@ from typing import Annotated, Any, Literal, TypeAlias
 import typer
 
 from foretell.cli.screen import decoded
+from foretell.report.kinds import CURVE_KINDS, KINDS
 from foretell.tables.options import DUPLICATES, GAPS
 
 Group: TypeAlias = dict[str, Parameter]
 
-# The report's own lists are not imported, since that would load NumPy for `--help`.
-CURVE_KINDS = ("curve", "training", "network")
-KINDS = ("forecast", "backtest", "errors", "season", "importance", "training", "attention", "network")
 _IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT")  # unlike a file's name, which goes back to the system as it came
 
 

@@ -1,15 +1,17 @@
-"""Results and scores as tables for the terminal."""
+"""Results, scores and weights as tables for the terminal."""
 
 from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 import pandas as pd
 
 from foretell.cli.screen import console, grid, printable, show, write_lines
+from foretell.core.arrays import Floats
 from foretell.evaluate.findings import Findings
 from foretell.tables.write import iso_times
 
@@ -67,6 +69,14 @@ def show_scores(result: Result) -> None:
     for title, frame in sections.items():
         write_lines(["", title], sys.stderr)
         show(tidy(frame, sys.stderr, "undefined"), sys.stderr)
+
+
+def weights_text(weights: dict[str, Floats]) -> Iterator[str]:
+    """Every number, in as many digits as tell it apart."""
+    for name, array in weights.items():
+        yield from ("", f"{name} {array.shape}")
+        text = np.array2string(array, max_line_width=120, threshold=sys.maxsize, floatmode="unique", sign=" ")
+        yield from text.splitlines()
 
 
 def _short_names(scores: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from foretell.core.arrays import Bools, Floats
 from foretell.core.task import Task
 from foretell.curves.average import Average
 from foretell.curves.model import Curve, CurveModel, Points
-from foretell.tables.cells import counted
+from foretell.errors import counted
 
 MOST_POINTS = 20_000  # by here the noise in a new y dwarfs what more points could tell
 _STRAY_CHANCE = 0.005  # that a point has nothing to do with the curve

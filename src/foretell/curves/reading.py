@@ -15,8 +15,7 @@ import pandas as pd
 
 from foretell.core.arrays import Floats
 from foretell.curves.model import Points
-from foretell.errors import DataError, OptionError, listed
-from foretell.tables.cells import counted
+from foretell.errors import DataError, OptionError, counted, listed
 from foretell.tables.columns import read_numbers
 from foretell.tables.native import Native
 from foretell.tables.options import ReadOptions

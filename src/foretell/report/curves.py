@@ -9,27 +9,26 @@ import pandas as pd
 
 from foretell.core.arrays import Floats
 from foretell.curves.findings import CurveFindings, Estimates, HeldOut
-from foretell.errors import OptionError, listed
+from foretell.errors import OptionError, counted, listed
 from foretell.report import networks
 from foretell.report.axes import value_axis
 from foretell.report.chart import BLUE, GREY, INK, Band, Chart, Dots, Line, Mark, spanning
 from foretell.report.diagram import diagram
 from foretell.report.document import Block, Document, Download, Figure, Grid
 from foretell.report.forecasts import band_opacity
-from foretell.report.page import network_section, origin, weights_grid
+from foretell.report.kinds import CURVE_KINDS
 from foretell.report.picture import Picture
 from foretell.report.plots import MOST_CHARTS, required
+from foretell.report.sections import network_section, origin, weights_grid
 from foretell.report.text import model_name, number, percent, shortened, writer
-from foretell.tables.cells import counted
 
-KINDS = ("curve", "training", "network")
 MOST_ESTIMATES = 60
 _RIVALS = {"straight-line": "A straight line", "mean": "The mean"}
 
 
 def plot(findings: CurveFindings, kind: str | None = None) -> Picture:
-    if kind not in (None, *KINDS):
-        raise OptionError(f"A curve has no plot of the kind {kind!r}. It has {listed(KINDS)}.")
+    if kind not in (None, *CURVE_KINDS):
+        raise OptionError(f"A curve has no plot of the kind {kind!r}. It has {listed(CURVE_KINDS)}.")
     if kind in (None, "curve"):
         return Picture.of(charts(findings))
     card = required(findings.networks, kind, "the model is not a network")[0]

@@ -16,15 +16,14 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from foretell.errors import counted
 from foretell.report.chart import Chart
 from foretell.report.picture import Picture
 from foretell.report.svg import Plot, key
 from foretell.report.text import printable
-from foretell.tables.cells import counted
-from foretell.tables.files import check_destination, written_whole
+from foretell.tables.files import PAGE_SUFFIXES, check_destination, written_whole
 from foretell.tables.write import csv_text
 
-SUFFIXES = (".html", ".htm")
 MOST_DOWNLOAD_BYTES = 3_300_000  # before base64, which adds a third
 MOST_READINGS = 500  # places on one chart that answer to hovering
 _MOST_ZIPPED_CELLS = 1_500_000  # past this, even rounded numbers would not fit
@@ -117,7 +116,7 @@ class Document:
     sections: dict[str, Sequence[Block]]  # by heading; an empty one is left out
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        path = check_destination(path, SUFFIXES)
+        path = check_destination(path, PAGE_SUFFIXES)
         with written_whole(path) as temporary:
             temporary.write_bytes(_templates().get_template("page.html").render(page=self).encode())
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.predictor import Prediction
 from foretell.report.axes import time_axis
 from foretell.report.chart import BLUE, GREEN, INK, RED, Band, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import model_name
-from foretell.report.tracks import Tracks, views_of
-from foretell.tables.cells import counted
+from foretell.report.tracks import Tracks, interval, views_of
 
 _SPARSE = 60  # points on a line that still have room for a dot each
 
@@ -131,8 +131,7 @@ def _bands(ticks: Ints, prediction: Prediction, target: int, levels: Sequence[fl
     """The widest first, and the palest."""
     bands, ticks = [], np.atleast_2d(ticks)
     for index, level in enumerate(sorted(levels, reverse=True)):
-        bounds = prediction.at([0.5 - level / 200, 0.5 + level / 200])[:, :, target]
-        (x, low), (_, high) = _apart(ticks, bounds[..., 0]), _apart(ticks, bounds[..., 1])
+        (x, low), (_, high) = (_apart(ticks, edge) for edge in interval(prediction, level)[..., target])
         bands.append(Band(f"{level:g}% range", x, low, high, colour, band_opacity(index, len(levels))))
     return bands
 

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
-from foretell.core.card import NetworkCard
+from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.importance import Importance
 from foretell.report import evidence, networks, patterns, story
 from foretell.report.anomalies import Anomaly, anomalies
-from foretell.report.diagram import diagram, shape_text
-from foretell.report.document import Block, Document, Download, Facts, Figure, Grid, Network
+from foretell.report.document import Block, Document, Download, Facts, Figure, Grid
 from foretell.report.listing import listing, overview, total
 from foretell.report.plots import fans, replays
+from foretell.report.sections import network_section, origin, weights_grid
 from foretell.report.text import NOTHING, dates, number, percent, shortened, writer
 from foretell.report.tracks import Tracks
-from foretell.tables.cells import counted
 
 MOST_DRAWN = 4  # series with a chart of their own before the list
 MOST_STEPS = 60  # rows of the forecast's table
 MOST_ANOMALIES = 10
-MOST_ROWS = 200  # of a layer table
 
 
 def page(findings: Findings, frame: pd.DataFrame, importances: Sequence[Importance]) -> Document:
@@ -52,31 +49,6 @@ def page(findings: Findings, frame: pd.DataFrame, importances: Sequence[Importan
             "Repeat it": [_settings(findings), Download.of(frame, "forecast" if findings.prediction else "backtest")],
         },
     )
-
-
-def network_section(cards: dict[str, NetworkCard], *, folded: bool = False) -> list[Block]:
-    blocks: list[Block] = []
-    for name, card in cards.items():
-        rows = [(each.name, each.kind, shape_text(each.output), f"{each.parameters:,}") for each in card.layers]
-        cut = f" The table has the first {MOST_ROWS} layers of {len(rows):,}." * (len(rows) > MOST_ROWS)
-        caption = f"{counted(card.parameters, 'parameter')} in all. Shapes are for one example."
-        caption += f" Layers stand in the order that they run; branches are not drawn.{cut}"
-        table = Grid("", ("Layer", "Kind", "Output", "Parameters"), rows[:MOST_ROWS], caption, words=2, tall=True)
-        blocks.append(Network(name, diagram(card), table, folded))
-    return [*networks.training(cards), *blocks]
-
-
-def origin(command: str, seed: int, **facts: str) -> Facts:
-    """How a run was made."""
-    known = {"Command": command, **facts, "Seed": str(seed), "Version": f"foretell {version('foretell')}"}
-    return Facts({name: value for name, value in known.items() if value})
-
-
-def weights_grid(weights: Mapping[str, float]) -> list[Grid]:
-    heaviest_first = sorted(weights.items(), key=lambda member: -member[1])
-    rows = [(name, percent(weight)) for name, weight in heaviest_first if weight >= 0.005]
-    caption = "The result is a weighted mean of these models."
-    return [Grid("The ensemble's weights", ("Model", "Weight"), rows, caption)] if rows else []
 
 
 def _forecast(tracks: Tracks) -> list[Block]:

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import DAY, Calendar, weekday_of
 from foretell.core.history import History
+from foretell.errors import counted
 from foretell.models.seasonality import Season, factors, moving_mean
 from foretell.report.anomalies import Anomaly
 from foretell.report.axes import named_axis, time_axis
 from foretell.report.chart import BLUE, RED, Bars, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import MONTHS
-from foretell.tables.cells import counted
 
 FEWEST_STEPS = 8
 MOST_CYCLES = 52  # the latest, for the season's shape

@@ -10,9 +10,8 @@ from typing import Self, final
 from foretell.report.chart import GREY, INK, Chart
 from foretell.report.svg import FONTS, KEY_WIDTH, Plot, key, label, tag, text_width
 from foretell.report.text import shortened
-from foretell.tables.files import check_destination, written_whole
+from foretell.tables.files import PICTURE_SUFFIXES, check_destination, written_whole
 
-SUFFIXES = (".png", ".svg")
 WIDTH = 920
 _MARGIN = 22
 
@@ -58,7 +57,7 @@ class Picture:
     def save(self, path: str | os.PathLike[str] | None) -> Self:
         """Writes a .png or .svg file, whole or not at all. Without a path it writes nothing."""
         if path is not None:
-            path = check_destination(path, SUFFIXES)
+            path = check_destination(path, PICTURE_SUFFIXES)
             with written_whole(path) as temporary:
                 temporary.write_bytes(self.png() if path.suffix.lower() == ".png" else self.svg.encode())
         return self

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Literal, TypeAlias, TypeVar, get_args
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,12 +15,11 @@ from foretell.report import evidence, networks, patterns
 from foretell.report.chart import Chart, spanning
 from foretell.report.diagram import diagram
 from foretell.report.forecasts import fan, replay
+from foretell.report.kinds import KINDS, Kind
 from foretell.report.picture import Picture
 from foretell.report.tracks import Tracks
 
 Found = TypeVar("Found")
-Kind: TypeAlias = Literal["forecast", "backtest", "errors", "season", "importance", "training", "attention", "network"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 
 MOST_SERIES = 6  # of a panel, unless they are named
 MOST_CHARTS = 24

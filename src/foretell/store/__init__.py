@@ -1,5 +1,5 @@
 """The saved-model format: one zip of a JSON manifest and safetensors. See docs/saved-model-format.md."""
 
-from foretell.store.container import VERSION, kind_of, opened, write
+from foretell.store.container import VERSION, opened, write
 
-__all__ = ["VERSION", "kind_of", "opened", "write"]
+__all__ = ["VERSION", "opened", "write"]

@@ -19,6 +19,7 @@ from foretell.store.encoding import Arrays, decode, encode
 from foretell.tables.files import written_whole
 
 VERSION = 1
+KIND = "forecaster"
 MANIFEST, WEIGHTS = "manifest.json", "weights.safetensors"
 MOST_BYTES = {MANIFEST: 100_000_000, WEIGHTS: 2_000_000_000}
 MOST_EXPANSION = 100  # times the file's size. Only a file that was zipped again is compressed at all.
@@ -27,12 +28,12 @@ _FOREIGN = "it is not a model saved by foretell. Give a file written by --save o
 _REMEDY = "Copy it again, or train and save the model again."
 
 
-def write(path: str | os.PathLike[str], kind: str, state: State) -> None:
+def write(path: str | os.PathLike[str], state: State) -> None:
     """The same state always gives the same bytes."""
     arrays: Arrays = {}
     content = encode(state, arrays)
     weights = safetensors.numpy.save(arrays)
-    manifest = {"format": "foretell", "version": VERSION, "kind": kind, "sha256": _digest(content, weights)}
+    manifest = {"format": "foretell", "version": VERSION, "kind": KIND, "sha256": _digest(content, weights)}
     members = {MANIFEST: json.dumps(manifest | {"content": content}, indent=1).encode(), WEIGHTS: weights}
     for name, data in members.items():
         if len(data) > MOST_BYTES[name]:
@@ -45,22 +46,16 @@ def write(path: str | os.PathLike[str], kind: str, state: State) -> None:
 
 
 @contextmanager
-def opened(path: str | os.PathLike[str], kind: str) -> Iterator[State]:
+def opened(path: str | os.PathLike[str]) -> Iterator[State]:
     """The file's state. Rebuild the model inside the block: what goes wrong there is reported as the file's fault."""
     with _archive(path) as (archive, size):
         manifest = _manifest(archive, size)
-        if manifest["kind"] != kind:
-            raise ModelFileError(f"it holds a {str(manifest['kind'])[:40]!r} model, and a {kind!r} model is needed.")
+        if manifest["kind"] != KIND:
+            raise ModelFileError(f"it holds a {str(manifest['kind'])[:40]!r} model, and a {KIND!r} model is needed.")
         weights = _member(archive, size, WEIGHTS)
         if manifest["sha256"] != _digest(manifest["content"], weights):
             raise ModelFileError(f"it was changed after it was saved (its checksum does not match). {_REMEDY}")
         yield decode(manifest["content"], safetensors.numpy.load(weights))
-
-
-def kind_of(path: str | os.PathLike[str]) -> str:
-    """What `write` was told that the file holds."""
-    with _archive(path) as (archive, size):
-        return str(_manifest(archive, size)["kind"])
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from foretell.errors import DataError, did_you_mean, listed
 from foretell.tables.layout import JSON
 
 SAMPLE = 200  # rows that are enough to tell what a column holds
+_GUARDED = r"^'([-=+@])"
 
 
 @final
@@ -99,7 +100,7 @@ def named_columns(pairs: list[tuple[str, pa.ChunkedArray]]) -> dict[str, pa.Chun
     """Under names that are distinct and not empty, and in few enough types for the later steps."""
     columns: dict[str, pa.ChunkedArray] = {}
     for position, (name, column) in enumerate(pairs, 1):
-        name = re.sub(r"^'(?=[-=+@])", "", name) or f"column {position}"
+        name = re.sub(_GUARDED, r"\1", name) or f"column {position}"
         while name in columns:
             name = f"{name} ({position})"
         kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
@@ -148,7 +149,7 @@ def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def unguarded(text: pa.Array) -> pa.Array:
     """Without the apostrophe that keeps a spreadsheet from running a cell."""
-    return pc.replace_substring_regex(text, r"^'([-=+@])", r"\1")
+    return pc.replace_substring_regex(text, _GUARDED, r"\1")
 
 
 def mostly(text: pa.Array, pattern: str) -> bool:
@@ -177,10 +178,6 @@ def words_of(name: str) -> list[str]:
 
 def shortened(text: str) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
-
-
-def counted(count: Any, noun: str) -> str:
-    return f"{int(count):,} {noun}{'s' * int(count != 1 and not noun.endswith('series'))}"
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.Array:

@@ -11,6 +11,8 @@ from pathlib import Path
 from foretell.errors import ForetellError, OptionError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx")
+PICTURE_SUFFIXES = (".png", ".svg")
+PAGE_SUFFIXES = (".html", ".htm")
 
 unfinished: set[Path] = set()  # for a program to remove if it has to exit without unwinding
 

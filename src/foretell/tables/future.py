@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import EVERY_DAY
 from foretell.core.panel import Column, Panel
-from foretell.errors import DataError, listed
-from foretell.tables.cells import Cells, Journal, counted
+from foretell.errors import DataError, counted, listed
+from foretell.tables.cells import Cells, Journal
 from foretell.tables.covariates import covariate, recoded
 from foretell.tables.ids import series_of
 from foretell.tables.options import ReadOptions

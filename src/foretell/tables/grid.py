@@ -9,8 +9,8 @@ from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import EVERY_DAY
 from foretell.core.panel import Panel
 from foretell.core.ragged import Ragged, offsets_of
-from foretell.errors import DataError, listed
-from foretell.tables.cells import Journal, counted
+from foretell.errors import DataError, counted, listed
+from foretell.tables.cells import Journal
 from foretell.tables.options import ReadOptions
 from foretell.tables.rows import Placed
 

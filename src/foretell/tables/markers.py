@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
-from foretell.tables.cells import Journal, counted
+from foretell.errors import counted
+from foretell.tables.cells import Journal
 from foretell.tables.rows import Rows
 
 Markers: TypeAlias = tuple[tuple[str, float], ...]  # pairs of a column and a number

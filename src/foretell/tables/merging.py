@@ -9,7 +9,8 @@ import pandas as pd
 
 from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import DAY, HOUR, weekday_of
-from foretell.tables.cells import Journal, counted
+from foretell.errors import counted
+from foretell.tables.cells import Journal
 from foretell.tables.options import ReadOptions
 from foretell.tables.rows import Placed
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools, Floats, Ints
-from foretell.errors import DataError, listed
-from foretell.tables.cells import Cells, Journal, counted, distinct, flags, is_text, matching
+from foretell.errors import DataError, counted, listed
+from foretell.tables.cells import Cells, Journal, distinct, flags, is_text, matching
 from foretell.tables.options import ReadOptions
 from foretell.tables.words import MISSING
 

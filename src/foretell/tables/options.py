@@ -19,24 +19,27 @@ ROLES = ("time", "id", "target", *COVARIATES)
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 
 
-class ReadKeywords(TypedDict, total=False):
+class CellKeywords(TypedDict, total=False):
+    sheet: str | None
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    missing: str | float | Sequence[str | float]
+
+
+class ReadKeywords(CellKeywords, total=False):
     time: str | Sequence[str]
     target: str | Sequence[str]
     id: str | Sequence[str]
     known: str | Sequence[str]
     past: str | Sequence[str]
     static: str | Sequence[str]
-    sheet: str | None
-    encoding: str | None
-    separator: str | None
-    decimal: str | None
     date_format: str | None
     timezone: str | None
     frequency: str | None
     duplicates: str | None
     gaps: str | None
     holidays: str | None
-    missing: str | float | Sequence[str | float]
     season: int | Sequence[int]
 
 
@@ -78,13 +81,6 @@ class ReadOptions:
         _one_of("decimal", self.decimal, (".", ","))
         self._check_text()
         self._check_roles()
-
-    @staticmethod
-    def of(**keywords: Any) -> ReadOptions:
-        """From a user's keywords, of which an unknown one is refused with the nearest that exists."""
-        for name in keywords.keys() - ReadKeywords.__annotations__.keys():
-            raise OptionError(f"There is no option {name!r}.{did_you_mean(name, ReadKeywords.__annotations__)}")
-        return ReadOptions(**keywords)
 
     @property
     def named(self) -> tuple[str, ...]:

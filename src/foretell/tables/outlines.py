@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools, Ints
-from foretell.tables.cells import Cells, Journal, as_text, counted, flags, is_text, matching
+from foretell.errors import counted
+from foretell.tables.cells import Cells, Journal, as_text, flags, is_text, matching
 from foretell.tables.numbers import is_numeric
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.formats import month_numbers

@@ -12,7 +12,6 @@ from foretell.core.calendar import public_holidays
 from foretell.core.panel import Panel
 from foretell.errors import OptionError
 from foretell.tables.cells import Cells, Journal
-from foretell.tables.columns import Numbers, read_numbers
 from foretell.tables.future import implied_steps, with_future
 from foretell.tables.grid import lay_out
 from foretell.tables.ids import series_of
@@ -31,8 +30,6 @@ from foretell.tables.table import Opened, Table
 from foretell.tables.times.finding import time_columns
 from foretell.tables.times.placing import place
 from foretell.tables.times.stamping import read_times, stepped, zoned
-
-__all__ = ["Numbers", "Table", "read_numbers", "read_table"]
 
 
 def read_table(

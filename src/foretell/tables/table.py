@@ -11,7 +11,7 @@ import pandas as pd
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.panel import Column, Panel
-from foretell.errors import DataError, listed
+from foretell.errors import DataError, counted, listed
 from foretell.tables.cells import Cells, Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import Native
@@ -52,14 +52,14 @@ class Table:
         """One line on what was read."""
         panel, calendar = self.panel, self.panel.calendar
         shortest, longest = int(panel.lengths.min()), int(panel.lengths.max())
-        steps = f"{longest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
+        steps = f"{shortest:,} to " * (shortest < longest) + counted(longest, "step")
         what = listed(panel.schema.targets, 4) + (f" in {len(panel):,} series" if len(panel) > 1 else "")
         if not calendar.dated:
             season = f", season {panel.seasons[0]}" if panel.seasons[0] > 1 else ""
-            return f"{what}: {steps} step{'s' * (longest > 1)}, undated{season}"
+            return f"{what}: {steps}, undated{season}"
         span = f"{calendar.label(int(panel.starts.min()))} to {calendar.label(int(panel.ends.max()))}"
         zone = f" ({calendar.zone})" if calendar.zone else ""
-        return f"{what}: {steps} step{'s' * (longest > 1)}, {calendar.name}, {span}{zone}"
+        return f"{what}: {steps}, {calendar.name}, {span}{zone}"
 
     def __repr__(self) -> str:
         decisions = (f"  {name}: {value}" for name, value in self.decisions.items() if value not in (None, []))

@@ -17,8 +17,6 @@ import pyarrow.compute as pc
 from foretell.errors import OptionError
 from foretell.tables.files import check_destination, written_whole
 
-__all__ = ["check_destination", "csv_text", "iso_times", "write_csv", "write_table"]
-
 _BATCH_ROWS = 250_000
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 # What a spreadsheet would run. A sign before plain words or digits, as in "-5", "+44 20" or "-other-", runs nothing.

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -24,27 +23,10 @@ from foretell.tables.times.dates import ISO
 
 MOST_COLUMNS = 100_000
 _HEAD_BYTES, _TAIL_BYTES = 2_000_000, 20_000
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030", "big5")
 _SEPARATORS = "\t;|, "  # by preference: the last two also stand inside numbers and dates
 _PLAIN = re.compile(r"(-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)?|NA|NaN|nan|null")
 _DECIMAL = re.compile(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))|-?[0-9]{4,}\.[0-9]+")  # unlike 1.234
 _WORDS = pa.dictionary(pa.int32(), pa.string())
-
-
-def as_utf8(data: bytes, source: str, options: ReadOptions, journal: Journal) -> bytes:
-    # Digits say nothing of an encoding, so it is judged by the lines that hold something else.
-    plain = data.isascii()
-    telling = (line for line in io.BytesIO(data) if not line.isascii())
-    evidence = data[:1000] if plain or b"\0" in data[:1000] else b"".join(islice(telling, 500))
-    found = options.encoding or chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    if found is None:
-        raise DataError(f"{source} is neither text nor a workbook or Parquet file. If it is text, give --encoding.")
-    journal.decisions["encoding"] = found
-    try:
-        return data if plain and found == "ascii" else data.decode(found).removeprefix("\ufeff").encode()
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise DataError(f"{source}, line {line} is not {found} text. Give --encoding, such as gbk.") from None
 
 
 def read_delimited(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:

@@ -9,8 +9,8 @@ from typing import final
 
 import numpy as np
 
-from foretell.errors import DataError
-from foretell.tables.cells import Journal, counted, folded, shortened
+from foretell.errors import DataError, counted
+from foretell.tables.cells import Journal, folded, shortened
 from foretell.tables.opening.kinds import Profile, Row, kind_of
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.finding import is_time_name

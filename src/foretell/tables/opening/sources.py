@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import io
 import os
 import re
@@ -14,17 +13,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from foretell.errors import DataError, OptionError, did_you_mean, listed
+from foretell.errors import DataError, OptionError, did_you_mean
 from foretell.tables.cells import Cells, Journal, named_columns, shortened
 from foretell.tables.native import columns_of
+from foretell.tables.opening.archives import check_expansion, unpacked
 from foretell.tables.opening.body import cells_of_grid
-from foretell.tables.opening.delimited import as_utf8, read_delimited
+from foretell.tables.opening.decoding import as_utf8
+from foretell.tables.opening.delimited import read_delimited
 from foretell.tables.opening.json_text import table_in_json
 from foretell.tables.opening.workbooks import read_workbook
 from foretell.tables.options import ReadOptions
 
-# An archive may expand to this many bytes, or to this many times its own size if that is more.
-FREE_EXPANSION, EXPANSION_RATIO = 100_000_000, 50
 _DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
 
 
@@ -71,7 +70,7 @@ def _bytes_of(name: str | os.PathLike[str]) -> bytes:
 
 def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
     try:
-        data = _unpacked(data, source)
+        data = unpacked(data, source)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             journal.decisions["format"] = "workbook"
             return read_workbook(data, source, options, journal)
@@ -95,34 +94,6 @@ def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal
     return read_delimited(data, source, options, journal)
 
 
-def _unpacked(data: bytes, source: str) -> bytes:
-    """The content of a gzip file, or of a zip of one file. Anything else, a workbook included, stays as it is."""
-    if data.startswith(b"\x1f\x8b"):
-        with gzip.open(io.BytesIO(data)) as stream:
-            content = io.BytesIO()
-            while block := stream.read(1 << 22):
-                content.write(block)
-                _check_expansion(content.tell(), data, source)
-            data = content.getvalue()
-    if not data.startswith(b"PK\x03\x04"):
-        return data
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _check_expansion(sum(item.file_size for item in archive.infolist()), data, source)
-        names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
-        if {"xl/workbook.xml", "content.xml"} & set(names):
-            return data
-        if len(names) != 1:
-            raise DataError(f"{source} is an archive of {listed(names, 5)}. Unpack it and give the table's file.")
-        if (member := archive.read(names[0])).startswith(b"PK\x03\x04"):
-            raise DataError(f"{source} is an archive in an archive. Unpack it and give the table's file.")
-        return member
-
-
-def _check_expansion(size: int, packed: bytes, source: str) -> None:
-    if size > (most := max(FREE_EXPANSION, EXPANSION_RATIO * len(packed))):
-        raise DataError(f"{source} expands to more than {most:,} bytes. If that is right, give it as a plain CSV.")
-
-
 def _read_parquet(data: bytes, source: str, journal: Journal) -> Cells:
     import pyarrow.parquet as pq
 
@@ -132,7 +103,7 @@ def _read_parquet(data: bytes, source: str, journal: Journal) -> Cells:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         # Runs of one value pack into almost nothing, so a cell counts as a byte.
         size = max(sum(group.total_byte_size for group in groups), file.metadata.num_rows * file.metadata.num_columns)
-        _check_expansion(size, data, source)
+        check_expansion(size, data, source)
         table = file.read()
         table.validate(full=True)
         # Only pandas can restore its own periods and an index without a name.

@@ -8,8 +8,8 @@ import numpy as np
 
 from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import DAY, EVERY_DAY, Calendar
-from foretell.errors import DataError, OptionError, listed
-from foretell.tables.cells import Journal, counted
+from foretell.errors import DataError, OptionError, counted, listed
+from foretell.tables.cells import Journal
 from foretell.tables.options import ReadOptions
 from foretell.tables.rows import Placed, Rows
 from foretell.tables.times.anchors import Anchors

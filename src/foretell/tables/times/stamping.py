@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import HOUR, SECOND, Times
-from foretell.errors import DataError, listed
-from foretell.tables.cells import Cells, Journal, as_text, counted, distinct, matching, mostly
+from foretell.errors import DataError, counted, listed
+from foretell.tables.cells import Cells, Journal, as_text, distinct, matching, mostly
 from foretell.tables.numbers import blank, is_numeric, numbers
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.dates import Stamps, in_zone, read_stamps
