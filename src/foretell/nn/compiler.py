@@ -105,7 +105,7 @@ class _Program:
         return executable
 
     def _lower(self) -> Any:
-        here = jax.sharding.make_single_device_sharding(self._device)
+        here = jax.sharding.make_single_device_sharding(self._device)  # type: ignore[no-untyped-call, unused-ignore]
         slots = [leaf for leaf in self._signature if isinstance(leaf, _Slot)]
         shapes = [jax.ShapeDtypeStruct(*slot, sharding=here) for slot in slots]  # type: ignore[no-untyped-call]
         # A GPU would multiply in TF32, and a caller who turned on 64 bits would get other numbers.

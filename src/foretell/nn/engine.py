@@ -14,8 +14,9 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints
 from foretell.core.task import Task
 from foretell.errors import TrainingError
-from foretell.nn.loop import METRICS, Examples, Loop, Net, Rule
+from foretell.nn.loop import METRICS, Examples, Loop, Rule
 from foretell.nn.training import Training
+from foretell.nn.weights import Net
 
 ROUNDS = 25  # training by steps is logged and validated in this many parts, which stand for epochs
 LONGEST_ROUND = 4096

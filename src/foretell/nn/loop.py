@@ -10,22 +10,22 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, final
+from typing import Any, Generic, final
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, UInt32
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.task import Device
 from foretell.nn.compiler import find_device, run
 from foretell.nn.noise import Noise
 from foretell.nn.training import Optimizer
+from foretell.nn.weights import Net
 
-Net = TypeVar("Net")
 METRICS = ("loss", "mse", "mae")
 CALL_SECONDS = 0.25  # a compiled call cannot be interrupted, so Ctrl-C waits about this long
 CALL_EXAMPLES = 32_768
@@ -136,7 +136,7 @@ def _steps(
     examples: Examples,
     batches: Int[Array, "room batch"],
     rates: Float[Array, " room"],
-    seeds: Int[Array, " room"],
+    seeds: UInt32[Array, " room"],
     count: Int[Array, ""],
 ) -> tuple[list[Array], list[Array], Array]:
     """Its results are plain lists, which lets `run` find the program again without tracing it."""

@@ -7,14 +7,14 @@ from typing import final
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Int
+from jaxtyping import Array, Bool, Int, UInt32
 
 
 @final
 class Noise:
     """The randomness of one training step. Each draw differs from the one before."""
 
-    def __init__(self, seed: Int[Array, ""]) -> None:
+    def __init__(self, seed: UInt32[Array, ""]) -> None:
         self._seed = seed.astype(jnp.uint32)
 
     def fork(self, step: Int[Array, ""]) -> Noise:

@@ -20,9 +20,9 @@ GATES: dict[Cell, int] = {"rnn": 1, "lstm": 4, "gru": 3}
 class Recurrence(Layer):
     """Gives its output at every step, and its last state."""
 
-    kernel: Float[Array, "inputs gates*units"]
-    recurrent_kernel: Float[Array, "units gates*units"]
-    bias: Float[Array, "... gates*units"]  # a GRU has a second row, for the recurrent product
+    kernel: Float[Array, "all_inputs width"]  # the context's and then a step's; the width is gates * units
+    recurrent_kernel: Float[Array, "units width"]
+    bias: Float[Array, "... width"]  # a GRU has a second row, for the recurrent product
     cell: Cell = eqx.field(static=True)
     dropout: float = eqx.field(static=True)  # of the inputs; the same ones are dropped at every step
 
@@ -80,7 +80,7 @@ class Bidirectional(Layer):
 
     def forward(
         self, x: Float[Array, "batch steps inputs"], noise: Noise | None = None
-    ) -> tuple[Float[Array, "batch steps 2*units"], State]:
+    ) -> tuple[Float[Array, "batch steps both"], State]:
         onward, last = self.onward.forward(x, noise)
         backward, first = self.backward.forward(x[:, ::-1], noise)
         state = tuple(jnp.concatenate(pair, axis=-1) for pair in zip(last, first, strict=True))
