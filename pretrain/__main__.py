@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import json
 import subprocess
 import time
 from dataclasses import asdict, fields
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import equinox as eqx
 import numpy as np
+from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from foretell.models.pretrained.model import WEIGHTS
@@ -21,18 +23,23 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m pretrain", description=__doc__)
     for field in fields(Plan):
         parser.add_argument(_flag(field.name), type=type(field.default), default=field.default, help="(%(default)s)")
+    parser.add_argument("--start", type=Path, help="weights to go on from, in place of random ones")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="(the weights that ship)")
     parser.add_argument("--checkpoints", type=Path, default=Path("build/pretrain"), help="(%(default)s)")
     options = vars(parser.parse_args(arguments))
-    out, folder = options.pop("out"), options.pop("checkpoints")
+    start, out, folder = options.pop("start"), options.pop("out"), options.pop("checkpoints")
     plan = Plan(**options)
     command = " ".join([parser.prog, *(f"{_flag(name)} {value}" for name, value in asdict(plan).items())])
     metadata = {"command": command, "seed": str(plan.seed), "commit": _commit()}
+    loop, done = started(plan), 0
+    if start:
+        with safe_open(start, "numpy") as earlier:
+            loop.network = {name: earlier.get_tensor(name).astype(np.float32) for name in loop.network}
+            metadata |= {"command": f"{command} --start START", "start": json.dumps(earlier.metadata(), sort_keys=True)}
 
     # A checkpoint serves only the plan that made it.
     folder.mkdir(parents=True, exist_ok=True)
-    checkpoint = folder / f"{hashlib.sha256(command.encode()).hexdigest()[:16]}.eqx"
-    loop, done = started(plan), 0
+    checkpoint = folder / f"{hashlib.sha256((command + metadata.get('start', '')).encode()).hexdigest()[:16]}.eqx"
     if checkpoint.exists():
         done, loop.network, loop.state = eqx.tree_deserialise_leaves(checkpoint, (done, loop.network, loop.state))
     for number in range(done, plan.rounds):

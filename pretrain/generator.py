@@ -188,6 +188,15 @@ def _recorded(dice: Dice, clock: Clock, values: Floats, past: int) -> Floats:
     ramp = (some.time / past - some.uniform(0, 0.8)) * some.between(4, 30)
     values[:, chosen] *= 1 / (1 + np.exp(-(ramp * np.where(some.chance(0.75), 1, -0.5)).clip(-9, 9)))
 
+    chosen, some = alter(0.02)  # steady compound growth
+    exponent = some.uniform(1.5, 7) * (some.time / past - 1) * np.where(some.chance(0.85), 1, -0.6)
+    swings = (values[:, chosen] / values[:past, chosen].mean(axis=0) + 1e-3) ** some.between(0.05, 0.8)
+    values[:, chosen] = swings * np.exp(exponent.clip(-12, 3))
+
+    chosen, some = alter(0.025 * (clock.seasons[0] > 1))  # shut on Sundays, at night or out of season
+    period = clock.seasons[0]
+    values[:, chosen] *= (some.time + some.uniform(0, period)) % period >= np.ceil(some.uniform(0, 0.8) * period)
+
     chosen, some = alter(0.025)  # sunshine, rain and opening hours
     values[:, chosen] = np.maximum(values[:, chosen] - values[:past, chosen].mean(axis=0) * some.uniform(0.7, 1.1), 0)
 
@@ -216,6 +225,10 @@ def _recorded(dice: Dice, clock: Clock, values: Floats, past: int) -> Floats:
 
     chosen, some = alter(0.02)  # a new definition
     values[:, chosen] *= np.where(some.time > past - some.between(1, past), np.exp(0.8 * some.normal()), 1)
+
+    chosen, some = alter(0.04)  # a slip of the keyboard, or a period that was not over yet
+    wrong = np.where(some.chance(0.65), some.between(2, 100), some.uniform(0, 0.6))
+    values[past - some.between(0.7, past).astype(int).clip(1), chosen] *= wrong
 
     chosen, some = alter(0.1)  # balances, temperatures and changes have no floor
     signed = (
