@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import foretell as ft
-from benchmarks.data import SETS, load
+from benchmarks.data import OTHER_SETS, SETS, load
 from foretell.core.forecast import LEVELS
 
 # Scaled quantile loss in the order of SETS. docs/accuracy.md gives the versions and settings.
@@ -24,7 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="a preset or a spec; auto if left out")
     parser.add_argument("--effort", choices=["fast", "balanced", "best"])
-    parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
+    parser.add_argument("--sets", nargs="+", choices=[*SETS, *OTHER_SETS], default=list(SETS))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--validation", action="store_true", help="score the last horizon of the training part instead")
     options = parser.parse_args()
@@ -44,7 +44,7 @@ def main() -> None:
     if options.validation:
         print(f"Geometric mean of the loss: {np.exp(np.log(scores['loss']).mean()):.4f}")
         return
-    peers = pd.DataFrame(PEERS, index=list(SETS)).loc[scores.index]
+    peers = pd.DataFrame(PEERS, index=list(SETS)).reindex(scores.index)
     peers["lowest peer"] = peers.min(axis=1)
     print(f"\n{scores.join(peers).round(3).to_string()}\n\nLoss over each peer's, as a geometric mean:")
     print(np.exp(np.log(peers.rdiv(scores["loss"], axis=0)).mean()).round(3).to_string())

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 from foretell.api.forecaster import Forecaster
 from foretell.api.keywords import FitKeywords, Keywords, OutputKeywords, check_keywords, only
 from foretell.api.result import Result
 from foretell.api.running import choose_horizon, choose_model, running, whole_number
+from foretell.auto.candidates import Effort
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.errors import OptionError
@@ -19,8 +20,6 @@ from foretell.evaluate.split import rolling
 from foretell.tables.options import ReadKeywords, ReadOptions
 from foretell.tables.read import read_table
 from foretell.tables.table import Table
-
-Effort = Literal["fast", "balanced", "best"]
 
 
 def forecast(

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from foretell.auto.ensemble import Ensemble
-from foretell.auto.traits import deterministic, multiplicative
+from foretell.auto.traits import deterministic, follows_the_month, multiplicative
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.evaluate.counts import sparse
@@ -43,9 +43,17 @@ def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
     priors |= _instant(history, horizon, values)
     if TUNED in priors and len(history) * history.width > MANY_SERIES:
         priors[TUNED] += priors.pop(Pretrained())  # the two are alike, and forecasting takes most of the time
+    priors = _informed(priors, history)
+    total = sum(priors.values())
     if effort == "best":
-        priors = {Chronos2(): 0.4 * sum(priors.values())} | priors
-    return Ensemble(members=tuple(priors), weights=tuple(priors.values()))
+        priors = {Chronos2(): 0.4 * total} | priors
+    # Taking an effect out of sparse counts blurs their zeros.
+    for_sparse = {model: prior * (0.2 if isinstance(model, Regressed) else 1) for model, prior in priors.items()}
+    if sparse(history).mean() > 0.05:
+        for model in (Intermittent(), Pretrained()):
+            priors.setdefault(model, 1e-4)
+            for_sparse[model] = max(for_sparse.get(model, 0), 0.4 * total)
+    return Ensemble(members=tuple(priors), weights=tuple(priors.values()), sparse_weights=tuple(for_sparse.values()))
 
 
 def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
@@ -54,15 +62,10 @@ def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
     priors: dict[Model, float] = {Pretrained(): 4.5, Theta(): smoothing, Naive(): 0.1}
     if values * max(history.season, 12) <= MOST_FOR_ETS:
         priors[ETS()] = 0.7 * smoothing
-    zeros = float(sparse(history).mean())
-    if _has_known(history):
-        # Taking an effect out of sparse counts blurs their zeros.
-        priors = {model: prior * (0.2 + 0.8 * zeros) for model, prior in priors.items()}
-        priors |= _also_on_logs(Regressed(model=Pretrained()), 5 - 4 * zeros, history)
     if history.has_covariates or values >= max(5 * history.season, 8 * horizon, 40):
         linear = Linear(lookback=_long_lookback(history, horizon), calendar=history.calendar.dated and values > 1000)
         priors |= _also_on_logs(linear, 2.0 if history.has_covariates else 0.7, history)
-    return priors | ({Intermittent(): 6 * zeros} if zeros > 0.1 else {})
+    return priors
 
 
 def _trained(history: History, horizon: int, values: int, effort: Effort) -> dict[Model, float]:
@@ -78,13 +81,20 @@ def _trained(history: History, horizon: int, values: int, effort: Effort) -> dic
 
         network = ResidualMLP(networks=3 if effort == "best" else 1)
         priors[network] = float(np.clip(np.sqrt(values / horizon / FEWEST_HORIZONS), 1, 4))
-    if enough:
-        priors[Regressed(model=TUNED) if _has_known(history) else TUNED] = 5.0
-    return priors
+    return priors | ({TUNED: 5.0} if enough else {})
 
 
-def _has_known(history: History) -> bool:
-    return bool(history.schema.known or history.calendar.country)
+def _informed(priors: dict[Model, float], history: History) -> dict[Model, float]:
+    """Every member gets what is known ahead. One that did not would water a rare event down."""
+    month_days = follows_the_month(history)
+    dates = month_days or history.calendar.country
+    if not (dates or history.schema.known):
+        return priors
+    informed: dict[Model, float] = {}
+    for model, prior in priors.items():
+        member = model if model.abilities.covariates and not dates else Regressed(model=model, month_days=month_days)
+        informed |= _also_on_logs(member, prior, history) if model == Pretrained() else {member: prior}
+    return informed
 
 
 def _also_on_logs(model: Model, prior: float, history: History) -> dict[Model, float]:

@@ -20,6 +20,7 @@ from foretell.core.spec import Between
 from foretell.core.task import Task
 from foretell.errors import OptionError, TrainingError
 from foretell.evaluate.calibration import Calibration
+from foretell.evaluate.counts import KINDS, kinds
 from foretell.evaluate.split import cross_fitted
 from foretell.models.prepared import Prepared
 from foretell.models.regressed import Regressed
@@ -34,11 +35,13 @@ class Ensemble(Model):
 
     members: Annotated[tuple[Model, ...], Between(1, 32)]
     weights: tuple[Annotated[float, Between(1e-6, 1e6)], ...] = ()  # relative; equal if left out
+    sparse_weights: tuple[Annotated[float, Between(1e-6, 1e6)], ...] = ()  # for series that are often zero
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.weights and len(self.weights) != len(self.members):
-            raise OptionError(f"Ensemble has {len(self.members)} members but {len(self.weights)} weights.")
+        for weights in (self.weights, self.sparse_weights):
+            if weights and len(weights) != len(self.members):
+                raise OptionError(f"Ensemble has {len(self.members)} members but {len(weights)} weights.")
 
     @property
     def abilities(self) -> Abilities:
@@ -57,8 +60,10 @@ class Ensemble(Model):
         return min(member.held_out_views for member in self.members)
 
     def fit(self, history: History, task: Task) -> Fitted:
-        prior = np.array(self.weights or [1] * len(self.members), dtype=float)
-        blank = _FittedEnsemble((), prior[None] / prior.sum(), ())
+        usual = self.weights or (1,) * len(self.members)
+        priors = np.array([usual, self.sparse_weights or usual], dtype=float)[:, None]
+        mix = np.bincount(kinds(history).ravel(), minlength=KINDS) / (len(history) * history.width)
+        blank = _FittedEnsemble((), priors / priors.sum(axis=-1, keepdims=True), mix, ())
         return blank.survivors(self.members, task.executor.map(partial(_attempt, _fit, history, task), self.members))
 
     def restore(self, state: State) -> Fitted:
@@ -70,7 +75,7 @@ def restore_ensemble(state: State) -> Fitted:
         _Member(each["model"], each["model"].restore(each["fitted"]), Calibration(**each["calibration"]))
         for each in state["members"]
     )
-    return _FittedEnsemble(members, state["weights"], ())
+    return _FittedEnsemble(members, state["weights"], state["mix"], ())
 
 
 @final
@@ -85,21 +90,23 @@ class _Member:
 @dataclass(frozen=True, eq=False)
 class _FittedEnsemble(Fitted):
     members: tuple[_Member, ...]
-    shares: Floats  # (steps, members); the last row serves later steps
+    shares: Floats  # (KINDS, steps, members)
+    mix: Floats  # (KINDS,) the share of each among the series that it learned from
     failures: tuple[str, ...]
 
     def predict(self, history: History, task: Task) -> Forecast:
-        return blend(task.executor.map(partial(_predict, history, task), self.members), self.shares)
+        return blend(task.executor.map(partial(_predict, history, task), self.members), self.shares, kinds(history))
 
     def rehearse(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
         members, forecasts = zip(
             *task.executor.map(partial(_rehearse, history, actual, task), self.members), strict=True
         )
-        learn = partial(learn_weights, forecasts, history, prior=self.shares[0])
-        fair = cross_fitted(history, actual, 3, lambda seen: blend(forecasts, learn(seen)))
+        learn = partial(learn_weights, forecasts, history, priors=self.shares[:, 0])
+        kind = kinds(history)
+        fair = cross_fitted(history, actual, 3, lambda seen: blend(forecasts, learn(seen), kind))
         shares = learn(actual)
-        kept = np.flatnonzero(shares.max(axis=0) >= LEAST_WEIGHT)
-        return replace(self, members=tuple(members[i] for i in kept), shares=shares[:, kept]), fair
+        kept = np.flatnonzero(shares[self.mix > 0].max(axis=(0, 1)) >= LEAST_WEIGHT)
+        return replace(self, members=tuple(members[i] for i in kept), shares=shares[..., kept]), fair
 
     def update(self, history: History, task: Task) -> Fitted:
         return self._each(_update, history, task)
@@ -115,14 +122,14 @@ class _FittedEnsemble(Fitted):
         if not members:
             raise TrainingError(" ".join(failures))
         kept = [isinstance(outcome, _Member) for outcome in outcomes]
-        return _FittedEnsemble(members, self.shares[:, kept], (*self.failures, *failures))
+        return _FittedEnsemble(members, self.shares[..., kept], self.mix, (*self.failures, *failures))
 
     def state(self) -> State:
         members = [
             {"model": each.model, "fitted": each.fitted.state(), "calibration": asdict(each.calibration)}
             for each in self.members
         ]
-        return {"members": members, "weights": self.shares}
+        return {"members": members, "weights": self.shares, "mix": self.mix}
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -131,13 +138,17 @@ class _FittedEnsemble(Fitted):
     @property
     def weights(self) -> Mapping[str, float]:
         weights: dict[str, float] = {}
-        for member, share in zip(self.members, self.shares.sum(axis=0) / self.shares.sum(), strict=True):
+        for member, share in zip(self.members, self._overall(), strict=True):
             weights[_name(member.model)] = weights.get(_name(member.model), 0.0) + float(share)
         return weights
 
     def networks(self) -> tuple[NetworkCard, ...]:
-        heaviest_first = np.argsort(-self.shares.sum(axis=0), kind="stable")
+        heaviest_first = np.argsort(-self._overall(), kind="stable")
         return tuple(card for index in heaviest_first for card in self.members[index].fitted.networks())
+
+    def _overall(self) -> Floats:
+        totals = self.mix @ self.shares.sum(axis=1)
+        return np.asarray(totals / totals.sum())
 
     def _each(self, step: Callable[[History, Task, _Member], _Member], history: History, task: Task) -> Fitted:
         outcomes = task.executor.map(partial(_attempt, step, history, task), self.members)

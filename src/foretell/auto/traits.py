@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from foretell.core.arrays import Floats, observed_mean, spread_out
+from foretell.core.arrays import Floats, observed_mean, ratio, spread_out
 from foretell.core.history import History
+from foretell.models.dates import MONTH_DAYS, month_days
 
 SAMPLE = 200  # series
 LAGS, NEIGHBOUR_LAGS, LEADS = 24, 8, (1, 4, 8)
@@ -14,8 +15,7 @@ LAGS, NEIGHBOUR_LAGS, LEADS = 24, 8, (1, 4, 8)
 
 def multiplicative(history: History) -> bool:
     """Whether the values are positive and their changes grow with their level, so that logs would even them out."""
-    values = history.univariate().targets()
-    if not (values.reduce(np.fmin) > 0).all():
+    if not (history.targets().reduce(np.fmin) > 0).all():
         return False
     sample, season = history.take(spread_out(len(history), SAMPLE)).univariate(), history.season
     recent = sample.window(min(int(sample.lengths.max()), 1000) + season + 1)[..., 0]
@@ -23,6 +23,22 @@ def multiplicative(history: History) -> bool:
     high = levels > observed_mean(levels, axis=1)[:, None]
     above, below = (observed_mean(np.where(side, changes, np.nan), axis=1) for side in (high, ~high))
     return bool((above > 1.1 * below).mean() >= 0.5)
+
+
+def follows_the_month(history: History) -> bool:
+    """Whether, in many daily series, some day of the month stands out from the same weekday before and after it."""
+    calendar, week = history.calendar, history.calendar.weekdays.count("1")
+    if (calendar.unit, calendar.every) != ("day", 1) or history.lengths.max() < 100:
+        return False
+    sample = history.take(spread_out(len(history), SAMPLE)).univariate()
+    values = sample.window(min(int(sample.lengths.max()), 1500))[..., 0]
+    excess = values[:, week:-week] - (values[:, : -2 * week] + values[:, 2 * week :]) / 2
+    days = month_days(calendar, sample.cutoffs[:, None] + np.arange(week + 1 - values.shape[1], 1 - week))
+    excess = ratio(excess, np.sqrt(observed_mean(excess**2, axis=1))[:, None])
+    seen = ~np.isnan(excess)
+    cells, size = (np.arange(len(days))[:, None] * len(MONTH_DAYS) + days)[seen], len(days) * len(MONTH_DAYS)
+    scores = ratio(np.bincount(cells, excess[seen], size), np.sqrt(np.bincount(cells, minlength=size)), 0.0)
+    return bool((np.abs(scores).reshape(len(days), -1).max(axis=1) > 4.5).mean() >= 0.25)
 
 
 def deterministic(history: History) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foretell.core.arrays import Floats, ratio, spread_out
+from foretell.core.arrays import Floats, Ints, ratio, spread_out
 from foretell.core.forecast import LEVELS, Forecast
 from foretell.core.history import History
+from foretell.evaluate.counts import kinds
 from foretell.evaluate.metrics import pinball
 from foretell.evaluate.split import independent_windows, over_steps, step_groups
 
@@ -19,23 +20,37 @@ MOST_STRENGTH = 30.0  # however many series there are, they were all held out ov
 STEP_STRENGTH = 0.2  # of the evidence for a group of steps to differ from the rest
 
 
-def blend(forecasts: Sequence[Forecast], weights: Floats) -> Forecast:
-    """The weighted mean, quantile by quantile, of the members that have a forecast. Weights are (steps, members)."""
+def blend(forecasts: Sequence[Forecast], weights: Floats, kind: Ints | None = None) -> Forecast:
+    """The weighted mean, quantile by quantile, of the members that have a forecast.
+
+    Weights are (kinds, steps, members), and `kind` is (views, targets). The last step's weights serve later steps.
+    """
     shape = forecasts[0].mean.shape
-    rows = weights[np.minimum(np.arange(shape[1]), len(weights) - 1)]
+    rows = weights[:, np.minimum(np.arange(shape[1]), weights.shape[1] - 1)]
+    rows = rows[0, :, None] if kind is None else rows[kind].swapaxes(1, 2)
     quantiles, mean, total = np.zeros((*shape, len(LEVELS))), np.zeros(shape), np.zeros(shape)
-    for forecast, column in zip(forecasts, rows.T, strict=True):
+    for forecast, column in zip(forecasts, np.moveaxis(rows, -1, 0), strict=True):
         present = np.isfinite(forecast.quantiles).all(axis=-1) & np.isfinite(forecast.mean)
-        share = column[:, None] * present
+        share = column * present
         quantiles += share[..., None] * np.where(present[..., None], forecast.quantiles, 0)
         mean += share * np.where(present, forecast.mean, 0)
         total += share
     return Forecast(ratio(quantiles, total[..., None]), ratio(mean, total))
 
 
-def learn_weights(forecasts: Sequence[Forecast], history: History, actual: Floats, prior: Floats) -> Floats:
-    """Weights for each step, (steps, members): the prior, moved as far as the evidence goes."""
-    usual = blend(forecasts, prior[None])
+def learn_weights(forecasts: Sequence[Forecast], history: History, actual: Floats, priors: Floats) -> Floats:
+    """(kinds, steps, members): each kind's prior, moved as far as the evidence goes."""
+    kind, shape = kinds(history)[:, None], (actual.shape[1], len(forecasts))
+    found = [
+        _by_step(forecasts, history, np.where(kind == at, actual, np.nan), prior) for at, prior in enumerate(priors)
+    ]
+    return np.stack([np.broadcast_to(each, shape) for each in found])
+
+
+def _by_step(forecasts: Sequence[Forecast], history: History, actual: Floats, prior: Floats) -> Floats:
+    if np.isnan(actual).all():
+        return prior[None]
+    usual = blend(forecasts, prior[None, None])
     scored = ~np.isnan(actual) & ~np.isnan(usual.mean)
     if len(forecasts) == 1 or not scored.any():
         return prior[None]
@@ -56,7 +71,7 @@ def learn_weights(forecasts: Sequence[Forecast], history: History, actual: Float
     anchor = 0.9 * overall + 0.1 * prior
     within = [errors[(group.start <= cells[1]) & (cells[1] < group.stop)] for group in groups]
     by_step = [_minimise(each, anchor, STEP_STRENGTH * strength) if len(each) else overall for each in within]
-    return over_steps(groups, np.stack(by_step), horizon)
+    return over_steps(groups, np.stack(by_step), actual.shape[1])
 
 
 def _minimise(errors: Floats, prior: Floats, strength: float) -> Floats:

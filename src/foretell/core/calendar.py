@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal, TypeAlias, final
 
 import numpy as np
@@ -174,6 +175,16 @@ class Calendar:
         """How many of the country's public holidays each tick's period holds, in the shape of `ticks`."""
         if self.country is None or not self.dated or not ticks.size:
             return np.zeros(ticks.shape)
+        _, first, stop = self._holidays_in(self.country, ticks)
+        return (stop - first).astype(float)
+
+    def holiday_names(self, ticks: Ints) -> NDArray[np.str_]:
+        """The first public holiday in each tick's period, or an empty text."""
+        names, first, stop = self._holidays_in(self.country or "", ticks)
+        return np.array([*names, ""])[np.where(stop > first, first, -1)]
+
+    def _holidays_in(self, country: str, ticks: Ints) -> tuple[list[str], Ints, Ints]:
+        """Holidays in order, and where among them each tick's start and stop."""
         if self.unit == "month":
             # A quarter or a year that is dated at a month's end is the one that ends there.
             first = ticks * self.every + self.offset - (self.every - 1 if self.day >= 28 else 0)
@@ -182,8 +193,9 @@ class Calendar:
             starts = self.times(ticks).astype("M8[D]")
             stops = starts + np.timedelta64(max(1, self.duration // DAY), "D")
         first_year, last_year = np.array([starts.min(), stops.max()]).astype("M8[Y]").astype(int) + 1970
-        dates = public_holidays(self.country, range(first_year, min(last_year, 9998) + 1))
-        return (np.searchsorted(dates, stops) - np.searchsorted(dates, starts)).astype(float)
+        named = public_holidays(country, range(first_year, min(last_year, 9998) + 1))
+        dates = np.array(list(named), dtype="M8[D]")
+        return list(named.values()), np.searchsorted(dates, starts), np.searchsorted(dates, stops)
 
     @property
     def _skips(self) -> bool:
@@ -207,8 +219,8 @@ def weekday_of(times: Times) -> Ints:
     return (times.astype("M8[D]").astype(np.int64) + 3) % 7
 
 
-def public_holidays(country: str, years: range) -> Times:
-    """The sorted dates for a code such as `US`, or `DE-BY` for a region."""
+def public_holidays(country: str, years: range) -> dict[date, str]:
+    """The sorted dates and their names, for a code such as `US`, or `DE-BY` for a region."""
     import warnings
 
     import holidays
@@ -216,7 +228,9 @@ def public_holidays(country: str, years: range) -> Times:
     code, _, region = country.upper().partition("-")
     try:
         with warnings.catch_warnings(action="ignore"):  # some countries warn of years that their rules do not reach
-            return np.array(sorted(holidays.country_holidays(code, subdiv=region or None, years=years)), dtype="M8[D]")
+            # Without a language, the names would follow the user's locale.
+            found = holidays.country_holidays(code, subdiv=region or None, years=years, language="en_US")
+            return dict(sorted(found.items()))
     except NotImplementedError:
         raise OptionError(
             f"--holidays {country!r} is not a known country or region. Give an ISO 3166 code such as US, CN or DE-BY."

@@ -195,6 +195,17 @@ class History:
         schema = replace(panel.schema, past=(*panel.schema.past, *map(Column, names)))
         return replace(self, _panel=replace(panel, past=panel.past.with_values(values), schema=schema))
 
+    def with_known(self, function: Callable[[Ints], tuple[Column, Floats]], horizon: int) -> History:
+        """One more known-ahead column, a function of the ticks, up to `horizon` steps past each series' end."""
+        history = self.compact()
+        panel = history._panel
+        known = panel.known.spans(np.arange(len(panel)), np.zeros_like(panel.lengths), panel.lengths + horizon)
+        ticks, index = np.unique(known.positions() + known.per_row(panel.starts), return_inverse=True)
+        column, values = function(ticks)
+        known = known.with_values(np.column_stack([known.values, values[index]]))
+        schema = replace(panel.schema, known=(*panel.schema.known, column))
+        return replace(history, _panel=replace(panel, known=known, schema=schema))
+
     def shuffled(self, name: str, rng: np.random.Generator) -> History:
         """One covariate's values in a random order: within each series, or if it is static, among the series.
 

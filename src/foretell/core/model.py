@@ -29,7 +29,7 @@ class Abilities:
     trend: bool = True  # continues a steady trend
     season: bool = True  # continues a season
     chooses: bool = False  # learns from a held-out part even when no intervals are wanted
-    counts: bool = False  # its quantiles for sparse counts are rounded to whole numbers
+    counts: bool = False  # sparse counts get whole quantiles, and steps that are always zero stay so
     negatives: bool = True  # forecasts series that go below zero
 
 

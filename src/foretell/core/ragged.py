@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import final
+from typing import Any, final
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints, ratio
 
@@ -98,7 +99,7 @@ class Ragged:
             result[:, column] = ordered.at(np.arange(len(self)), middle)[..., 0].mean(axis=0)
         return result
 
-    def per_row(self, per_series: Floats) -> Floats:
+    def per_row(self, per_series: NDArray[Any]) -> NDArray[Any]:
         """One value or row for each series, repeated for each of its rows."""
         return np.repeat(per_series, self.lengths, axis=0)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, TypeAlias, final
 
@@ -29,7 +29,7 @@ class Backtest:
     models: tuple[str, ...]  # the user's, as typed
     predictions: Mapping[str, Prediction]  # theirs, and then the baselines'
     predictors: Mapping[str, Predictor]  # theirs, as trained on the training part
-    training_fit: Backtest | None = field(default=None)  # the same models' forecasts inside the training part
+    training_fit: Backtest | None = None  # the same models' forecasts inside the training part
 
     @cached_property
     def scale(self) -> Floats:

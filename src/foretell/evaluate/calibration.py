@@ -15,6 +15,7 @@ import numpy as np
 from foretell.core.arrays import Floats, first_positive, observed_mean, ratio, spread_out
 from foretell.core.forecast import LEVELS, MEDIAN, SCORES, Forecast
 from foretell.core.history import History
+from foretell.evaluate.counts import KINDS, kinds
 from foretell.evaluate.split import cross_fitted, independent_windows, over_steps, step_groups
 
 MISS_RATES = 2 * np.array(LEVELS[:MEDIAN])  # of the nested intervals, the widest first
@@ -27,13 +28,13 @@ WIDER, NARROWER, PROFILE, SHAPE = 20.0, 50.0, 60.0, 150.0
 @final
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    factors: Floats  # (steps, intervals)
+    factors: Floats  # (KINDS, steps, intervals)
     borrowed: bool  # the model has no spread of its own, so the factors multiply one taken from each series' changes
 
     @staticmethod
     def prior(borrowed: bool) -> Calibration:
         """Without evidence: the model's own intervals, or those of a random walk."""
-        return Calibration(np.full((1, MEDIAN), 1.5 if borrowed else 1.0), borrowed)
+        return Calibration(np.full((KINDS, 1, MEDIAN), 1.5 if borrowed else 1.0), borrowed)
 
     @staticmethod
     def learn(forecast: Forecast, history: History, actual: Floats, borrowed: bool) -> Calibration:
@@ -42,24 +43,15 @@ class Calibration:
         if not len(scored):
             return Calibration.prior(borrowed)
         horizon = int(scored[-1]) + 1
-        errors, offsets = actual - forecast.median, _offsets(forecast, history, borrowed)
-        # Errors within one forecast are correlated: its steps count as their square root.
-        evidence = independent_windows(history, actual) * np.sqrt(horizon)
-        groups = step_groups(horizon, 2)
-        by_step = np.stack([_stretches(errors[:, group], offsets[:, group]) for group in groups])
-        profile = observed_mean(by_step[:, CENTRAL], axis=1)
-        level = float(np.nan_to_num(observed_mean(np.repeat(profile, [g.stop - g.start for g in groups]))))
-        profile = np.nan_to_num(profile - level) * _trust(evidence, 2.0 if borrowed else PROFILE)
-        if borrowed:
-            profile = _rising(profile)
-        steps = over_steps(groups, profile[:, None], horizon)
-        overall = _stretches(errors[:, :horizon] / np.exp(steps), offsets[:, :horizon])
-        level = float(np.nan_to_num(observed_mean(overall[CENTRAL])))
-        shape = np.nan_to_num(overall - level) * _trust(evidence, SHAPE)
-        trust = _trust(evidence, (0.0 if level > 0 else 1.0) if borrowed else WIDER if level > 0 else NARROWER)
-        # A spread estimated from few errors needs Student's t in place of the normal.
-        allowance = 1 + np.sqrt(trust) * (SCORES[:MEDIAN] ** 2 + 1) / (4 * evidence)
-        return Calibration(np.exp(trust * level + steps + shape) * allowance, borrowed)
+        offsets, kind = _offsets(forecast, history, borrowed), kinds(history)[:, None]
+        parts = [np.where(kind == each, actual, np.nan) for each in range(KINDS)]
+        found = [
+            _factors(part - forecast.median, offsets, history, horizon, borrowed)
+            for part in parts
+            if not np.isnan(part).all()
+        ]
+        # A series may change its kind, so one that was not seen takes the other's.
+        return Calibration(np.stack([found[0], found[-1]]), borrowed)
 
     @staticmethod
     def cross_fitted(
@@ -71,13 +63,36 @@ class Calibration:
 
     def apply(self, forecast: Forecast, history: History) -> Forecast:
         steps = np.arange(forecast.horizon)
-        factors = self.factors[np.minimum(steps, len(self.factors) - 1)]
+        learned = self.factors.shape[1]
+        factors = self.factors[:, np.minimum(steps, learned - 1)]
         if self.borrowed:
-            factors = factors * np.sqrt(np.maximum((steps + 1) / len(self.factors), 1))[:, None]
-        each = np.column_stack([factors, np.ones(len(steps)), factors[:, ::-1]])[:, None]
+            factors = factors * np.sqrt(np.maximum((steps + 1) / learned, 1))[:, None]
+        each = np.concatenate([factors, np.ones((KINDS, len(steps), 1)), factors[..., ::-1]], axis=-1)
+        each = each[0, :, None] if np.array_equal(each[0], each[1]) else each[kinds(history)].swapaxes(1, 2)
         median = forecast.median
         quantiles = np.sort(median[..., None] + _offsets(forecast, history, self.borrowed) * each, axis=-1)
         return Forecast(quantiles, forecast.mean)
+
+
+def _factors(errors: Floats, offsets: Floats, history: History, horizon: int, borrowed: bool) -> Floats:
+    """(steps, intervals)"""
+    # Errors within one forecast are correlated: its steps count as their square root.
+    evidence = independent_windows(history, errors) * np.sqrt(horizon)
+    groups = step_groups(horizon, 2)
+    by_step = np.stack([_stretches(errors[:, group], offsets[:, group]) for group in groups])
+    profile = observed_mean(by_step[:, CENTRAL], axis=1)
+    level = float(np.nan_to_num(observed_mean(np.repeat(profile, [g.stop - g.start for g in groups]))))
+    profile = np.nan_to_num(profile - level) * _trust(evidence, 2.0 if borrowed else PROFILE)
+    if borrowed:
+        profile = _rising(profile)
+    steps = over_steps(groups, profile[:, None], horizon)
+    overall = _stretches(errors[:, :horizon] / np.exp(steps), offsets[:, :horizon])
+    level = float(np.nan_to_num(observed_mean(overall[CENTRAL])))
+    shape = np.nan_to_num(overall - level) * _trust(evidence, SHAPE)
+    trust = _trust(evidence, (0.0 if level > 0 else 1.0) if borrowed else WIDER if level > 0 else NARROWER)
+    # A spread estimated from few errors needs Student's t in place of the normal.
+    allowance = 1 + np.sqrt(trust) * (SCORES[:MEDIAN] ** 2 + 1) / (4 * evidence)
+    return np.asarray(np.exp(trust * level + steps + shape) * allowance)
 
 
 def _offsets(forecast: Forecast, history: History, borrowed: bool) -> Floats:

@@ -16,7 +16,7 @@ from foretell.core.model import Fitted, Model, State
 from foretell.core.task import Task
 from foretell.errors import OptionError, listed
 from foretell.evaluate.calibration import Calibration
-from foretell.evaluate.counts import as_counts
+from foretell.evaluate.counts import telling, with_zeros
 from foretell.evaluate.split import Split, holdout
 from foretell.evaluate.totals import summed
 from foretell.models.naive import SeasonalNaive
@@ -108,7 +108,7 @@ def learn(
     if split is None:
         return Predictor.plain(model, history, task), None
 
-    views, actual = split.views, split.actual
+    views, actual = split.views, telling(split.views, split.actual)
     fitted, raw = model.fit(split.training, task.hurried(0.5)).rehearse(views, actual, task)
     calibration, fair = Calibration.cross_fitted(raw, views, actual, not model.abilities.quantiles)
     prediction = _completed(model, fair, views, task, floor)
@@ -146,7 +146,7 @@ def _completed(model: Model, forecast: Forecast, history: History, task: Task, f
         forecast = Forecast(forecast.quantiles.copy(), forecast.mean.copy())
         forecast.quantiles[views], forecast.mean[views] = mended.quantiles, mended.mean
     if model.abilities.counts:
-        forecast = as_counts(forecast, history)
+        forecast = with_zeros(forecast, history)
     if floor == "auto":
         return Prediction(forecast, np.where(history.never_negative(), 0.0, -np.inf), failed)
     return Prediction(forecast, np.full(failed.shape, -np.inf if floor == "none" else floor), failed)

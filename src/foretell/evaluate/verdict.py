@@ -23,7 +23,7 @@ SURE = {"naive": 2.8, "seasonal-naive": 2.0}  # in standard errors
 @final
 @dataclass(frozen=True)
 class Verdict:
-    kind: Literal["better", "unsure", "no better", "exact"]
+    kind: Literal["better", "unsure", "no better", "level", "exact"]
     error: float  # mean absolute, in the user's units
     gains: dict[str, float]  # the share by which the scaled error is lower than each baseline's; NaN if that is 0
     rival: str  # the better baseline, which `kind` is about
@@ -37,7 +37,8 @@ class Verdict:
             "better": f"This data can be forecast: the model clearly beat {rival}.",
             "unsure": f"The model's lead over {rival} could be chance{why}",
             "no better": f"The model did no better than {rival}{why}",
-            "exact": f"This data repeats itself exactly: {rival} makes no error.",
+            "level": "Only the usual level can be forecast: the model did no better than the median of the past.",
+            "exact": f"In the backtest, {rival} made no error.",
         }[self.kind]
 
 
@@ -54,9 +55,13 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
         return verdict("exact")
     if gains[rival] < LEAST_GAIN:
         return verdict("no better")
+    training, series = split.views.training()
+    usual = training.stretch(np.minimum(training.lengths, 10_000), 0).median()[series, None, : training.width]
+    flat = observed_mean(np.abs(split.actual - usual) / scale)
+    if scaled[model] > (1 - 2 * LEAST_GAIN) * flat:
+        return verdict("level")
 
     # Errors that overlap in time move together, so the test is over stretches of a horizon or more.
-    series = split.views.training()[1]
     positions = (split.views.lengths - split.views.trained)[:, None] + np.arange(split.horizon)
     stretches = positions // max(split.horizon, split.test_size // 30)
     blocks, index = np.unique((series[:, None] << 32) + stretches, return_inverse=True)

@@ -12,13 +12,14 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from foretell.core.arrays import Bools, Floats, Ints, spread_out
+from foretell.core.arrays import Bools, Floats, Ints, ratio, spread_out
 from foretell.models.cuts import Cuts
 from foretell.models.ridge import simple_forecasts
 
 KNOTS = np.array([-1, 0, 1], np.float32)  # in standard deviations; an effect may bend at each
 PENALTIES = np.array([1e-5, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1, 3, 10, 1e6])  # for inputs of mean square 1
-BEND_PENALTIES = np.array([1, 10, 1e3])  # times that
+# Times that, for a column, its lag and its bends.
+FACTORS = np.array([(1, lag, bend) for lag in (10, 1e4) for bend in (1, 10, 1e3)])
 FOLDS = 5
 MOST_STEPS, MOST_VALUES = 48, 6_000_000  # in the windows that it learns from
 MOST_OWN = 32  # series; more than this share one effect
@@ -39,12 +40,14 @@ class Effects:
         rows = cuts.encoded.rows.values
         known = rows[spread_out(len(rows), 4096), rows.shape[1] - columns :]
         bent = np.array([len(np.unique(values)) > 3 for values in known.T], dtype=bool)
-        inputs = columns + len(KNOTS) * int(bent.sum())
+        inputs = 2 * columns + len(KNOTS) * int(bent.sum())
         if not columns:
             return Effects(bent, [], np.zeros((1, 0)))
         cuts = cuts.where(spread_out(len(cuts), MOST_VALUES // ((cuts.lookback + 8 * cuts.steps) * (1 + inputs)) + 64))
         windows = cuts.gather()
-        values = np.concatenate([windows[..., :1], _inputs(windows[..., -columns:], bent)], axis=-1)
+        values = np.concatenate(
+            [windows[..., :1], _inputs(windows[..., -columns:], bent, np.arange(windows.shape[1]))], axis=-1
+        )
         steps = spread_out(cuts.steps, MOST_STEPS)
         simple = simple_forecasts(cuts.lookback, cuts.steps, seasons)[..., steps].astype(np.float32)
         guesses = np.tensordot(values[:, : cuts.lookback], simple, (1, 1)).transpose(0, 3, 1, 2)
@@ -53,23 +56,25 @@ class Effects:
             guesses[..., 1:] - guesses[..., :1],
             windows[:, cuts.lookback + steps, 1] * cuts.chances()[:, None] ** 0.5,
             cuts.ages[:, None] - steps,
-            np.arange(inputs) >= columns,
+            np.minimum(np.arange(inputs) // columns, 2),
         )
         shared, owners = problem.solved(np.zeros(inputs)), np.unique(cuts.owners)
         owners = owners if 1 < len(cuts.encoded.names) <= MOST_OWN else owners[:0]
         own = [problem.where(cuts.owners == owner).solved(shared) for owner in owners]
         return Effects(bent, cuts.encoded.names[owners].tolist(), np.stack([*own, shared]))
 
-    def of(self, rows: Floats, names: NDArray[np.str_], owners: Ints) -> Floats:
-        """The effect at each encoded row. `owners` broadcasts against the rows, and picks each one's name."""
+    def of(self, rows: Floats, names: NDArray[np.str_], owners: Ints, positions: Ints) -> Floats:
+        """The effect at each encoded row. `owners` picks each one's name, and `positions` is its place in a series."""
         places = {name: place for place, name in enumerate(self.names)}
         weights = self.weights[[places.get(name, -1) for name in names.tolist()]][owners] if places else self.weights[0]
-        return np.asarray((_inputs(rows[..., rows.shape[-1] - len(self.bent) :], self.bent) * weights).sum(axis=-1))
+        inputs = _inputs(rows[..., rows.shape[-1] - len(self.bent) :], self.bent, positions)
+        return np.asarray((inputs * weights).sum(axis=-1))
 
 
-def _inputs(known: Floats, bent: Bools) -> Floats:
-    """Past three deviations a bend goes no further, since few rows have shown what happens there."""
-    return np.concatenate([known, *(np.abs(known[..., bent].clip(-3, 3) - knot) for knot in KNOTS)], axis=-1)
+def _inputs(known: Floats, bent: Bools, positions: Ints) -> Floats:
+    """Each column, the same a step earlier, and its bends. Those stop at three deviations, where rows are few."""
+    earlier = np.where(positions[:, None] > 0, np.roll(known, 1, axis=-2), known)
+    return np.concatenate([known, earlier, *(np.abs(known[..., bent].clip(-3, 3) - knot) for knot in KNOTS)], axis=-1)
 
 
 @final
@@ -81,15 +86,15 @@ class _Problem:
     guesses: Floats  # (windows, steps, 1 + inputs, forecasts)
     counted: Floats  # (windows, steps)
     ages: Ints  # (windows, steps) of each value that is forecast
-    bends: Bools  # (inputs,)
+    roles: Ints  # (inputs,) each one's place in FACTORS
 
     def where(self, kept: Bools) -> _Problem:
-        return _Problem(self.actual[kept], self.guesses[kept], self.counted[kept], self.ages[kept], self.bends)
+        return _Problem(self.actual[kept], self.guesses[kept], self.counted[kept], self.ages[kept], self.roles)
 
     def solved(self, prior: Floats) -> Floats:
         """In turn: the best blend of simple forecasts of what is unexplained, and the weights under that blend."""
         weights = prior
-        for _ in range(3):
+        for _ in range(4):
             rest = np.append(1, -weights).astype(np.float32)
             guesses = (rest @ self.guesses).swapaxes(0, 1) * self.counted.T[..., None]
             blend = np.linalg.pinv(guesses, 1e-3) @ ((self.actual @ rest) * self.counted).T[..., None]
@@ -108,8 +113,13 @@ class _Problem:
         whole = parts.sum(axis=0)
         grams = np.stack([*(whole - parts), whole])
         sizes = whole.diagonal()[1:] + 0.05 * whole.diagonal()[1:].mean() + 1e-30
-        penalties = [sizes * a * np.where(self.bends, b, 1) for a in PENALTIES for b in BEND_PENALTIES]
-        fits = np.stack([np.linalg.solve(grams[:, 1:, 1:] + np.diag(p), grams[:, 1:, :1])[..., 0] for p in penalties])
+        systems, moments, eye = grams[:, 1:, 1:], grams[:, 1:, :1], np.eye(len(sizes))
+        # An input that stands far out from the rest, such as Christmas among the holidays, is shrunk less.
+        inverse = np.linalg.inv(systems + 0.01 * sizes * eye)
+        scores = (inverse @ moments)[..., 0] ** 2 / inverse.diagonal(axis1=1, axis2=2)
+        sizes = sizes / (1 + ratio(scores, 10 * np.median(scores, axis=1, keepdims=True), 0.0).clip(max=300))
+        penalties = [sizes * penalty * factors[self.roles] for penalty in PENALTIES for factors in FACTORS]
+        fits = np.stack([np.linalg.solve(systems + each[:, None] * eye, moments)[..., 0] for each in penalties])
         rests = np.concatenate([np.ones((len(fits), FOLDS, 1)), -fits[:, :-1]], axis=-1)
         losses = np.einsum("pfi,fij,pfj->p", rests, parts, rests, optimize=True).clip(0) + 1e-30
         odds = (losses.min() / losses) ** 100

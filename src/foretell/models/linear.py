@@ -51,7 +51,7 @@ class Linear(Model):
         if len(cuts) < FEWEST_WINDOWS:
             return Unfit(self)
         effects, rows = Effects.learn(cuts, widths["known"] + widths["calendar"], seasons), cuts.gather()
-        rows[..., 0] -= effects.of(rows, cuts.encoded.names, cuts.owners[:, None])
+        rows[..., 0] -= effects.of(rows, cuts.encoded.names, cuts.owners[:, None], np.arange(rows.shape[1]))
         # A value that only fills a gap is nothing to learn from.
         weights = cuts.chances() ** 0.5 * (rows[:, lookback:, 1].mean(axis=1) > 0.8)
         sample = Sample(rows, cuts.encoded.static[cuts.owners], weights)
@@ -95,7 +95,7 @@ class _FittedLinear(Fitted):
         steps = math.ceil(horizon / block) * block
         encoded = self.encoder.encode(history, scales, lookback, steps)
         rows = encoded.rows.values.reshape(len(history), lookback + steps, -1)
-        effects = self.effects.of(rows, encoded.names, np.arange(len(rows))[:, None])
+        effects = self.effects.of(rows, encoded.names, np.arange(len(rows))[:, None], np.arange(rows.shape[1]))
         rows[..., 0] -= effects
         for start in range(0, steps, block):
             window = rows[:, start : start + lookback + block]

@@ -69,6 +69,7 @@ class _Unchanged(Fitted):
         groups = _groups(self.model, single, task.horizon)
         jobs = [(number, single.take(views).compact()) for number, views in enumerate(groups)]
         parts = task.executor.map(partial(_forecast, self.model, task, len(jobs)), jobs)
+        task.progress(type(self.model).__name__, 1, 1)
         shape = (len(single), task.horizon, 1)
         whole = Forecast(np.empty((*shape, len(LEVELS))), np.empty(shape))
         for views in reversed(groups):

@@ -14,6 +14,7 @@ from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.models.cuts import FEWEST_WINDOWS, Cuts, block_length, default_lookback
+from foretell.models.dates import with_dates
 from foretell.models.effects import Effects
 from foretell.models.encoder import Encoder
 from foretell.models.unfit import Unfit
@@ -25,6 +26,7 @@ class Regressed(Model):
     """A regression on the known-ahead columns and holidays, and another model for what that leaves unexplained."""
 
     model: Model
+    month_days: bool = False  # the day of the month as one more column, for paydays and billing runs
 
     @property
     def abilities(self) -> Abilities:
@@ -35,7 +37,7 @@ class Regressed(Model):
         return self.model.held_out_views
 
     def fit(self, history: History, task: Task) -> Fitted:
-        regression = _Regression.learn(history, task.horizon)
+        regression = _Regression.learn(history, task.horizon, self.month_days)
         if regression is None:
             return Unfit(self)
         return _FittedRegressed(regression, self.model.fit(regression.split(history, 0)[0], task))
@@ -43,7 +45,7 @@ class Regressed(Model):
     def restore(self, state: State) -> Fitted:
         if not state:
             return Unfit(self)
-        regression = _Regression(Encoder(**state["encoder"]), Effects(**state["effects"]))
+        regression = _Regression(Encoder(**state["encoder"]), Effects(**state["effects"]), self.month_days)
         return _FittedRegressed(regression, self.model.restore(state["rest"]))
 
 
@@ -52,24 +54,27 @@ class Regressed(Model):
 class _Regression:
     encoder: Encoder
     effects: Effects
+    month_days: bool
 
     @staticmethod
-    def learn(history: History, horizon: int) -> _Regression | None:
-        single = history.univariate()
+    def learn(history: History, horizon: int, month_days: bool) -> _Regression | None:
+        single = with_dates(history.univariate(), 0, month_days)
         encoder = Encoder.learn(single, "window", calendar=False)
         cuts = Cuts.of(single, encoder, default_lookback(single, horizon), block_length(single, horizon)).wholes()
         if len(cuts) < FEWEST_WINDOWS:
             return None
-        return _Regression(encoder, Effects.learn(cuts, encoder.widths(single)["known"], single.seasons))
+        return _Regression(encoder, Effects.learn(cuts, encoder.widths(single)["known"], single.seasons), month_days)
 
     def split(self, history: History, horizon: int) -> tuple[History, Floats]:
         """Each target as a view of its own with the effects taken out, and the effects ahead: (views, steps, 1)."""
         single = history.univariate()
-        latest, index = single.latest()
+        latest, index = with_dates(single, horizon, self.month_days).latest()
         latest = replace(latest, lengths=np.maximum(latest.lengths, latest.trained))
         encoded = self.encoder.encode(latest, self.encoder.scales_of(latest), latest.lengths, horizon)
         rows = encoded.rows
-        amounts = self.effects.of(rows.values, encoded.names, rows.owners())[:, None] * rows.per_row(encoded.unit)
+        amounts = self.effects.of(rows.values, encoded.names, rows.owners(), rows.positions())[:, None] * rows.per_row(
+            encoded.unit
+        )
         effects = rows.with_values(amounts)
         return single.less(effects), effects.at(index[:, None], single.lengths[:, None] + np.arange(horizon))
 
@@ -86,7 +91,7 @@ class _FittedRegressed(Fitted):
         return Forecast(forecast.quantiles + effects[..., None], forecast.mean + effects).regrouped(history.width)
 
     def update(self, history: History, task: Task) -> Fitted:
-        regression = _Regression.learn(history, task.horizon) or self.regression
+        regression = _Regression.learn(history, task.horizon, self.regression.month_days) or self.regression
         return _FittedRegressed(regression, self.rest.update(regression.split(history, 0)[0], task))
 
     def state(self) -> State:

@@ -11,8 +11,8 @@ import numpy as np
 from foretell.core.arrays import Floats, ratio
 from foretell.core.forecast import Forecast
 from foretell.models.local import LocalModel, Shard
-from foretell.models.noise import Noise
 from foretell.models.seasonality import Season, factors
+from foretell.models.spread import Spread
 from foretell.models.stretch import Stretches, shares, total
 
 _ALPHAS = np.array([0.03, 0.08, 0.15, 0.25, 0.37, 0.5, 0.65, 0.8, 0.92, 1.0])[:, None]
@@ -32,7 +32,7 @@ class Theta(LocalModel):
         logs = np.log(stretches.training, out=stretches.training.copy(), where=proportional)
         pattern = Season.of(logs, stretches.trained, period).latest()
         times, plus = factors(pattern * proportional), pattern * ~proportional
-        noise = Noise.of(stretches, times)
+        noise = Spread.of(stretches, times)
 
         phases = np.arange(len(stretches.values)) % period
         adjusted = (stretches.values - plus[phases]) / times[phases]

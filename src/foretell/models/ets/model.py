@@ -14,8 +14,8 @@ from foretell.core.model import Abilities
 from foretell.models.ets.estimate import estimate
 from foretell.models.ets.filter import Filter, SeasonKind
 from foretell.models.local import LocalModel, Shard
-from foretell.models.noise import Noise
 from foretell.models.seasonality import Season, factors
+from foretell.models.spread import Spread
 from foretell.models.stretch import Stretches, shares, total
 
 _POWERS = {"auto": None, "additive": 0.0, "multiplicative": 1.0}
@@ -59,7 +59,7 @@ class ETS(LocalModel):
             "A": Season.of(stretches.training / stretches.scale, trained, period),
             "M": Season.of(np.log(np.where(stretches.proportional, stretches.training, np.nan)), trained, period),
         }
-        noise = Noise.of(stretches, factors(seasons["M"].pattern()), _POWERS[self.error])
+        noise = Spread.of(stretches, factors(seasons["M"].pattern()), _POWERS[self.error])
         stays_positive = ~np.logical_or.accumulate(stretches.values <= 0)[stretches.lengths - 1, index]
         answered = stretches.answered & (stays_positive | (self.error != "multiplicative"))
         trends = tuple(_TREND_PARAMETERS) if self.trend == "auto" else (self.trend,)
@@ -83,7 +83,7 @@ class ETS(LocalModel):
 
 def _forms(
     stretches: Stretches,
-    noise: Noise,
+    noise: Spread,
     kind: SeasonKind,
     trends: Sequence[str],
     season: Season | None,

@@ -25,6 +25,7 @@ from foretell.nn.training import Training
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 MOST_FORECASTS = 8192  # views times steps decoded at once
+FEWEST_FOR_CONSTANT = 4  # equal values; fewer do not show that a series is certain
 UPDATE_SHARE = 0.5  # of the steps of the first fine-tuning
 
 
@@ -90,6 +91,7 @@ class FittedPretrained(Fitted):
         batches = views.batches(single)
         jobs = [(number, single.take(batch).compact(), gaps[batch]) for number, batch in enumerate(batches)]
         parts = task.executor.map(partial(_forecast, self._single_precision(), task, len(jobs)), jobs)
+        task.progress("Pretrained", 1, 1)
         shape = (len(single), task.horizon, 1)
         whole = Forecast(np.full((*shape, len(LEVELS)), np.nan), np.full(shape, np.nan))
         for batch in reversed(batches):
@@ -128,6 +130,7 @@ def _forecast(weights: network.Weights, task: Task, total: int, job: tuple[int, 
         task.progress("Pretrained", number, total)
         steps = gaps[:, None] + 1 + np.arange(start, min(start + span, task.horizon))
         quantiles[:, start : start + span] = network.decode(weights, code, reading.inputs(steps))
+    quantiles[(reading.unit == 0) & (history.lengths < FEWEST_FOR_CONSTANT)] = np.nan
     return Forecast.from_quantiles(
         (reading.origin[:, None, None] + reading.unit[:, None, None] * quantiles)[:, :, None]
     )

@@ -18,7 +18,7 @@ _RECENCY = 3  # in the variance, a squared error weighs as its position to this 
 
 @final
 @dataclass(frozen=True, eq=False)
-class Noise:
+class Spread:
     """Errors in proportion to a power of the expected value: additive at zero, multiplicative at one."""
 
     stretches: Stretches
@@ -26,7 +26,7 @@ class Noise:
     weights: Floats  # (time, stretches) of the training part's squared errors; they average one, and are zero in gaps
 
     @staticmethod
-    def of(stretches: Stretches, season: Floats, power: float | None = None) -> Noise:
+    def of(stretches: Stretches, season: Floats, power: float | None = None) -> Spread:
         """Judged by the changes from row to row, given the season's multipliers: (period, stretches)."""
         seen = ~np.isnan(stretches.training)
         cycle = season[np.arange(len(seen)) % len(season)]
@@ -43,7 +43,7 @@ class Noise:
         powers = np.where(stretches.proportional, powers, 0.0)
         weights = np.where(seen, sizes ** (-2 * powers), 0.0)
         weights *= 0.1 + ratio(np.arange(1, len(seen) + 1)[:, None], stretches.trained, 0.0)  # recent rows count more
-        return Noise(stretches, powers, ratio(weights * stretches.count, total(weights), 0.0))
+        return Spread(stretches, powers, ratio(weights * stretches.count, total(weights), 0.0))
 
     def variance(self, fitted: Floats, mean: Floats, parameters: Floats | float) -> Floats:
         """The variance of a one-step error at each forecast's size: (views, steps).
