@@ -140,4 +140,4 @@ def test_shards_pickle_report_progress_and_come_back_in_order(model, monkeypatch
     threaded = replace(task, executor=Threads(2), progress=lambda *call: calls.append(call[1:]))
     for sharded in (replace(task, executor=Elsewhere()), threaded):
         np.testing.assert_allclose(fitted.predict(history, sharded).quantiles, expected, rtol=1e-11)
-    assert set(calls) == {(0, 3), (1, 3), (2, 3)}
+    assert set(calls) == {(0, 3), (1, 3), (2, 3), (1, 1)}

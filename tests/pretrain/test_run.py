@@ -34,6 +34,10 @@ def test_an_interrupted_run_resumes_to_the_same_usable_weights(tmp_path, monkeyp
     with safe_open(tmp_path / "resumed", "numpy") as file:
         assert file.metadata()["command"].startswith("python -m pretrain --seed 3 --rounds 2 --series 256 ")
 
+    further = [*TINY.split(), "--learning-rate", "0", "--start", str(tmp_path / "whole")]
+    command.main([*further, "--out", str(tmp_path / "further"), "--checkpoints", str(tmp_path)])
+    np.testing.assert_equal(load_file(tmp_path / "further"), whole)
+
     fitted = Pretrained().restore({"weights": whole, "epochs": {}})
     assert np.isfinite(fitted.predict(History.of(Panel.of([1, 3, 2, 4])), Task(horizon=2)).quantiles).all()
 

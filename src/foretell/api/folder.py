@@ -16,11 +16,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from foretell.api.forecaster import Forecaster
-from foretell.api.functions import Effort, forecast
+from foretell.api.functions import forecast
 from foretell.api.keywords import Keywords, OutputKeywords, check_keywords, only
 from foretell.api.result import Result
 from foretell.api.running import choose_model, running
 from foretell.api.summary import ray_workers
+from foretell.auto.candidates import Effort
 from foretell.cluster.executor import Cluster
 from foretell.cluster.folder import Folder, ray_data
 from foretell.core.model import Model

@@ -34,10 +34,10 @@ def follows_the_month(history: History) -> bool:
     values = sample.window(min(int(sample.lengths.max()), 1500))[..., 0]
     excess = values[:, week:-week] - (values[:, : -2 * week] + values[:, 2 * week :]) / 2
     days = month_days(calendar, sample.cutoffs[:, None] + np.arange(week + 1 - values.shape[1], 1 - week))
-    excess = ratio(excess, np.sqrt(observed_mean(excess**2, axis=1))[:, None])
-    seen = ~np.isnan(excess)
+    standard = ratio(excess, np.sqrt(observed_mean(excess**2, axis=1))[:, None])
+    seen = ~np.isnan(standard)
     cells, size = (np.arange(len(days))[:, None] * len(MONTH_DAYS) + days)[seen], len(days) * len(MONTH_DAYS)
-    scores = ratio(np.bincount(cells, excess[seen], size), np.sqrt(np.bincount(cells, minlength=size)), 0.0)
+    scores = ratio(np.bincount(cells, standard[seen], size), np.sqrt(np.bincount(cells, minlength=size)), 0.0)
     return bool((np.abs(scores).reshape(len(days), -1).max(axis=1) > 4.5).mean() >= 0.25)
 
 
