@@ -72,7 +72,7 @@ def test_any_length_with_any_gaps_gets_the_same_sane_forecast_alone_and_among_ot
     together = forecast(Pretrained(), history_of(*series, seasons=seasons), horizon=5).quantiles
     assert np.isnan(together[0]).all()  # one value says nothing of the spread
     assert (np.diff(together[np.array([len(values) for values in series]) > 1]) >= 0).all()
-    assert np.nanmax(np.abs(together[3:] - 50)) < 20
+    assert np.abs(together[np.array([len(values) for values in series]) > 3] - 50).max() < 20
     for values, among in zip(series, together, strict=True):
         alone = forecast(Pretrained(), history_of(values, seasons=seasons), horizon=5).quantiles[0]
         np.testing.assert_allclose(alone, among, atol=2e-3)
@@ -210,7 +210,7 @@ def test_fine_tuning_learns_what_no_generated_series_does():
 
     first, more = fitted.networks()[0].epochs, fitted.update(history, task).networks()[0].epochs
     assert first["val_loss"][-1] < first["val_loss"][0]
-    assert more["loss"][len(first["loss"])] < 0.6 * first["loss"][0]
+    assert more["loss"][-1] < first["loss"][-1]  # in half the steps
 
 
 def test_too_little_to_tune_on_leaves_the_shipped_weights():
