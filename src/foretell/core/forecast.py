@@ -80,7 +80,9 @@ class Forecast:
     def at(self, levels: Sequence[float]) -> Floats:
         """Any quantiles: (views, steps, targets, levels)."""
         median = self.median[..., None]
-        return np.asarray(median + (self.quantiles - median) @ interpolation(normal_scores(levels)))
+        weights = interpolation(normal_scores(levels))
+        used = np.flatnonzero(weights.any(axis=1))  # a copy of every level can be the largest array of a run
+        return np.asarray(median + (self.quantiles[..., used] - median) @ weights[used])
 
     def take(self, views: Ints | slice) -> Forecast:
         return Forecast(self.quantiles[views], self.mean[views])

@@ -24,7 +24,7 @@ from foretell.models.naive import SeasonalNaive
 Floor: TypeAlias = Literal["auto", "none"] | float
 Point: TypeAlias = Literal["median", "mean"]
 
-SHARD_CELLS = 250_000  # forecast values made at a time, which bounds the memory that an ensemble takes
+SHARD_CELLS = 100_000  # forecast values made at a time, which bounds the memory that an ensemble takes
 
 
 @final
