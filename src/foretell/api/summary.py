@@ -18,7 +18,7 @@ def summary(findings: Findings) -> list[str]:
     lines = [f"Read {findings.source}: {findings.reading}."]
     if findings.prediction:
         members = sorted(findings.predictor.fitted.weights.items(), key=lambda member: -member[1])
-        shares = ", ".join(f"{name} {weight:.0%}" for name, weight in members)
+        shares = ", ".join(f"{name} {weight:.0%}" for name, weight in members if weight >= 0.005)
         held = "expected total" if output.totals else output.point
         ahead = counted(findings.task.horizon, history.calendar.period)
         lines.append(

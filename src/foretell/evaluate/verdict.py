@@ -58,7 +58,7 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     training, series = split.views.training()
     usual = training.stretch(np.minimum(training.lengths, 10_000), 0).median()[series, None, : training.width]
     flat = observed_mean(np.abs(split.actual - usual) / scale)
-    if scaled[model] > (1 - 2 * LEAST_GAIN) * flat:
+    if observed_mean(np.abs(split.actual - backtest.predictions[model].point()) / scale) > (1 - 2 * LEAST_GAIN) * flat:
         return verdict("level")
 
     # Errors that overlap in time move together, so the test is over stretches of a horizon or more.
