@@ -39,17 +39,19 @@ def closed(history: History, steps: Ints) -> Bools:
 
     That is a step of the season that has been zero in every recent cycle, more often than chance would have it.
     """
-    season, shut = history.season, np.zeros((len(history), history.season, history.width), dtype=bool)
-    if 1 < season <= LONGEST_SEASON:
-        for start in range(0, len(history), 1024):
-            values = history.take(slice(start, start + 1024)).window(CYCLES * season)
-            folded = values.reshape(len(values), CYCLES, season, -1)
-            zeros, seen = (folded == 0).sum(axis=1), (~np.isnan(folded)).sum(axis=1)
-            always = (zeros == seen) & (seen > 1)
-            chance = ((zeros * ~always).sum(axis=1) + 1) / ((seen * ~always).sum(axis=1) + 2)
-            likely = season * chance[:, None] ** seen < 0.003
-            shut[start : start + 1024] = always & likely & ~always.all(axis=1, keepdims=True)
-    return shut[:, steps % season]
+    season = history.season
+    if not 1 < season <= LONGEST_SEASON:
+        return np.zeros((len(history), len(steps), history.width), dtype=bool)
+
+    def of(part: History) -> Bools:
+        folded = part.window(CYCLES * season).reshape(len(part), CYCLES, season, -1)
+        zeros, seen = (folded == 0).sum(axis=1), (~np.isnan(folded)).sum(axis=1)
+        always = (zeros == seen) & (seen > 1)
+        chance = ((zeros * ~always).sum(axis=1) + 1) / ((seen * ~always).sum(axis=1) + 2)
+        likely = season * chance[:, None] ** seen < 0.003
+        return np.asarray(always & likely & ~always.all(axis=1, keepdims=True))
+
+    return np.concatenate([of(part) for part in history.batches(1024)])[:, steps % season]
 
 
 def with_zeros(forecast: Forecast, history: History) -> Forecast:

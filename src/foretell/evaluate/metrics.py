@@ -44,7 +44,7 @@ def cell_scores(
     yield "quantile_loss", loss
     yield "scaled_quantile_loss", ratio(loss, scale[:, None])
     for level in intervals:
-        low, high = np.moveaxis(prediction.at([0.5 - level / 200, 0.5 + level / 200]), -1, 0)
+        low, high = prediction.interval(level)
         yield f"coverage{level:g}", np.where(np.isnan(error), np.nan, 100.0 * ((low <= actual) & (actual <= high)))
 
 

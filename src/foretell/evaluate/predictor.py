@@ -47,6 +47,10 @@ class Prediction:
         """(views, steps, targets, levels)"""
         return np.maximum(self.forecast.at(levels), self.floors[:, None, :, None])
 
+    def interval(self, level: float) -> Floats:
+        """The range that should hold `level` percent: (low and high, views, steps, targets)."""
+        return np.moveaxis(self.at([0.5 - level / 200, 0.5 + level / 200]), -1, 0)
+
     def floored(self) -> Forecast:
         return Forecast(np.maximum(self.forecast.quantiles, self.floors[:, None, :, None]), self.point("mean"))
 

@@ -30,19 +30,19 @@ MOST_OWN = 32  # series; more than this share one effect
 class Effects:
     """In the encoder's units, for one target."""
 
-    bent: Bools  # (columns,) those with more than two values
+    bent: Bools  # (columns,) those with more than three values
     names: list[str]  # the series that have weights of their own
     weights: Floats  # (names + 1, inputs); the last row is for any other series
 
     @staticmethod
     def learn(cuts: Cuts, columns: int, seasons: tuple[int, ...]) -> Effects:
         """The known-ahead columns are the last `columns` of the encoded rows."""
+        if not columns:
+            return Effects(np.zeros(0, dtype=bool), [], np.zeros((1, 0)))
         rows = cuts.encoded.rows.values
-        known = rows[spread_out(len(rows), 4096), rows.shape[1] - columns :]
+        known = rows[spread_out(len(rows), 4096), -columns:]
         bent = np.array([len(np.unique(values)) > 3 for values in known.T], dtype=bool)
         inputs = 2 * columns + len(KNOTS) * int(bent.sum())
-        if not columns:
-            return Effects(bent, [], np.zeros((1, 0)))
         cuts = cuts.where(spread_out(len(cuts), MOST_VALUES // ((cuts.lookback + 8 * cuts.steps) * (1 + inputs)) + 64))
         windows = cuts.gather()
         values = np.concatenate(

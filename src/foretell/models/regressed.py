@@ -72,10 +72,8 @@ class _Regression:
         latest = replace(latest, lengths=np.maximum(latest.lengths, latest.trained))
         encoded = self.encoder.encode(latest, self.encoder.scales_of(latest), latest.lengths, horizon)
         rows = encoded.rows
-        amounts = self.effects.of(rows.values, encoded.names, rows.owners(), rows.positions())[:, None] * rows.per_row(
-            encoded.unit
-        )
-        effects = rows.with_values(amounts)
+        amounts = self.effects.of(rows.values, encoded.names, rows.owners(), rows.positions())
+        effects = rows.with_values(amounts[:, None] * rows.per_row(encoded.unit))
         return single.less(effects), effects.at(index[:, None], single.lengths[:, None] + np.arange(horizon))
 
 

@@ -14,7 +14,6 @@ from foretell.evaluate.metrics import group_means
 from foretell.report.axes import named_axis, value_axis
 from foretell.report.chart import COLOURS, DASHES, GREY, INK, Bars, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import model_name, shortened
-from foretell.report.tracks import interval
 
 MOST_BARS = 15
 MOST_STEPS = 60  # on a line of errors; a longer horizon is averaged in stretches, or its lines hide each other
@@ -67,7 +66,7 @@ def coverage(findings: Findings, backtest: Backtest) -> list[Chart]:
     promised, actual = np.unique([*_PROMISES, *findings.output.scored_levels]), backtest.split.actual
 
     def held(model: str, level: float) -> Floats:
-        low, high = interval(backtest.predictions[model], level)
+        low, high = backtest.predictions[model].interval(level)
         return 100 * observed_mean(np.where(np.isnan(actual), np.nan, (low <= actual) & (actual <= high)))
 
     observed = {model: np.array([held(model, level) for level in promised]) for model in backtest.models}

@@ -15,7 +15,7 @@ from foretell.evaluate.predictor import Prediction
 from foretell.report.axes import time_axis
 from foretell.report.chart import BLUE, GREEN, INK, RED, Band, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import model_name
-from foretell.report.tracks import Tracks, interval, views_of
+from foretell.report.tracks import Tracks, views_of
 
 _SPARSE = 60  # points on a line that still have room for a dot each
 
@@ -131,7 +131,7 @@ def _bands(ticks: Ints, prediction: Prediction, target: int, levels: Sequence[fl
     """The widest first, and the palest."""
     bands, ticks = [], np.atleast_2d(ticks)
     for index, level in enumerate(sorted(levels, reverse=True)):
-        (x, low), (_, high) = (_apart(ticks, edge) for edge in interval(prediction, level)[..., target])
+        (x, low), (_, high) = (_apart(ticks, edge) for edge in prediction.interval(level)[..., target])
         bands.append(Band(f"{level:g}% range", x, low, high, colour, band_opacity(index, len(levels))))
     return bands
 

@@ -17,7 +17,7 @@ from foretell.report.document import Figure
 from foretell.report.evidence import baselines
 from foretell.report.listing import total, track_scores
 from foretell.report.text import against, dates, model_name, number, percent, shortened, writer
-from foretell.report.tracks import Tracks, interval
+from foretell.report.tracks import Tracks
 
 Passage: TypeAlias = Iterator[str | Figure]  # sentences, and the key numbers that go with them
 
@@ -55,7 +55,7 @@ def outlook(tracks: Tracks) -> Passage:
         if summed or prediction is None or not findings.output.scored_levels:
             return "all series added up" if summed else ""
         level = findings.output.scored_levels[0]
-        low, high = interval(tracks.own(prediction, track), level)[:, 0, 0, target]
+        low, high = tracks.own(prediction, track).interval(level)[:, 0, 0, target]
         return f"{level:g}% chance of {write(low)} to {write(high)}"
 
     name, first = shortened(tracks.names[track], 80), span(findings.prediction)

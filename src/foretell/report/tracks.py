@@ -97,8 +97,3 @@ class Tracks:
 
 def views_of(prediction: Prediction, views: Ints) -> Prediction:
     return Prediction(prediction.forecast.take(views), prediction.floors[views], prediction.fell_back[views])
-
-
-def interval(prediction: Prediction, level: float) -> Floats:
-    """The range that should hold `level` percent: (low and high, views, steps, targets)."""
-    return np.moveaxis(prediction.at([0.5 - level / 200, 0.5 + level / 200]), -1, 0)
