@@ -6,20 +6,20 @@ import jax
 import numpy as np
 
 from foretell.models.pretrained.features import context
-from foretell.models.pretrained.lessons import Lessons, lessons, sampled_steps
+from foretell.models.pretrained.lessons import TrainingBatch, lessons, sampled_steps
 from pretrain.dice import Dice
 from pretrain.generator import clock, generate
 
 BATCH = 256  # series that share a clock and a width
 
 
-def generated(rng: np.random.Generator, count: int) -> Lessons:
+def generated(rng: np.random.Generator, count: int) -> TrainingBatch:
     batches = [_batch(rng) for _ in range(count // BATCH)]
-    joined: Lessons = jax.tree.map(lambda *parts: np.concatenate(parts), *batches)
+    joined: TrainingBatch = jax.tree.map(lambda *parts: np.concatenate(parts), *batches)
     return joined
 
 
-def _batch(rng: np.random.Generator) -> Lessons:
+def _batch(rng: np.random.Generator) -> TrainingBatch:
     kind = clock(rng)
     width = min(round(np.exp(rng.uniform(*np.log(kind.lengths)))), context(kind.seasons))
     horizon = kind.horizon * (int(rng.integers(2, 12)) if rng.random() < 0.04 else 1)

@@ -29,23 +29,23 @@ if TYPE_CHECKING:
     from foretell.auto.model import Auto as Auto
     from foretell.curves.auto import AutoCurve as AutoCurve
     from foretell.curves.dense import DenseCurve as DenseCurve
-    from foretell.models.chronos import Chronos2 as Chronos2
-    from foretell.models.cnn_bilstm_attention import CNNBiLSTMAttention as CNNBiLSTMAttention
-    from foretell.models.ets import ETS as ETS
-    from foretell.models.intermittent import Intermittent as Intermittent
-    from foretell.models.linear import Linear as Linear
-    from foretell.models.mlp import MLP as MLP
-    from foretell.models.naive import Drift as Drift
-    from foretell.models.naive import Naive as Naive
-    from foretell.models.naive import SeasonalNaive as SeasonalNaive
-    from foretell.models.patchtst import PatchTST as PatchTST
-    from foretell.models.prepared import Prepared as Prepared
+    from foretell.models.local.ets import ETS as ETS
+    from foretell.models.local.intermittent import Intermittent as Intermittent
+    from foretell.models.local.naive import Drift as Drift
+    from foretell.models.local.naive import Naive as Naive
+    from foretell.models.local.naive import SeasonalNaive as SeasonalNaive
+    from foretell.models.local.theta import Theta as Theta
+    from foretell.models.neural.cnn_bilstm_attention import CNNBiLSTMAttention as CNNBiLSTMAttention
+    from foretell.models.neural.mlp import MLP as MLP
+    from foretell.models.neural.patchtst import PatchTST as PatchTST
+    from foretell.models.neural.recurrent import Recurrent as Recurrent
+    from foretell.models.neural.residual_mlp import ResidualMLP as ResidualMLP
+    from foretell.models.neural.seq2seq import Seq2Seq as Seq2Seq
     from foretell.models.pretrained import Pretrained as Pretrained
-    from foretell.models.recurrent import Recurrent as Recurrent
-    from foretell.models.regressed import Regressed as Regressed
-    from foretell.models.residual_mlp import ResidualMLP as ResidualMLP
-    from foretell.models.seq2seq import Seq2Seq as Seq2Seq
-    from foretell.models.theta import Theta as Theta
+    from foretell.models.pretrained.chronos import Chronos2 as Chronos2
+    from foretell.models.tabular.linear import Linear as Linear
+    from foretell.models.wrappers.prepared import Prepared as Prepared
+    from foretell.models.wrappers.regressed import Regressed as Regressed
     from foretell.nn.training import Training as Training
     from foretell.tables.table import Table as Table
 

@@ -87,7 +87,10 @@ module.{function} = stuck
 
 @pytest.mark.parametrize(
     ("module", "function", "number"),
-    [("foretell.models.naive", "Naive.fit", signal.SIGINT), ("foretell.tables.write", "write_csv", signal.SIGTERM)],
+    [
+        ("foretell.models.local.naive", "Naive.fit", signal.SIGINT),
+        ("foretell.tables.write", "write_csv", signal.SIGTERM),
+    ],
 )
 def test_a_stop_is_quick_and_leaves_the_old_output(folder, module, function, number):
     Path("next.csv").write_text("old")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from foretell.core.model import Model
 from foretell.errors import DataError
-from foretell.models.theta import Theta
+from foretell.models.local.theta import Theta
 
 
 def shops(count=12, months=40):

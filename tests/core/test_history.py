@@ -16,8 +16,8 @@ def cut_at(*lengths, values=range(10)):
 def test_only_known_columns_can_be_read_past_the_cutoff():
     history = cut_at(4)
     assert history.targets().values.max() == history.past().values.max() == history.window(9)[0, -1, 0] == 3
-    np.testing.assert_array_equal(history.stretch(1, 1).values, [[3, 3, 3], [np.nan, np.nan, 4]])
-    assert np.isnan(history.stretch(1, 1, known_ahead=False).values[1]).all()
+    np.testing.assert_array_equal(history.around_cutoff(1, 1).values, [[3, 3, 3], [np.nan, np.nan, 4]])
+    assert np.isnan(history.around_cutoff(1, 1, known_ahead=False).values[1]).all()
 
 
 def test_a_cutoff_cannot_move_later():

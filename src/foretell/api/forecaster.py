@@ -14,7 +14,7 @@ from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.errors import OptionError
 from foretell.evaluate.findings import Output
-from foretell.evaluate.predictor import Predictor
+from foretell.predict.predictor import Predictor
 from foretell.tables.layout import Layout
 from foretell.tables.options import ReadKeywords, ReadOptions
 from foretell.tables.read import read_table

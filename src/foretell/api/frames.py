@@ -11,7 +11,7 @@ from foretell.core.arrays import Floats
 from foretell.core.history import History
 from foretell.evaluate.backtest import Backtest, By
 from foretell.evaluate.findings import Findings, Output
-from foretell.evaluate.predictor import Prediction
+from foretell.predict.predictor import Prediction
 from foretell.tables.table import Table
 
 

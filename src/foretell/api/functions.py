@@ -13,10 +13,10 @@ from foretell.auto.candidates import Effort
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.errors import OptionError
-from foretell.evaluate.backtest import of_rehearsal, run_backtest
+from foretell.evaluate.backtest import of_validation, run_backtest
 from foretell.evaluate.findings import Output
-from foretell.evaluate.predictor import check_abilities, learn
-from foretell.evaluate.split import rolling
+from foretell.predict.predictor import check_abilities, learn
+from foretell.predict.split import rolling
 from foretell.tables.options import ReadKeywords, ReadOptions
 from foretell.tables.read import read_table
 from foretell.tables.table import Table
@@ -46,11 +46,11 @@ def forecast(
     check_abilities(chosen, history)  # before asking for future values that the model could not use
     table.require_future(horizon)
     with running(horizon, keywords) as task:
-        rehearse = backtest or bool(output.columns)
-        predictor, rehearsal = learn(chosen, history, task, rehearse=rehearse, floor=output.floor)
-        evidence = of_rehearsal(label, rehearsal, task, output.floor) if rehearsal and backtest else None
+        validate = backtest or bool(output.columns)
+        predictor, validation = learn(chosen, history, task, validate=validate, floor=output.floor)
+        evidence = of_validation(label, validation, task, output.floor) if validation and backtest else None
         prediction = predictor.predict(history, task, output.floor)
-        forecaster = Forecaster(predictor, table.layout, label, horizon, task.seed, rehearsal is not None, table)
+        forecaster = Forecaster(predictor, table.layout, label, horizon, task.seed, validation is not None, table)
         return Result.of(forecaster, table, task, output, prediction, evidence)
 
 
@@ -70,8 +70,8 @@ def fit(
     table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future)
     horizon = choose_horizon(horizon, table)
     with running(horizon, keywords) as task:
-        predictor, rehearsal = learn(chosen, History.of(table.panel), task, rehearse=calibrate)
-        return Forecaster(predictor, table.layout, label, horizon, task.seed, rehearsal is not None, table)
+        predictor, validation = learn(chosen, History.of(table.panel), task, validate=calibrate)
+        return Forecaster(predictor, table.layout, label, horizon, task.seed, validation is not None, table)
 
 
 def backtest(

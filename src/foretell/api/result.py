@@ -20,7 +20,7 @@ from foretell.errors import OptionError
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
 from foretell.evaluate.importance import Importance, importances
-from foretell.evaluate.predictor import Prediction
+from foretell.predict.predictor import Prediction
 from foretell.report.text import model_name
 from foretell.tables.table import Table
 from foretell.tables.write import write_table

@@ -18,7 +18,7 @@ from foretell.core.model import Model
 from foretell.core.task import Serial, Task, silent
 from foretell.core.threads import Threads, cores
 from foretell.errors import OptionError
-from foretell.models.prepared import Prepared
+from foretell.models.wrappers.prepared import Prepared
 from foretell.tables.table import Table
 
 LONGEST_HORIZON = 100_000

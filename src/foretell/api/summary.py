@@ -8,8 +8,8 @@ from foretell.core.history import History
 from foretell.errors import counted, listed
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
-from foretell.evaluate.predictor import Prediction
 from foretell.evaluate.verdict import judge
+from foretell.predict.predictor import Prediction
 from foretell.report.text import against, model_name
 
 

@@ -13,18 +13,18 @@ from foretell.auto.ensemble import Ensemble
 from foretell.auto.traits import deterministic, follows_the_month, multiplicative
 from foretell.core.history import History
 from foretell.core.model import Model
-from foretell.evaluate.counts import sparse
-from foretell.models.chronos import Chronos2
-from foretell.models.cuts import default_lookback
-from foretell.models.ets import ETS
-from foretell.models.intermittent import Intermittent
-from foretell.models.linear import Linear
-from foretell.models.naive import Naive
-from foretell.models.prepared import Prepared
+from foretell.models.local.ets import ETS
+from foretell.models.local.intermittent import Intermittent
+from foretell.models.local.naive import Naive
+from foretell.models.local.theta import Theta
 from foretell.models.pretrained import Pretrained
-from foretell.models.regressed import Regressed
-from foretell.models.theta import Theta
+from foretell.models.pretrained.chronos import Chronos2
+from foretell.models.tabular.linear import Linear
+from foretell.models.windows.training import default_lookback
+from foretell.models.wrappers.prepared import Prepared
+from foretell.models.wrappers.regressed import Regressed
 from foretell.nn.training import Training
+from foretell.predict.counts import sparse
 
 Effort: TypeAlias = Literal["fast", "balanced", "best"]
 
@@ -70,14 +70,14 @@ def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:
 
 def _trained(history: History, horizon: int, values: int, effort: Effort) -> dict[Model, float]:
     if deterministic(history):
-        from foretell.models.dynamics import DYNAMICS
+        from foretell.models.neural.dynamics import DYNAMICS
 
         return {DYNAMICS: 4.0}
     priors: dict[Model, float] = {}
     enough = values >= max(FEWEST_VALUES, FEWEST_HORIZONS * horizon)
     # Only a network trained here finds what past and static columns do, beyond a straight line.
     if enough or ((history.schema.past or history.schema.static) and values >= FEWEST_WITH_COVARIATES):
-        from foretell.models.residual_mlp import ResidualMLP
+        from foretell.models.neural.residual_mlp import ResidualMLP
 
         network = ResidualMLP(networks=3 if effort == "best" else 1)
         priors[network] = float(np.clip(np.sqrt(values / horizon / FEWEST_HORIZONS), 1, 4))

@@ -19,11 +19,11 @@ from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.spec import Between
 from foretell.core.task import Task
 from foretell.errors import OptionError, TrainingError
-from foretell.evaluate.calibration import Calibration
-from foretell.evaluate.counts import KINDS, kinds
-from foretell.evaluate.split import cross_fitted
-from foretell.models.prepared import Prepared
-from foretell.models.regressed import Regressed
+from foretell.models.wrappers.prepared import Prepared
+from foretell.models.wrappers.regressed import Regressed
+from foretell.predict.calibration import Calibration
+from foretell.predict.counts import KINDS, kinds
+from foretell.predict.split import cross_fitted
 
 LEAST_WEIGHT = 0.02  # a member below this at every step is dropped, and so not trained on
 
@@ -97,9 +97,9 @@ class _FittedEnsemble(Fitted):
     def predict(self, history: History, task: Task) -> Forecast:
         return blend(task.executor.map(partial(_predict, history, task), self.members), self.shares, kinds(history))
 
-    def rehearse(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
+    def validate(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
         members, forecasts = zip(
-            *task.executor.map(partial(_rehearse, history, actual, task), self.members), strict=True
+            *task.executor.map(partial(_validate, history, actual, task), self.members), strict=True
         )
         learn = partial(learn_weights, forecasts, history, priors=self.shares[:, 0])
         kind = kinds(history)
@@ -111,8 +111,8 @@ class _FittedEnsemble(Fitted):
     def update(self, history: History, task: Task) -> Fitted:
         return self._each(_update, history, task)
 
-    def finish(self, history: History, task: Task) -> Fitted:
-        return self._each(_finish, history, task)
+    def refit(self, history: History, task: Task) -> Fitted:
+        return self._each(_refit, history, task)
 
     def survivors(self, models: Sequence[Model], outcomes: Sequence[_Member | str]) -> _FittedEnsemble:
         """The members that did not fail, with a note on each that did."""
@@ -173,16 +173,16 @@ def _update(history: History, task: Task, member: _Member) -> _Member:
     return replace(member, fitted=member.fitted.update(history, task))
 
 
-def _finish(history: History, task: Task, member: _Member) -> _Member:
-    return replace(member, fitted=member.fitted.finish(history, task))
+def _refit(history: History, task: Task, member: _Member) -> _Member:
+    return replace(member, fitted=member.fitted.refit(history, task))
 
 
 def _predict(history: History, task: Task, member: _Member) -> Forecast:
     return member.calibration.apply(member.fitted.predict(history, task), history)
 
 
-def _rehearse(history: History, actual: Floats, task: Task, member: _Member) -> tuple[_Member, Forecast]:
-    fitted, raw = member.fitted.rehearse(history, actual, task)
+def _validate(history: History, actual: Floats, task: Task, member: _Member) -> tuple[_Member, Forecast]:
+    fitted, raw = member.fitted.validate(history, actual, task)
     if not member.calibration.borrowed:  # the blend is calibrated, and doing it twice only adds noise
         return replace(member, fitted=fitted), raw
     calibration, fair = Calibration.cross_fitted(raw, history, actual, borrowed=True)

@@ -7,7 +7,7 @@ from typing import final
 
 from foretell.auto.candidates import Effort, candidates
 from foretell.auto.ensemble import restore_ensemble
-from foretell.core.arrays import spread_out
+from foretell.core.arrays import even_indices
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
@@ -31,7 +31,7 @@ class Auto(Model):
         return 128 if self.effort == "best" else super().held_out_views  # Chronos-2 is slow to ask
 
     def fit(self, history: History, task: Task) -> Fitted:
-        sample = history.take(spread_out(len(history), MOST_SERIES))
+        sample = history.take(even_indices(len(history), MOST_SERIES))
         return candidates(sample, task.horizon, self.effort).fit(sample, task)
 
     def restore(self, state: State) -> Fitted:

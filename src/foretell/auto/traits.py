@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from foretell.core.arrays import Floats, observed_mean, ratio, spread_out
+from foretell.core.arrays import Floats, even_indices, observed_mean, ratio
 from foretell.core.history import History
-from foretell.models.dates import MONTH_DAYS, month_days
+from foretell.models.wrappers.dates import MONTH_DAYS, month_days
 
 SAMPLE = 200  # series
 LAGS, NEIGHBOUR_LAGS, LEADS = 24, 8, (1, 4, 8)
@@ -17,7 +17,7 @@ def multiplicative(history: History) -> bool:
     """Whether the values are positive and their changes grow with their level, so that logs would even them out."""
     if not (history.targets().reduce(np.fmin) > 0).all():
         return False
-    sample, season = history.take(spread_out(len(history), SAMPLE)).univariate(), history.season
+    sample, season = history.take(even_indices(len(history), SAMPLE)).univariate(), history.season
     recent = sample.window(min(int(sample.lengths.max()), 1000) + season + 1)[..., 0]
     levels, changes = recent[:, season:] + recent[:, :-season], np.abs(recent[:, season:] - recent[:, :-season])
     high = levels > observed_mean(levels, axis=1)[:, None]
@@ -30,7 +30,7 @@ def follows_the_month(history: History) -> bool:
     calendar, week = history.calendar, history.calendar.weekdays.count("1")
     if (calendar.unit, calendar.every) != ("day", 1) or history.lengths.max() < 100:
         return False
-    sample = history.take(spread_out(len(history), SAMPLE)).univariate()
+    sample = history.take(even_indices(len(history), SAMPLE)).univariate()
     values = sample.window(min(int(sample.lengths.max()), 1500))[..., 0]
     excess = values[:, week:-week] - (values[:, : -2 * week] + values[:, 2 * week :]) / 2
     days = month_days(calendar, sample.cutoffs[:, None] + np.arange(week + 1 - values.shape[1], 1 - week))

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, ratio, spread_out
+from foretell.core.arrays import Floats, Ints, even_indices, ratio
 from foretell.core.forecast import LEVELS, Forecast
 from foretell.core.history import History
-from foretell.evaluate.counts import kinds
 from foretell.evaluate.metrics import pinball
-from foretell.evaluate.split import independent_windows, over_steps, step_groups
+from foretell.predict.counts import kinds
+from foretell.predict.split import independent_windows, over_steps, step_groups
 
 SCORED = slice(2, 11, 2)  # the 0.1, 0.3, 0.5, 0.7 and 0.9 quantiles
 MOST_CELLS = 12_000
@@ -54,7 +54,7 @@ def _by_step(forecasts: Sequence[Forecast], history: History, actual: Floats, pr
     scored = ~np.isnan(actual) & ~np.isnan(usual.mean)
     if len(forecasts) == 1 or not scored.any():
         return prior[None]
-    cells = tuple(axis[spread_out(len(axis), MOST_CELLS)] for axis in np.nonzero(scored))
+    cells = tuple(axis[even_indices(len(axis), MOST_CELLS)] for axis in np.nonzero(scored))
     quantiles = np.stack([forecast.quantiles[cells][:, SCORED] for forecast in forecasts], axis=-1)
     quantiles = np.where(np.isfinite(quantiles), quantiles, usual.quantiles[cells][:, SCORED, None])
     errors = (actual[cells][:, None, None] - quantiles) / history.scale()[cells[0], cells[2], None, None]

@@ -12,6 +12,8 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Axis: TypeAlias = int | tuple[int, ...] | None
 
+_LARGE_BUCKET = 1 << 20  # rows; from here on, unused memory costs more than a compile
+
 
 def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
     """`top / bottom` where the bottom is positive."""
@@ -34,6 +36,21 @@ def first_positive(*choices: Any) -> Floats:
     return result
 
 
-def spread_out(count: int, most: int) -> Ints:
+def even_indices(count: int, most: int) -> Ints:
     """At most `most` indices below `count`, evenly spaced, ascending, and ending with the last."""
     return np.unique(np.linspace(count - 1, 0, min(count, most)).round().astype(np.int64))
+
+
+def padded(values: NDArray[Any], length: int, dtype: type | None = None) -> Any:
+    """With rows of zeros added, up to `length` rows."""
+    result = np.zeros((length, *values.shape[1:]), dtype or values.dtype)
+    result[: len(values)] = values
+    return result
+
+
+def bucket_size(count: int, least: int) -> int:
+    """The size to pad `count` rows to, so that data of a new size seldom compiles again: `least` times a power of 4."""
+    size = least
+    while size < count:
+        size *= 4 if size < _LARGE_BUCKET else 2
+    return size

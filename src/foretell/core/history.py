@@ -102,7 +102,7 @@ class History:
     def known(self, horizon: int = 0) -> Ragged:
         return self._spans(self._panel.known, horizon)
 
-    def stretch(self, back: Ints | int, ahead: int, *, known_ahead: bool = True) -> Ragged:
+    def around_cutoff(self, back: Ints | int, ahead: int, *, known_ahead: bool = True) -> Ragged:
         """Targets, past and known columns side by side, from `back` rows before each cutoff to `ahead` after it."""
         panel, starts, stops = self._panel, self.lengths - back, self.lengths + ahead
         parts = [part.spans(self.series, starts, stops) for part in (panel.targets, panel.past, panel.known)]

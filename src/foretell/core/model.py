@@ -69,11 +69,11 @@ class Fitted(ABC):
         """Learns from more data, going on from what it knows."""
         return self
 
-    def finish(self, history: History, task: Task) -> Fitted:
+    def refit(self, history: History, task: Task) -> Fitted:
         """Learns from the data that it was fitted on together with the part that was held out."""
         return self.update(history, task)
 
-    def rehearse(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
+    def validate(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
         """Forecasts held-out views whose `actual` values, (views, steps, targets), it may then choose by.
 
         No part of the forecast may owe anything to the values that it will be scored against.

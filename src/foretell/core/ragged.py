@@ -17,6 +17,22 @@ def offsets_of(lengths: Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
+def position_keys(series: Ints, positions: Ints) -> Ints:
+    """One number for each pair of a series and a position in it, which sorts as the pairs do. They broadcast."""
+    return (series.astype(np.int64) << 32) + positions
+
+
+def batches_by_length(lengths: Ints, most_values: int, most_series: int) -> list[Ints]:
+    """Indices in batches of like lengths, the longest first. Padded to its longest, a batch holds `most_values`."""
+    order = np.argsort(-lengths, kind="stable")
+    batches: list[Ints] = []
+    while len(order):
+        size = np.clip(most_values // max(lengths[order[0]], 1), 1, most_series)
+        batches.append(order[:size])
+        order = order[size:]
+    return batches
+
+
 @final
 @dataclass(frozen=True, eq=False)
 class Ragged:

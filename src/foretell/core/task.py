@@ -50,11 +50,11 @@ class Task:
     def overdue(self) -> bool:
         return self.deadline is not None and time.time() > self.deadline
 
-    def hurried(self, share: float) -> Task:
+    def with_time_share(self, share: float) -> Task:
         """The same task with only this share of the time that is left."""
         now = time.time()
         return self if self.deadline is None else replace(self, deadline=now + share * (self.deadline - now))
 
-    def turn(self, index: int, count: int) -> Task:
+    def for_job(self, index: int, count: int) -> Task:
         """The task for one of several like jobs, which leaves as much time to those that have yet to start."""
-        return self.hurried(1 / math.ceil((count - index) / self.workers))
+        return self.with_time_share(1 / math.ceil((count - index) / self.workers))

@@ -9,7 +9,7 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, first_positive, spread_out
+from foretell.core.arrays import Floats, Ints, even_indices, first_positive
 from foretell.core.task import Task
 from foretell.curves.findings import Estimates, HeldOut
 from foretell.curves.model import Curve, CurveModel, Points
@@ -63,7 +63,7 @@ class Estimator:
         if x.shape[1] > 1 or len(x) <= 2 * _MOST_PLACES:
             return self.curve.quantiles(x, levels)
         asked = np.sort(x[:, 0])
-        places = np.union1d(asked[spread_out(len(x), _MOST_PLACES)], np.linspace(asked[0], asked[-1], _MOST_PLACES))
+        places = np.union1d(asked[even_indices(len(x), _MOST_PLACES)], np.linspace(asked[0], asked[-1], _MOST_PLACES))
         values = self.curve.quantiles(places[:, None], levels)
         return np.column_stack([np.interp(x[:, 0], places, column) for column in values.T])
 

@@ -1,1 +1,1 @@
-"""Backtests, metrics and the calibration of intervals."""
+"""How good forecasts are: backtests, metrics, the verdict, importance and anomalies."""

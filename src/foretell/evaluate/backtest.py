@@ -14,9 +14,9 @@ from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.core.task import Task
 from foretell.evaluate.metrics import PER_SERIES, cell_scores, group_means, mase_scale
-from foretell.evaluate.predictor import Floor, Point, Prediction, Predictor, Rehearsal, check_abilities, learn
-from foretell.evaluate.split import Split, in_sample
-from foretell.models.naive import Naive, SeasonalNaive
+from foretell.models.local.naive import Naive, SeasonalNaive
+from foretell.predict.predictor import Floor, Point, Prediction, Predictor, Validation, check_abilities, learn
+from foretell.predict.split import Split, in_sample
 
 By: TypeAlias = Literal["all", "cutoff", "step", "series"]
 BASELINES: dict[str, Model] = {"naive": Naive(), "seasonal-naive": SeasonalNaive()}
@@ -62,10 +62,10 @@ class Backtest:
         return scores
 
 
-def of_rehearsal(label: str, rehearsal: Rehearsal, task: Task, floor: Floor) -> Backtest:
-    predictions = _with_baselines({label: rehearsal.prediction}, rehearsal.split, task, floor)
-    predictors = {label: rehearsal.predictor}
-    return Backtest(split=rehearsal.split, models=(label,), predictions=predictions, predictors=predictors)
+def of_validation(label: str, validation: Validation, task: Task, floor: Floor) -> Backtest:
+    predictions = _with_baselines({label: validation.prediction}, validation.split, task, floor)
+    predictors = {label: validation.predictor}
+    return Backtest(split=validation.split, models=(label,), predictions=predictions, predictors=predictors)
 
 
 def run_backtest(
@@ -97,7 +97,7 @@ def run_backtest(
 def _trial(
     split: Split, task: Task, intervals: bool, floor: Floor, history: History | None, count: int, job: tuple[int, Model]
 ) -> tuple[Predictor, Prediction]:
-    model, task = job[1], task.turn(job[0], count)
+    model, task = job[1], task.for_job(job[0], count)
     once = partial(_learn_and_predict, model, task, intervals or model.abilities.chooses, floor)
     if history is None:
         return once((0, 1, split.training, split.views))
@@ -118,10 +118,10 @@ def _refit_parts(history: History, split: Split, chosen: Ints) -> tuple[History,
 
 
 def _learn_and_predict(
-    model: Model, task: Task, rehearse: bool, floor: Floor, job: tuple[int, int, History, History]
+    model: Model, task: Task, validate: bool, floor: Floor, job: tuple[int, int, History, History]
 ) -> tuple[Predictor, Prediction]:
     index, count, training, views = job
-    predictor, _ = learn(model, training, task.turn(index, count), rehearse=rehearse, floor=floor)
+    predictor, _ = learn(model, training, task.for_job(index, count), validate=validate, floor=floor)
     return predictor, predictor.predict(views, task, floor)
 
 

@@ -12,8 +12,8 @@ from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.errors import OptionError
 from foretell.evaluate.backtest import Backtest
-from foretell.evaluate.predictor import Floor, Point, Prediction, Predictor
 from foretell.evaluate.verdict import Verdict, judge
+from foretell.predict.predictor import Floor, Point, Prediction, Predictor
 
 
 @final

@@ -7,7 +7,7 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import observed_mean, ratio, spread_out
+from foretell.core.arrays import even_indices, observed_mean, ratio
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.evaluate.backtest import Backtest
@@ -36,7 +36,7 @@ def importances(backtest: Backtest, task: Task, output: Output) -> list[Importan
         return []
     scored = np.flatnonzero(~np.isnan(split.actual).all(axis=(1, 2)))
     series = np.unique(split.views.series[scored])
-    scored = scored[np.isin(split.views.series[scored], series[spread_out(len(series), MOST_SERIES)])]
+    scored = scored[np.isin(split.views.series[scored], series[even_indices(len(series), MOST_SERIES)])]
     # Drawn at random, since evenly spaced cutoffs could all fall at one hour of the day.
     chosen = np.sort(np.random.default_rng(task.seed).permutation(scored)[:MOST_VIEWS])
     views = split.views.take(chosen).compact()

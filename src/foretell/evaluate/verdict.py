@@ -8,11 +8,12 @@ from typing import Literal, final
 
 import numpy as np
 
-from foretell.core.arrays import observed_mean, ratio, spread_out
+from foretell.core.arrays import even_indices, observed_mean, ratio
 from foretell.core.history import History
+from foretell.core.ragged import position_keys
 from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.metrics import group_means
-from foretell.evaluate.predictor import Point
+from foretell.predict.predictor import Point
 
 LEAST_GAIN = 0.02
 # A lead that needs no test. A random walk can seem to keep a drift for long, so naive is the harder to be sure of.
@@ -56,7 +57,7 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     if gains[rival] < LEAST_GAIN:
         return verdict("no better")
     training, series = split.views.training()
-    usual = training.stretch(np.minimum(training.lengths, 10_000), 0).median()[series, None, : training.width]
+    usual = training.around_cutoff(np.minimum(training.lengths, 10_000), 0).median()[series, None, : training.width]
     flat = observed_mean(np.abs(split.actual - usual) / scale)
     if observed_mean(np.abs(split.actual - backtest.predictions[model].point()) / scale) > (1 - 2 * LEAST_GAIN) * flat:
         return verdict("level")
@@ -64,7 +65,7 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     # Errors that overlap in time move together, so the test is over stretches of a horizon or more.
     positions = (split.views.lengths - split.views.trained)[:, None] + np.arange(split.horizon)
     stretches = positions // max(split.horizon, split.test_size // 30)
-    blocks, index = np.unique((series[:, None] << 32) + stretches, return_inverse=True)
+    blocks, index = np.unique(position_keys(series[:, None], stretches), return_inverse=True)
     leads = group_means((errors[rival] - errors[model]) / scale, index.reshape(*stretches.shape, 1), len(blocks))
     leads = leads[~np.isnan(leads)]
     count = len(leads)
@@ -74,7 +75,7 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
 
 def _wanders(history: History) -> bool:
     """Whether changes grow with the root of the time between, as a random walk's do."""
-    values = history.take(spread_out(len(history), 200)).targets()
+    values = history.take(even_indices(len(history), 200)).targets()
     return bool(0.7 < observed_mean(ratio(values.mean_change(9), 3 * values.mean_change(1))) < 1.4)
 
 

@@ -19,7 +19,7 @@ import numpy as np
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float, Int, UInt32
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Floats, Ints, padded
 from foretell.core.task import Device
 from foretell.nn.compiler import find_device, run
 from foretell.nn.noise import Noise
@@ -90,7 +90,7 @@ class Loop(Generic[Net]):
         """
         room = max(CALL_EXAMPLES // batches.shape[1], 1)
         count = min(len(batches), room, self._pace)
-        plan = _padded(batches[:count], room, np.int32), _padded(rates[:count], room, np.float32)
+        plan = padded(batches[:count], room, np.int32), padded(rates[:count], room, np.float32)
         began = time.perf_counter()
         weights, self.state, metrics = run(
             _steps,
@@ -99,7 +99,7 @@ class Loop(Generic[Net]):
             self.state,
             examples,
             *plan,
-            _padded(seeds[:count], room, np.uint32),
+            padded(seeds[:count], room, np.uint32),
             np.int32(count),
             device=self._device,
         )
@@ -110,15 +110,9 @@ class Loop(Generic[Net]):
 
     def score(self, examples: Examples, index: Ints, size: int = 256) -> Floats:
         """The mean METRICS of these examples, with no noise."""
-        batches = _padded(index, -(-len(index) // size) * size, np.int32).reshape(-1, size)
+        batches = padded(index, -(-len(index) // size) * size, np.int32).reshape(-1, size)
         parts = [run(_score, self.network, examples, batch, device=self._device) for batch in batches]
         return np.asarray(np.concatenate(parts)[: len(index)].mean(axis=0, dtype=float))
-
-
-def _padded(values: Any, length: int, dtype: type) -> Any:
-    result: Any = np.zeros((length, *values.shape[1:]), dtype)
-    result[: len(values)] = values
-    return result
 
 
 def _start(rule: Callable[[], Any], network: Any) -> list[Array]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from foretell.core.arrays import Floats
 from foretell.core.history import History
+from foretell.core.ragged import position_keys
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
-from foretell.evaluate.predictor import Prediction
+from foretell.predict.predictor import Prediction
 
 FAR = 2.0  # times as far from the forecast as the edge of its 95% range: about four standard deviations
 MOST_EARLIER_VIEWS = 512
@@ -59,7 +60,7 @@ def _outside(views: History, actual: Floats, prediction: Prediction) -> list[Ano
     # A range of no width, as for a part that seldom sells, would make every sale an anomaly.
     edge = np.maximum(np.where(actual > middle, high - middle, middle - low), views.scale()[:, None])
     distance, ticks = np.abs(actual - middle) / edge, views.cutoffs[:, None] + 1 + np.arange(actual.shape[1])
-    positions = (views.series[:, None] << 32) + views.lengths[:, None] + np.arange(actual.shape[1])
+    positions = position_keys(views.series[:, None], views.lengths[:, None] + np.arange(actual.shape[1]))
     closest = np.zeros(ticks.shape, bool)
     closest.T.flat[np.unique(positions.T, return_index=True)[1]] = True
     cells = np.nonzero((distance > FAR) & closest[..., None])

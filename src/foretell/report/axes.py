@@ -10,7 +10,7 @@ from typing import Any, final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, spread_out
+from foretell.core.arrays import Floats, even_indices
 from foretell.core.calendar import DAY, HOUR, SECOND, Calendar
 from foretell.report.text import MONTHS, dates, to_place, writer
 
@@ -91,7 +91,7 @@ def named_axis(names: Sequence[str], title: str = "", most: int = 12) -> Axis:
 def time_axis(calendar: Calendar, first: int, last: int) -> Axis:
     """For the calendar's ticks, with labels at round times."""
     last, describe = max(last, first + 1), partial(dates, calendar)
-    grid = first + spread_out(last - first + 1, 5000)
+    grid = first + even_indices(last - first + 1, 5000)
     times = calendar.times(grid)
     if not calendar.dated:
         steps = value_axis(times.astype(float), place=0, margin=0).ticks

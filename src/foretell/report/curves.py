@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foretell.core.arrays import Floats
+from foretell.core.text import shortened
 from foretell.curves.findings import CurveFindings, Estimates, HeldOut
 from foretell.errors import OptionError, counted, listed
 from foretell.report import networks
@@ -20,7 +21,7 @@ from foretell.report.kinds import CURVE_KINDS
 from foretell.report.picture import Picture
 from foretell.report.plots import MOST_CHARTS, required
 from foretell.report.sections import network_section, origin, weights_grid
-from foretell.report.text import model_name, number, percent, shortened, writer
+from foretell.report.text import model_name, number, percent, writer
 
 MOST_ESTIMATES = 60
 _RIVALS = {"straight-line": "A straight line", "mean": "The mean"}

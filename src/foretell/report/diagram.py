@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from foretell.core.card import LayerCard, NetworkCard
+from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.report.chart import BLUE, GREY, INK
 from foretell.report.picture import Picture
 from foretell.report.svg import label, tag
-from foretell.report.text import shortened
 
 MOST_LAYERS = 60
 _WIDTH, _BOX, _GAP, _EDGE = 360, 40, 26, 16

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from foretell.core.arrays import Floats, observed_mean
+from foretell.core.text import shortened
 from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.importance import Importance
 from foretell.evaluate.metrics import group_means
 from foretell.report.axes import named_axis, value_axis
 from foretell.report.chart import COLOURS, DASHES, GREY, INK, Bars, Chart, Dots, Line, Mark, spanning
-from foretell.report.text import model_name, shortened
+from foretell.report.text import model_name
 
 MOST_BARS = 15
 MOST_STEPS = 60  # on a line of errors; a longer horizon is averaged in stretches, or its lines hide each other

@@ -11,7 +11,7 @@ from foretell.core.arrays import Floats, Ints
 from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
-from foretell.evaluate.predictor import Prediction
+from foretell.predict.predictor import Prediction
 from foretell.report.axes import time_axis
 from foretell.report.chart import BLUE, GREEN, INK, RED, Band, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import model_name

@@ -10,13 +10,14 @@ import numpy as np
 from markupsafe import Markup
 
 from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.text import shortened
 from foretell.evaluate.metrics import group_means
 from foretell.report.axes import time_axis
 from foretell.report.chart import BLUE, Chart, Line, spanning
 from foretell.report.document import Listing, macros
 from foretell.report.evidence import baselines
 from foretell.report.forecasts import fan, recent, replay
-from foretell.report.text import model_name, number, percent, shortened, writer
+from foretell.report.text import model_name, number, percent, writer
 from foretell.report.tracks import Tracks
 
 MOST_ROW_BYTES = 1_900_000

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from foretell.core.arrays import observed_mean, spread_out
+from foretell.core.arrays import even_indices, observed_mean
 from foretell.core.card import NetworkCard
 from foretell.evaluate.findings import Findings
-from foretell.evaluate.predictor import Predictor
+from foretell.predict.predictor import Predictor
 from foretell.report.axes import log_axis, named_axis, value_axis
 from foretell.report.chart import COLOURS, DASHES, Bars, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import model_name
@@ -71,7 +71,7 @@ def training(networks: Mapping[str, NetworkCard]) -> list[Chart]:
 def attention(findings: Findings) -> list[Chart]:
     backtest, charts = findings.backtest, []
     views = backtest.split.views if backtest else findings.history
-    views = views.take(spread_out(len(views), 128))
+    views = views.take(even_indices(len(views), 128))
     for label, predictor in (backtest.predictors if backtest else predictors(findings)).items():
         if (weights := predictor.fitted.attention(views)) is None:
             continue

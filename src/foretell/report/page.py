@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
@@ -18,7 +19,7 @@ from foretell.report.document import Block, Document, Download, Facts, Figure, G
 from foretell.report.listing import listing, overview, total
 from foretell.report.plots import fans, replays
 from foretell.report.sections import network_section, origin, weights_grid
-from foretell.report.text import NOTHING, dates, number, percent, shortened, writer
+from foretell.report.text import NOTHING, dates, number, percent, writer
 from foretell.report.tracks import Tracks
 
 MOST_DRAWN = 4  # series with a chart of their own before the list

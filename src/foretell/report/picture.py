@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, final
 
+from foretell.core.text import shortened
 from foretell.report.chart import GREY, INK, Chart
 from foretell.report.svg import FONTS, KEY_WIDTH, Plot, key, label, tag, text_width
-from foretell.report.text import shortened
 from foretell.tables.files import PICTURE_SUFFIXES, check_destination, written_whole
 
 WIDTH = 920

@@ -9,14 +9,15 @@ import numpy as np
 
 from foretell.core.arrays import Floats, observed_mean
 from foretell.core.history import History
+from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
-from foretell.evaluate.predictor import Prediction
 from foretell.evaluate.verdict import Verdict, judge
+from foretell.predict.predictor import Prediction
 from foretell.report.document import Figure
 from foretell.report.evidence import baselines
 from foretell.report.listing import total, track_scores
-from foretell.report.text import against, dates, model_name, number, percent, shortened, writer
+from foretell.report.text import against, dates, model_name, number, percent, writer
 from foretell.report.tracks import Tracks
 
 Passage: TypeAlias = Iterator[str | Figure]  # sentences, and the key numbers that go with them

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from rich.cells import cell_len, set_cell_size
 
 from foretell.core.arrays import Floats
 from foretell.core.calendar import Calendar
@@ -21,11 +20,6 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # mo
 
 def printable(text: object) -> str:
     return _UNPRINTABLE.sub(" ", str(text))
-
-
-def shortened(text: str, cells: int) -> str:
-    """At most this wide, where a Chinese character counts as two."""
-    return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"
 
 
 def model_name(label: str, among: Iterable[str] = ()) -> str:

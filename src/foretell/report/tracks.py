@@ -12,7 +12,7 @@ from foretell.core.arrays import Floats, Ints, observed_mean
 from foretell.core.ragged import Ragged
 from foretell.errors import OptionError, did_you_mean, listed
 from foretell.evaluate.findings import Findings
-from foretell.evaluate.predictor import Prediction
+from foretell.predict.predictor import Prediction
 
 
 @final

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools, Ints
+from foretell.core.text import shortened
 from foretell.errors import DataError, did_you_mean, listed
 from foretell.tables.layout import JSON
 
@@ -174,10 +175,6 @@ def folded(name: str) -> str:
 def words_of(name: str) -> list[str]:
     """The words of a name such as `OrderDate` or `order_date`."""
     return re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from foretell.core.arrays import Floats, observed_mean, ratio, spread_out
+from foretell.core.arrays import Floats, even_indices, observed_mean, ratio
 from foretell.core.ragged import Ragged
 
 _MOST_SERIES, _MOST_STEPS = 100, 4096
@@ -12,7 +12,7 @@ _MOST_SERIES, _MOST_STEPS = 100, 4096
 
 def infer_seasons(targets: Ragged) -> tuple[int, ...]:
     """From the first half of each series alone, which precedes a backtest's cutoffs. `(1,)` unless a cycle is plain."""
-    series = spread_out(len(targets), _MOST_SERIES)
+    series = even_indices(len(targets), _MOST_SERIES)
     halves = np.minimum(targets.lengths[series] // 2, _MOST_STEPS)
     positions = np.arange(halves.max())
     if len(positions) < 10:

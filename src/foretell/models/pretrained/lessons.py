@@ -21,7 +21,7 @@ STEPS = 10  # ahead, in each example
 
 
 @final
-class Lessons(Examples):
+class TrainingBatch(Examples):
     inputs: Inputs
     actual: Array  # (examples, steps) in the network's units
     counted: Array  # (examples, steps) 1, or 0 where there is nothing to learn
@@ -50,11 +50,11 @@ def sampled_steps(horizons: Ints, rng: np.random.Generator, skew: float = 1.0) -
     return np.asarray(1 + horizons[:, None] * shares**skew, np.int64)
 
 
-def lessons(window: Floats, seasons: tuple[int, ...], steps: Ints, actual: Floats) -> Lessons:
+def lessons(window: Floats, seasons: tuple[int, ...], steps: Ints, actual: Floats) -> TrainingBatch:
     """From windows as `read` takes them, and what came some steps after each: (examples, steps), NaN where unknown."""
     reading = read(window, seasons)
     scaled = ratio(actual - reading.origin[:, None], reading.unit[:, None])
     change = observed_mean(np.abs(window[:, seasons[0] :] - window[:, : -seasons[0]]), axis=1)
     scale = np.maximum(first_positive(ratio(change, reading.unit), 1.0), 0.5)
     answers, counted = np.clip(np.nan_to_num(scaled), -1e4, 1e4), ~np.isnan(scaled)
-    return Lessons(reading.inputs(steps), answers.astype("f"), counted.astype("f"), scale.astype("f"))
+    return TrainingBatch(reading.inputs(steps), answers.astype("f"), counted.astype("f"), scale.astype("f"))

@@ -18,9 +18,9 @@ from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.errors import ModelFileError, OptionError
-from foretell.models.gaps import trailing_gaps
 from foretell.models.pretrained import network, views
 from foretell.models.pretrained.features import read
+from foretell.models.windows.gaps import trailing_gaps
 from foretell.nn.training import Training
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")

@@ -13,12 +13,12 @@ from itertools import chain
 import jax
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Floats, Ints, bucket_size, padded
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.models.pretrained import views
 from foretell.models.pretrained.features import context
-from foretell.models.pretrained.lessons import Lessons, lessons, sampled_steps
+from foretell.models.pretrained.lessons import TrainingBatch, lessons, sampled_steps
 from foretell.models.pretrained.network import Weights, encode
 from foretell.nn.engine import Pool, Trained, train
 from foretell.nn.training import Training
@@ -95,7 +95,9 @@ def _cuts(room: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> tu
     return series, np.minimum(drawn.astype(np.int64), room[series]), np.ones(wanted)
 
 
-def _lessons(weights: Weights, history: History, task: Task, batches: list[tuple[Ints, Ints, Ints]]) -> list[Lessons]:
+def _lessons(
+    weights: Weights, history: History, task: Task, batches: list[tuple[Ints, Ints, Ints]]
+) -> list[TrainingBatch]:
     parts = []
     for series, ages, steps in batches:
         task.progress("Pretrained", 0, 0)
@@ -107,8 +109,6 @@ def _lessons(weights: Weights, history: History, task: Task, batches: list[tuple
 
 
 def _stacked(*parts: Floats) -> Floats:
-    """With zeros added up to a power of four, so that data of a new size seldom compiles again."""
-    count = sum(map(len, parts))
-    stacked = np.zeros((4 ** max(math.ceil(math.log2(count) / 2), 5), *parts[0].shape[1:]), np.float32)
-    np.concatenate(parts, out=stacked[:count])
-    return stacked
+    stacked = np.concatenate(parts)
+    result: Floats = padded(stacked, bucket_size(len(stacked), 1024), np.float32)
+    return result

@@ -6,6 +6,7 @@ import numpy as np
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.history import History
+from foretell.core.ragged import batches_by_length
 from foretell.models.pretrained.features import context
 
 MOST_VALUES = 200_000  # in a batch's window; larger ones fall out of the processor's cache
@@ -20,13 +21,8 @@ def rewound(history: History, views: Ints, steps: Ints) -> History:
 def batches(history: History) -> list[Ints]:
     """The views that have any rows, beside others of a like length."""
     widths = np.minimum(history.lengths, context(history.seasons))
-    order = np.argsort(-widths, kind="stable")[: np.count_nonzero(widths)]
-    parts: list[Ints] = []
-    while len(order):
-        size = np.clip(MOST_VALUES // widths[order[0]], 1, MOST_VIEWS)
-        parts.append(order[:size])
-        order = order[size:]
-    return parts
+    filled = np.flatnonzero(widths)
+    return [filled[batch] for batch in batches_by_length(widths[filled], MOST_VALUES, MOST_VIEWS)]
 
 
 def window(history: History) -> Floats:

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools
+from foretell.core.text import shortened
 from foretell.errors import DataError, counted
-from foretell.tables.cells import Cells, Journal, as_text, flags, is_text, named_columns, shortened
+from foretell.tables.cells import Cells, Journal, as_text, flags, is_text, named_columns
 from foretell.tables.opening.header import Header, find_header
 from foretell.tables.opening.kinds import Row
 from foretell.tables.options import ReadOptions

@@ -13,8 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from foretell.core.text import shortened
 from foretell.errors import DataError
-from foretell.tables.cells import Cells, Journal, folded, shortened
+from foretell.tables.cells import Cells, Journal, folded
 from foretell.tables.opening.body import cells_of_columns, cells_of_rows, footer_length
 from foretell.tables.opening.header import HEAD, Header, find_header
 from foretell.tables.opening.kinds import Row, kind_of

@@ -9,8 +9,9 @@ from typing import final
 
 import numpy as np
 
+from foretell.core.text import shortened
 from foretell.errors import DataError, counted
-from foretell.tables.cells import Journal, folded, shortened
+from foretell.tables.cells import Journal, folded
 from foretell.tables.opening.kinds import Profile, Row, kind_of
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.finding import is_time_name

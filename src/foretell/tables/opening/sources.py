@@ -13,8 +13,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from foretell.core.text import shortened
 from foretell.errors import DataError, OptionError, did_you_mean
-from foretell.tables.cells import Cells, Journal, named_columns, shortened
+from foretell.tables.cells import Cells, Journal, named_columns
 from foretell.tables.native import columns_of
 from foretell.tables.opening.archives import check_expansion, unpacked
 from foretell.tables.opening.body import cells_of_grid

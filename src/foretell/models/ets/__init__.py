@@ -1,5 +1,0 @@
-"""Exponential smoothing: the recursion, its estimation, and the model that averages its forms."""
-
-from foretell.models.ets.model import ETS
-
-__all__ = ["ETS"]

@@ -1,0 +1,110 @@
+"""Models that look at each series alone: they learn nothing in `fit`, and forecast shard by shard."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar, final
+
+import numpy as np
+
+from foretell.core.arrays import Floats, Ints
+from foretell.core.forecast import LEVELS, Forecast
+from foretell.core.history import History
+from foretell.core.model import Fitted, Model, State
+from foretell.core.ragged import batches_by_length
+from foretell.core.task import Task
+
+
+@final
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Shard:
+    """Some series of one target, laid side by side, and the views of them to forecast."""
+
+    values: Floats  # (series, time) from each series' first row; NaN in its gaps and after its end
+    trained: Ints  # (series,) rows of the training part
+    series: Ints  # (views,) the row of `values` that each view shows
+    lengths: Ints  # (views,) rows up to and including the cutoff
+    season: int
+    horizon: int
+    pulse: Callable[[], None]  # a sign of life for long loops; raises once the run has been interrupted
+
+    @property
+    def positions(self) -> Ints:
+        """Where in its series each forecast lies: (views, steps)."""
+        return self.lengths[:, None] + np.arange(self.horizon)
+
+    def at_cutoffs(self, running: Floats) -> Floats:
+        """What a (series, time) array holds at each view's last row: (views, 1). NaN for a view with no row."""
+        lengths = self.lengths[:, None]
+        return np.where(lengths > 0, running[self.series[:, None], lengths - 1], np.nan)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalModel(Model):
+    """A model that is estimated afresh for whichever series it is asked to forecast."""
+
+    shard_size: ClassVar[int] = 500_000  # values in a shard, padding and forecasts included
+    shard_series: ClassVar[int] = 10_000
+
+    @abstractmethod
+    def forecast(self, shard: Shard) -> Forecast:
+        """The forecast of each view, with one target."""
+
+    def fit(self, history: History, task: Task) -> Fitted:
+        return _Unchanged(self)
+
+    def restore(self, state: State) -> Fitted:
+        return _Unchanged(self)
+
+
+@final
+@dataclass(frozen=True)
+class _Unchanged(Fitted):
+    model: LocalModel
+
+    def predict(self, history: History, task: Task) -> Forecast:
+        single = history.univariate()
+        groups = _groups(self.model, single, task.horizon)
+        jobs = [(number, single.take(views).compact()) for number, views in enumerate(groups)]
+        parts = task.executor.map(partial(_forecast, self.model, task, len(jobs)), jobs)
+        task.progress(type(self.model).__name__, 1, 1)
+        shape = (len(single), task.horizon, 1)
+        whole = Forecast(np.empty((*shape, len(LEVELS))), np.empty(shape))
+        for views in reversed(groups):
+            part = parts.pop()
+            whole.quantiles[views], whole.mean[views] = part.quantiles, part.mean
+        return whole.regrouped(history.width)
+
+
+def _groups(model: LocalModel, history: History, horizon: int) -> list[Ints]:
+    """The views of each shard. A series is never split, and shares its shard with others of a like length."""
+    latest, series = history.latest()
+    costs = np.maximum(latest.lengths, latest.trained) + horizon * np.bincount(series)
+    shards = np.empty(len(costs), dtype=np.int64)
+    for number, batch in enumerate(batches_by_length(costs, model.shard_size, model.shard_series)):
+        shards[batch] = number
+    views = np.argsort(shards[series], kind="stable")
+    return [*np.split(views, np.cumsum(np.bincount(shards[series])))[:-1]]
+
+
+def _forecast(model: LocalModel, task: Task, total: int, job: tuple[int, History]) -> Forecast:
+    number, history = job
+    pulse = partial(task.progress, type(model).__name__, number, total)
+    pulse()
+    latest, series = history.latest()
+    rows = replace(latest, lengths=np.maximum(latest.lengths, latest.trained)).targets()
+    values = np.full((len(rows), max(1, rows.lengths.max())), np.nan)
+    values[np.arange(values.shape[1]) < rows.lengths[:, None]] = rows.values[:, 0]
+    shard = Shard(
+        values=values,
+        trained=latest.trained,
+        series=series,
+        lengths=history.lengths,
+        season=history.season,
+        horizon=task.horizon,
+        pulse=pulse,
+    )
+    return model.forecast(shard)

@@ -1,0 +1,1 @@
+"""Regressions on a table of lags and covariates."""
