@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from foretell.core.history import History
 from foretell.core.panel import Column, Panel
@@ -22,6 +23,18 @@ def test_only_known_columns_can_be_read_past_the_cutoff():
 
 def test_a_cutoff_cannot_move_later():
     assert cut_at(4).cut(np.array([0]), np.array([9]), np.array([9])).lengths.tolist() == [4]
+
+
+def test_no_change_to_a_view_reaches_the_future():
+    view = cut_at(4)
+    with pytest.raises(TypeError):
+        replace(view, lengths=view.lengths + 5)
+    with pytest.raises(AttributeError):
+        view.lengths = view.lengths + 5
+    for array in (view.lengths, view.trained, view.series):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] += 5
+    assert view.rewound(np.array([-5])).lengths.tolist() == [4]
 
 
 def test_the_scale_comes_from_the_training_part():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, final
 
 import numpy as np
@@ -14,21 +14,29 @@ from foretell.core.calendar import Calendar
 from foretell.core.panel import Column, Panel, Schema
 from foretell.core.ragged import Ragged
 
+# In standard deviations. A season that repeats exactly leaves rounding errors, which are no scale to divide by.
+LEAST_SCALE = 1e-3
+
 
 @final
-@dataclass(frozen=True, eq=False)
 class History:
     """Views of a panel, each one series up to one cutoff. Past a cutoff only the known-ahead columns can be read.
 
     To fit, a model gets one view of each series. To predict, it may get many, one for each cutoff of a backtest, and
     nothing is copied until it asks for values. Whatever a model learns about a single series at that point (a scale,
     smoothing weights) it learns from `training()`, so that a backtest trains once.
+
+    A history comes from `History.of` or from another one, and no method moves a cutoff later. That is why this is not
+    a dataclass, whose `replace` could, and why its arrays are read-only.
     """
 
-    _panel: Panel
-    series: Ints  # (views,) the panel's series that each view shows
-    lengths: Ints  # (views,) rows up to and including the cutoff
-    trained: Ints  # (views,) rows of the series' training part; the same for all its views
+    __slots__ = ("_lengths", "_panel", "_series", "_trained")
+
+    def __init__(self, panel: Panel, series: Ints, lengths: Ints, trained: Ints) -> None:
+        self._panel = panel
+        self._series = series
+        self._lengths = lengths
+        self._trained = trained
 
     @staticmethod
     def of(panel: Panel) -> History:
@@ -36,7 +44,22 @@ class History:
         return History(panel, np.arange(len(panel)), panel.lengths, panel.lengths)
 
     def __len__(self) -> int:
-        return len(self.series)
+        return len(self._series)
+
+    @property
+    def series(self) -> Ints:
+        """The panel's series that each view shows."""
+        return _read_only(self._series)
+
+    @property
+    def lengths(self) -> Ints:
+        """Each view's rows, up to and including its cutoff."""
+        return _read_only(self._lengths)
+
+    @property
+    def trained(self) -> Ints:
+        """The rows of each view's training part, which is the same for all views of a series."""
+        return _read_only(self._trained)
 
     @property
     def schema(self) -> Schema:
@@ -104,11 +127,14 @@ class History:
 
     def around_cutoff(self, back: Ints | int, ahead: int, *, known_ahead: bool = True) -> Ragged:
         """Targets, past and known columns side by side, from `back` rows before each cutoff to `ahead` after it."""
-        panel, starts, stops = self._panel, self.lengths - back, self.lengths + ahead
+        panel = self._panel
+        starts = self.lengths - back
+        stops = self.lengths + ahead
         parts = [part.spans(self.series, starts, stops) for part in (panel.targets, panel.past, panel.known)]
         rows = parts[0].with_values(np.concatenate([part.values for part in parts], axis=1))
-        hidden = panel.targets.width + panel.past.width if known_ahead else rows.width
-        rows.values[(rows.offsets[1:, None] - np.arange(1, ahead + 1)).ravel(), :hidden] = np.nan
+        hidden_columns = panel.targets.width + panel.past.width if known_ahead else rows.width
+        future_rows = (rows.offsets[1:, None] - np.arange(1, ahead + 1)).ravel()
+        rows.values[future_rows, :hidden_columns] = np.nan
         return rows
 
     def take(self, views: Ints | slice) -> History:
@@ -123,20 +149,25 @@ class History:
         most = self.lengths[views]
         return History(self._panel, self.series[views], np.clip(lengths, 0, most), np.clip(trained, 0, most))
 
+    def rewound(self, steps: Ints) -> History:
+        """Each view with its cutoff that many steps earlier, and the same training part."""
+        return History(self._panel, self.series, np.clip(self.lengths - steps, 0, self.lengths), self.trained)
+
     def training(self) -> tuple[History, Ints]:
         """Each distinct series' training part, and for each view its index among them."""
         series, first, index = np.unique(self.series, return_index=True, return_inverse=True)
         return History(self._panel, series, self.trained[first], self.trained[first]), index
 
-    def latest(self) -> tuple[History, Ints]:
+    def latest(self, *, whole_training: bool = False) -> tuple[History, Ints]:
         """Each distinct series up to its last cutoff here, and for each view its index among them.
 
-        This serves one pass of a filter, whose state at each view's length is that view's.
+        This serves one pass of a filter, whose state at each view's length is that view's. Cutoffs may lie inside the
+        training part; `whole_training` then goes on to its end.
         """
         training, index = self.training()
-        lengths = np.zeros_like(training.lengths)
+        lengths = training.lengths.copy() if whole_training else np.zeros_like(training.lengths)
         np.maximum.at(lengths, index, self.lengths)
-        return replace(training, lengths=lengths), index
+        return History(self._panel, training.series, lengths, training.trained), index
 
     def scale(self) -> Floats:
         """A positive size for each view's errors, from its training part: (views, targets).
@@ -148,8 +179,7 @@ class History:
         scale = values.mean_change(self.season)
         if not (scale > 0).all():
             scale = first_positive(scale, values.mean_change(1), np.abs(values.mean()), 1.0)
-        # A season that repeats exactly leaves rounding errors, which are no scale to divide by.
-        return np.asarray(np.maximum(scale, 1e-3 * np.nan_to_num(values.std()))[index])
+        return np.asarray(np.maximum(scale, LEAST_SCALE * np.nan_to_num(values.std()))[index])
 
     def never_negative(self) -> Bools:
         """Whether each target has been zero or more all the way to the cutoff: (views, targets)."""
@@ -170,7 +200,7 @@ class History:
         series, index = np.unique(self.series, return_inverse=True)
         if len(series) == len(self._panel):
             return self
-        return replace(self, _panel=self._panel.take(series), series=index)
+        return History(self._panel.take(series), index, self.lengths, self.trained)
 
     def mapped(self, function: Callable[..., Floats], *parameters: Floats) -> History:
         """The targets passed through an element-wise function, with parameters shaped (views, targets)."""
@@ -178,7 +208,7 @@ class History:
         targets = history._panel.targets
         first = np.unique(history.series, return_index=True)[1]
         values = function(targets.values, *(targets.per_row(parameter[first]) for parameter in parameters))
-        return replace(history, _panel=replace(history._panel, targets=targets.with_values(values)))
+        return history._with_columns(targets=targets.with_values(values))
 
     def less(self, amounts: Ragged) -> History:
         """The targets less an amount for each row, given for the series of `latest()`."""
@@ -186,14 +216,14 @@ class History:
         targets = history._panel.targets
         aligned = amounts.spans(np.arange(len(targets)), np.zeros_like(targets.lengths), targets.lengths)
         targets = targets.with_values(targets.values - aligned.values)
-        return replace(history, _panel=replace(history._panel, targets=targets))
+        return history._with_columns(targets=targets)
 
     def with_past(self, names: tuple[str, ...], function: Callable[[Floats, Floats], Floats]) -> History:
         """More past columns, each row of which is a function of that row's targets and past columns."""
         panel = self._panel
         values = np.column_stack([panel.past.values, function(panel.targets.values, panel.past.values)])
         schema = replace(panel.schema, past=(*panel.schema.past, *map(Column, names)))
-        return replace(self, _panel=replace(panel, past=panel.past.with_values(values), schema=schema))
+        return self._with_columns(past=panel.past.with_values(values), schema=schema)
 
     def with_known(self, function: Callable[[Ints], tuple[Column, Floats]], horizon: int) -> History:
         """One more known-ahead column, a function of the ticks, up to `horizon` steps past each series' end."""
@@ -204,7 +234,7 @@ class History:
         column, values = function(ticks)
         known = known.with_values(np.column_stack([known.values, values[index]]))
         schema = replace(panel.schema, known=(*panel.schema.known, column))
-        return replace(history, _panel=replace(panel, known=known, schema=schema))
+        return history._with_columns(known=known, schema=schema)
 
     def shuffled(self, name: str, rng: np.random.Generator) -> History:
         """One covariate's values in a random order: within each series, or if it is static, among the series.
@@ -216,11 +246,15 @@ class History:
         names = {role: [column.name for column in getattr(panel.schema, role)] for role in ("known", "past", "static")}
         role = next(role for role in names if name in names[role])
         block = Ragged(panel.static, np.array([0, len(panel)])) if role == "static" else getattr(panel, role)
-        values, column = block.values.copy(), names[role].index(name)
+        values = block.values.copy()
+        column = names[role].index(name)
         rows = np.flatnonzero(~np.isnan(values[:, column]))
-        values[rows, column] = values[rows[np.argsort(block.owners()[rows] + rng.random(len(rows)))], column]
-        changed: dict[str, Any] = {role: values if role == "static" else block.with_values(values)}
-        return replace(history, _panel=replace(panel, **changed))
+        order = np.argsort(block.owners()[rows] + rng.random(len(rows)))
+        values[rows, column] = values[rows[order], column]
+        return history._with_columns(**{role: values if role == "static" else block.with_values(values)})
+
+    def _with_columns(self, **fields: Any) -> History:
+        return History(replace(self._panel, **fields), self.series, self.lengths, self.trained)
 
     def _rows(self, values: Ragged, lookback: int, horizon: int) -> Floats:
         return values.at(self.series[:, None], self.lengths[:, None] + np.arange(-lookback, horizon))
@@ -230,3 +264,9 @@ class History:
         if np.array_equal(stops, values.lengths) and np.array_equal(self.series, np.arange(len(values))):
             return values
         return values.spans(self.series, np.zeros_like(stops), stops)
+
+
+def _read_only(array: Ints) -> Ints:
+    view = array.view()
+    view.flags.writeable = False
+    return view

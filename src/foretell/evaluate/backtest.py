@@ -114,7 +114,7 @@ def _refit_parts(history: History, split: Split, chosen: Ints) -> tuple[History,
     views = split.views.take(chosen)
     lengths = split.training.lengths + (views.lengths - views.trained)[0]
     training = history.cut(np.searchsorted(history.series, split.training.series), lengths, lengths)
-    return training, replace(views, trained=views.lengths)
+    return training, views.cut(np.arange(len(views)), views.lengths, views.lengths)
 
 
 def _learn_and_predict(

@@ -78,7 +78,7 @@ def test_it_follows_a_column_known_ahead(categories, targets):
         past=panel.targets.with_values(rng.normal(size=(212, 1))),
         schema=replace(panel.schema, known=(Column("switch", categories),), past=(Column("noise"),)),
     )
-    history = replace(History.of(panel), lengths=np.array([200]), trained=np.array([200]))
+    history = History.of(panel).cut(np.array([0]), np.array([200]), np.array([200]))
     assert np.abs(forecast(Chronos2(), history).median[0] - values[200:]).mean() < 0.6
 
 

@@ -94,8 +94,8 @@ def _forecast(model: LocalModel, task: Task, total: int, job: tuple[int, History
     number, history = job
     pulse = partial(task.progress, type(model).__name__, number, total)
     pulse()
-    latest, series = history.latest()
-    rows = replace(latest, lengths=np.maximum(latest.lengths, latest.trained)).targets()
+    latest, series = history.latest(whole_training=True)
+    rows = latest.targets()
     values = np.full((len(rows), max(1, rows.lengths.max())), np.nan)
     values[np.arange(values.shape[1]) < rows.lengths[:, None]] = rows.values[:, 0]
     shard = Shard(

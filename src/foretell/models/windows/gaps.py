@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +31,7 @@ def bridged(forecast: Callable[[History, int], Floats], history: History, horizo
     if len(views := np.flatnonzero((gaps > 0) & (gaps <= longest))):
         gaps = gaps[views]
         # Whatever is learned of a series still comes from its whole training part.
-        rewound = replace(history.take(views), lengths=history.lengths[views] - gaps)
+        rewound = history.take(views).rewound(gaps)
         further = forecast(rewound, horizon + (1 << int(gaps.max() - 1).bit_length()))  # few lengths, few programs
         values[views] = further[np.arange(len(views))[:, None], gaps[:, None] + np.arange(horizon)]
     return values

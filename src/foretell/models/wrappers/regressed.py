@@ -70,8 +70,7 @@ class _Regression:
     def split(self, history: History, horizon: int) -> tuple[History, Floats]:
         """Each target as a view of its own with the effects taken out, and the effects ahead: (views, steps, 1)."""
         single = history.univariate()
-        latest, index = with_dates(single, horizon, self.month_days).latest()
-        latest = replace(latest, lengths=np.maximum(latest.lengths, latest.trained))
+        latest, index = with_dates(single, horizon, self.month_days).latest(whole_training=True)
         encoded = self.encoder.encode(latest, self.encoder.scales_of(latest), latest.lengths, horizon)
         rows = encoded.rows
         amounts = self.effects.of(rows.values, encoded.names, rows.owners(), rows.positions())
