@@ -12,11 +12,11 @@ DEMO = ("forecast", "air.csv", "--model", "theta", "--cluster", "local", "--work
 # The command, held at the end of its work while Ray is still up.
 HELD = """
 import signal, sys
-from foretell.api.result import Result
+from foretell.api import functions
 from foretell.cli import main
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-Result.of = lambda *arguments: print("held", flush=True) or sys.stdin.read()
+functions.gather_findings = lambda *arguments, **keywords: print("held", flush=True) or sys.stdin.read()
 main()
 """
 

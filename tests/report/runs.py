@@ -60,10 +60,10 @@ def mark(chart, label):
 class Page(HTMLParser):
     """A result's page as a reader without JavaScript gets it."""
 
-    def __init__(self, result, folder):
+    def __init__(self, result, folder, **keywords):
         super().__init__()
         self.path, self.tags, self.pieces = folder / "page.html", [], []
-        result.report(self.path)
+        result.report(self.path, **keywords)
         self.feed(self.path.read_text(encoding="utf-8"))
         self.text = " ".join(self.pieces)
 

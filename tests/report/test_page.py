@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +6,6 @@ import pytest
 
 import foretell as ft
 from foretell.report import document
-from foretell.report.anomalies import anomalies
 from foretell.report.plots import lead_chart
 from foretell.report.terminal import sketch
 from tests.report import runs
@@ -19,7 +17,7 @@ NOISE = np.random.default_rng(0).normal(size=120)
 
 def test_the_words_and_key_numbers_stand_without_a_script(tmp_path):
     result = runs.one_series()
-    page = Page(replace(result, findings=replace(result.findings, command="foretell forecast 'a b.csv'")), tmp_path)
+    page = Page(result, tmp_path, command="foretell forecast 'a b.csv'")
     first, scores = result.frame.iloc[0], result.scores.set_index("model")
     assert f"for Jan 2024 is {first.forecast:.0f} (80% chance of {first.lo80:.0f} to {first.hi80:.0f})" in page.text
     gain = 1 - scores.mae["theta"] / scores.mae["seasonal-naive"]
@@ -88,14 +86,14 @@ def test_a_planted_spike_is_the_one_anomaly(row, tmp_path):
     frame = runs.monthly()
     frame.loc[row, "sales"] += 90
     result = ft.forecast(frame, 6, model="theta")
-    found, _ = anomalies(result.findings, result.findings.backtest)
+    found = result.findings.anomalies.found
     assert [each.actual for each in found] == [frame["sales"][row]]
     assert f"{frame['month'][row]:%Y-%m-%d}" in Page(result, tmp_path).text
 
 
 def test_ordinary_noise_is_no_anomaly():
     findings = runs.one_series().findings
-    assert anomalies(findings, findings.backtest)[0] == []
+    assert findings.anomalies.found == ()
 
 
 def test_a_backtest_and_a_curve_get_the_parts_that_apply(tmp_path):

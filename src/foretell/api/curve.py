@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack, final
 
 import numpy as np
 import pandas as pd
 
+from foretell.api.frames import free_name
 from foretell.api.keywords import RunKeywords, check_keywords, only
+from foretell.api.output import choose_output
 from foretell.api.running import running
 from foretell.catalog import parse
 from foretell.core.arrays import Floats
@@ -23,14 +25,14 @@ from foretell.curves.fitting import Estimator, Recipe, hold_out
 from foretell.curves.model import CurveModel, Points
 from foretell.curves.reading import Reading, read_points
 from foretell.errors import OptionError
-from foretell.evaluate.findings import Output
 from foretell.tables.options import CellKeywords, ReadOptions
 from foretell.tables.write import write_table
 
 if TYPE_CHECKING:
     from foretell.report.picture import Picture
 
-LINE_POINTS = 200
+LINE_POINTS = 200  # enough for a drawn line to look smooth
+_LARGEST_EXACT_INTEGER = 2**53  # of a float64
 
 
 class CurveKeywords(CellKeywords, RunKeywords, total=False):
@@ -55,8 +57,9 @@ class CurveResult:
     @cached_property
     def scores(self) -> Any:
         """Out-of-sample scores beside a straight line and the mean. If the fit left them out, they are taken now."""
-        scores = (self.findings.held_out or self._hold_out()).scores
-        return self._reading.native(pd.DataFrame([{"model": model, **each} for model, each in scores.items()]))
+        held_out = self.findings.held_out or self._hold_out()
+        rows = [{"model": model, **scores} for model, scores in held_out.scores.items()]
+        return self._reading.native(pd.DataFrame(rows))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -75,7 +78,8 @@ class CurveResult:
     def predict(self, at: Any) -> Any:
         """A table like `frame` for other places, with no new fit. It warns of places outside the data."""
         with running(1, {}):
-            asked = self._estimator.at(self._reading.places(at)[0])
+            places, _ = self._reading.places(at)
+            asked = self._estimator.at(places)
         for note in words.place_notes(asked, self.findings.points, self.findings.x_names, -np.inf):
             warnings.warn(note, stacklevel=2)
         return self._reading.native(self._table(asked))
@@ -96,11 +100,14 @@ class CurveResult:
 
         return plot(self.findings, kind).save(path)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Writes one HTML page that works offline: the curve, the estimates and the evidence."""
+    def report(self, path: str | os.PathLike[str], *, command: str = "") -> None:
+        """Writes one HTML page that works offline: the curve, the estimates and the evidence.
+
+        `command` is shown as the way to repeat the run.
+        """
         from foretell.report.curves import page
 
-        page(self.findings, self.to_pandas()).save(path)
+        page(self.findings, self.to_pandas(), command).save(path)
 
     def _repr_html_(self) -> str:
         from foretell.report.document import notebook
@@ -108,10 +115,9 @@ class CurveResult:
         return notebook([*words.summary(self.findings), *self.notes], self.plot(), self.to_pandas())
 
     def _table(self, estimates: Estimates) -> pd.DataFrame:
-        """An x column that has one of our names gets an underscore after it."""
         ours = {"estimate": estimates.estimate, **estimates.bounds}
         columns = zip(self.findings.x_names, estimates.x.T, strict=True)
-        return pd.DataFrame({name + "_" * (name in ours): _plainest(x) for name, x in columns} | ours)
+        return pd.DataFrame({free_name(name, ours): _plainest(x) for name, x in columns} | ours)
 
     def __repr__(self) -> str:
         return "\n".join([self.summary, *self.notes, repr(self.frame)])
@@ -139,38 +145,66 @@ def fit_curve(
     """
     check_keywords(keywords, CurveKeywords)
     label, chosen = _choose_model(model)
-    output = Output.of(level, quantiles, floor=floor)
+    output = choose_output({"level": level, "quantiles": quantiles, "floor": floor})
     reading = read_points(data, x, y, ReadOptions(**only(keywords, CellKeywords)))
-    points, (places, place_notes) = reading.points, reading.places(at)
+    places, place_notes = reading.places(at)
     recipe = Recipe(model=chosen, monotone=monotone, floor=output.floor, columns=output.columns)
-    settings = {name: value for name, value in keywords.items() if name != "progress"}
-    scored = chosen.quick or bool(output.columns) if score is None else score
+    if score is None:
+        score = chosen.quick or bool(output.columns)
     with running(1, keywords) as task:
-        estimator = recipe.fit(points, task)
-        asked = estimator.at(places)
-        findings = CurveFindings(
-            source=reading.source,
-            reading=reading.summary,
-            notes=(
-                *reading.notes,
-                *place_notes,
-                *words.fit_notes(estimator, points, reading.x_names),
-                *words.place_notes(asked, points, reading.x_names, estimator.floor),
-            ),
-            x_names=reading.x_names,
-            y_name=reading.y_name,
-            points=points,
+        estimator = recipe.fit(reading.points, task)
+        findings = _gather_findings(
+            reading,
+            estimator,
+            places,
+            place_notes,
             label=label,
             spec=repr(chosen),
-            shares=estimator.curve.shares,
             seed=task.seed,
             levels=output.levels,
-            asked=asked,
-            lines=tuple(estimator.at(_along(points, places, column)) for column in range(places.shape[1])),
-            held_out=hold_out(recipe, points, task, label, output.levels) if scored else None,
-            networks=estimator.curve.networks(),
         )
+        if score:
+            findings = replace(findings, held_out=hold_out(recipe, reading.points, task, label, output.levels))
+    settings = {name: value for name, value in keywords.items() if name != "progress"}
     return CurveResult(findings, reading, estimator, partial(_hold_out, recipe, findings, settings))
+
+
+def _gather_findings(
+    reading: Reading,
+    estimator: Estimator,
+    places: Floats,
+    place_notes: Sequence[str],
+    *,
+    label: str,
+    spec: str,
+    seed: int,
+    levels: tuple[float, ...],
+) -> CurveFindings:
+    """All but the scores."""
+    points = reading.points
+    asked = estimator.at(places)
+    return CurveFindings(
+        source=reading.source,
+        reading=reading.summary,
+        notes=(
+            *reading.notes,
+            *place_notes,
+            *words.fit_notes(estimator, points, reading.x_names),
+            *words.place_notes(asked, points, reading.x_names, estimator.floor),
+        ),
+        x_names=reading.x_names,
+        y_name=reading.y_name,
+        points=points,
+        label=label,
+        spec=spec,
+        shares=estimator.curve.shares,
+        seed=seed,
+        levels=levels,
+        asked=asked,
+        lines=tuple(estimator.at(_along(points, places, column)) for column in range(places.shape[1])),
+        held_out=None,
+        networks=estimator.curve.networks(),
+    )
 
 
 def _hold_out(recipe: Recipe, findings: CurveFindings, settings: dict[str, Any]) -> HeldOut:
@@ -181,7 +215,8 @@ def _hold_out(recipe: Recipe, findings: CurveFindings, settings: dict[str, Any])
 def _choose_model(model: CurveModel | str | None) -> tuple[str, CurveModel]:
     """The model, and its name as the user gave it."""
     given = "auto" if model is None else model
-    chosen = parse("curve" if given == "auto" else given) if isinstance(given, str) else given
+    spec = "curve" if given == "auto" else given
+    chosen = parse(spec) if isinstance(spec, str) else spec
     if not isinstance(chosen, CurveModel):
         raise OptionError(f"{given} is not a model for curves. Use 'curve', 'dense-curve' or DenseCurve(...).")
     return str(given), chosen
@@ -190,8 +225,9 @@ def _choose_model(model: CurveModel | str | None) -> tuple[str, CurveModel]:
 def _along(points: Points, asked: Floats, column: int) -> Floats:
     """Places for a smooth line along one column: evenly spaced, and as dense as the data is."""
     both = np.concatenate([points.x[:, column], asked[:, column]])
-    shares = np.linspace(0, 1, LINE_POINTS // 2)
-    line = np.union1d(np.linspace(both.min(), both.max(), LINE_POINTS), np.quantile(points.x[:, column], shares))
+    evenly = np.linspace(both.min(), both.max(), LINE_POINTS)
+    as_data = np.quantile(points.x[:, column], np.linspace(0, 1, LINE_POINTS // 2))
+    line = np.union1d(evenly, as_data)
     places = np.tile(np.median(points.x, axis=0), (len(line), 1))
     places[:, column] = line
     return places
@@ -199,4 +235,5 @@ def _along(points: Points, asked: Floats, column: int) -> Floats:
 
 def _plainest(values: Floats) -> Any:
     """Whole numbers as integers, so that a rank is written 3 and joins to the user's own."""
-    return values.astype(np.int64) if ((values == values.round()) & (np.abs(values) < 2**53)).all() else values
+    whole = (values == values.round()) & (np.abs(values) < _LARGEST_EXACT_INTEGER)
+    return values.astype(np.int64) if whole.all() else values

@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Unpack
+
 import numpy as np
 import pandas as pd
+
+from foretell.api.functions import forecast_table
+from foretell.api.keywords import RunKeywords
+from foretell.api.result import Result
+from foretell.api.running import choose_model
+from foretell.auto.candidates import Effort
+from foretell.evaluate.findings import Output
+from foretell.tables.read import read_table
 
 # Series G of Box and Jenkins, Time Series Analysis: Forecasting and Control (1970). A row is a year, from 1949.
 _PASSENGERS = (
@@ -28,3 +39,16 @@ def demo_data() -> pd.DataFrame:
     return pd.DataFrame(
         {"month": pd.date_range("1949-01", periods=len(passengers), freq="MS"), "passengers": passengers}
     )
+
+
+def forecast_demo(
+    horizon: int | None = None,
+    *,
+    model: str | None = None,
+    effort: Effort | None = None,
+    **keywords: Unpack[RunKeywords],
+) -> Result:
+    """A forecast of `demo_data`, whose summary and page say where the series is from."""
+    label, chosen = choose_model(model, effort, keywords)
+    table = replace(read_table(demo_data()), source="the airline series of Box and Jenkins")
+    return forecast_table(table, horizon, label, chosen, Output(), keywords)

@@ -27,8 +27,10 @@ from foretell.models.pretrained.model import FittedPretrained, Pretrained, shipp
 if TYPE_CHECKING:
     from foretell.report.picture import Picture
 
-MOST_COLUMNS = 10_000
+MOST_COLUMNS = 10_000  # so that a slip of the finger does not build a network that exhausts memory
+# A default lookback depends on the data. The series that stands in for it is long, so as not to shorten the window.
 _STAND_IN_STEPS = 1000
+_STAND_IN_HORIZONS = 10
 
 
 @final
@@ -51,15 +53,19 @@ class Description:
     def weights(self, *layers: str) -> dict[str, Floats]:
         """The weights and biases of these layers, or of all, by name. Where networks are several, names start "2/"."""
         names = dict.fromkeys(layer.name for network in self._required() for layer in network.layers)
-        for name in set(layers) - names.keys():
-            raise OptionError(f"There is no layer {name!r}.{did_you_mean(name, names)} The layers are {listed(names)}.")
-        return {
-            f"{f'{index}/' * (len(self.networks) > 1)}{layer.name}.{name}": np.asarray(array)
-            for index, network in enumerate(self.networks, 1)
-            for layer in network.layers
-            if layer.name in (layers or names)
-            for name, array in layer.weights.items()
-        }
+        for name in layers:
+            if name not in names:
+                hint = did_you_mean(name, names)
+                raise OptionError(f"There is no layer {name!r}.{hint} The layers are {listed(names)}.")
+        wanted = layers or names
+        weights = {}
+        for index, network in enumerate(self.networks, 1):
+            prefix = f"{index}/" if len(self.networks) > 1 else ""
+            for layer in network.layers:
+                if layer.name in wanted:
+                    for name, array in layer.weights.items():
+                        weights[f"{prefix}{layer.name}.{name}"] = np.asarray(array)
+        return weights
 
     def diagram(self, path: str | os.PathLike[str] | None = None) -> Picture:
         """The first network's layers and shapes as a picture, which is written to a .png or .svg if a path is given."""
@@ -69,7 +75,7 @@ class Description:
 
     def __repr__(self) -> str:
         alike = Counter(map(_layer_table, self.networks))
-        tables = [table + f", in each of {count} networks" * (count > 1) for table, count in alike.items()]
+        tables = [f"{table}, in each of {count} networks" if count > 1 else table for table, count in alike.items()]
         return "\n\n".join(["\n".join([self.spec, *self.notes]), *tables])
 
     def _required(self) -> tuple[NetworkCard, ...]:
@@ -109,26 +115,34 @@ def describe(
 
 def _names_a_file(text: str) -> bool:
     """A file that is not there counts if it looks like one, so that the error is the right one."""
-    exists = os.path.isfile(text)  # noqa: PTH113 (Path raises on a long spec)
-    return text not in PRESETS and (exists or ("(" not in text and any(mark in text for mark in "./\\")))
+    if text in PRESETS:
+        return False
+    looks_like_path = "(" not in text and any(mark in text for mark in "./\\")
+    return looks_like_path or os.path.isfile(text)  # noqa: PTH113 (Path raises on a long spec)
 
 
 def _of_trained(forecaster: Forecaster) -> Description:
-    schema, calendar = forecaster.layout.schema, forecaster.layout.calendar
-    ahead = counted(forecaster.horizon, calendar.period)
+    schema = forecaster.layout.schema
+    ahead = counted(forecaster.horizon, forecaster.layout.calendar.period)
     notes = [f"Trained to forecast {listed(schema.targets, 5)}, {ahead} ahead."]
     for role in ("known", "past", "static"):
-        if columns := getattr(schema, role):
+        columns = getattr(schema, role)
+        if columns:
             notes.append(f"{role.capitalize()} inputs: {listed(column.name for column in columns)}.")
     if forecaster.weights:
-        notes.append(f"Members: {', '.join(f'{name} {share:.0%}' for name, share in forecaster.weights.items())}.")
+        members = ", ".join(f"{name} {share:.0%}" for name, share in forecaster.weights.items())
+        notes.append(f"Members: {members}.")
     networks = forecaster.networks
-    return Description(repr(forecaster.model), (*notes, *["It has no network."] * (not networks)), networks)
+    if not networks:
+        notes.append("It has no network.")
+    return Description(repr(forecaster.model), tuple(notes), networks)
 
 
 def _of_curve(curve: CurveResult) -> Description:
-    notes = (f"Fitted to {curve.findings.reading}.", *["It has no network."] * (not curve.networks))
-    return Description(curve.findings.spec, notes, curve.networks)
+    notes = [f"Fitted to {curve.findings.reading}."]
+    if not curve.networks:
+        notes.append("It has no network.")
+    return Description(curve.findings.spec, tuple(notes), curve.networks)
 
 
 def _of_spec(spec: Spec, horizon: int, targets: int, inputs: int) -> Description:
@@ -145,9 +159,11 @@ def _parts(value: object) -> Iterator[Spec]:
     """A spec and those inside it, such as an ensemble's members."""
     if isinstance(value, Spec):
         yield value
-        value = tuple(getattr(value, field.name) for field in fields(value))
-    for inner in value if isinstance(value, tuple) else ():
-        yield from _parts(inner)
+        for field in fields(value):
+            yield from _parts(getattr(value, field.name))
+    elif isinstance(value, tuple):
+        for inner in value:
+            yield from _parts(inner)
 
 
 def _fresh_cards(spec: Spec, horizon: int, targets: int, inputs: int) -> Sequence[NetworkCard]:
@@ -161,7 +177,7 @@ def _fresh_cards(spec: Spec, horizon: int, targets: int, inputs: int) -> Sequenc
 
     if not isinstance(spec, NeuralModel):
         return [spec.card(columns=1 + inputs)]
-    history = History.of(Panel.of(np.arange(max(_STAND_IN_STEPS, 10 * horizon))))
+    history = History.of(Panel.of(np.arange(max(_STAND_IN_STEPS, _STAND_IN_HORIZONS * horizon))))
     shape = WindowShape(
         lookback=spec.lookback or spec.default_lookback(history, horizon),
         horizon=1 if spec.strategy == "recursive" else horizon,
@@ -177,5 +193,8 @@ def _layer_table(network: NetworkCard) -> str:
     rows = [("layer", "kind", "output", "parameters")]
     rows += [(layer.name, layer.kind, str(layer.output), f"{layer.parameters:,}") for layer in network.layers]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join([*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1])]) for row in rows]
+    lines = []
+    for *texts, parameters in rows:
+        cells = [*map(str.ljust, texts, widths), parameters.rjust(widths[-1])]
+        lines.append("  ".join(cells))
     return "\n".join([*lines, f"{network.name}: {network.parameters:,} parameters"])

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -17,23 +17,24 @@ import pyarrow.parquet as pq
 
 from foretell.api.forecaster import Forecaster
 from foretell.api.functions import forecast
-from foretell.api.keywords import Keywords, OutputKeywords, check_keywords, only
+from foretell.api.keywords import Keywords, OutputKeywords, check_keywords, only, read_options
+from foretell.api.output import choose_output
 from foretell.api.result import Result
 from foretell.api.running import choose_model, running
-from foretell.api.summary import ray_workers
 from foretell.auto.candidates import Effort
 from foretell.cluster.executor import Cluster
 from foretell.cluster.folder import Folder, ray_data
 from foretell.core.model import Model
+from foretell.core.task import Task
 from foretell.errors import DataError, OptionError, counted, listed
-from foretell.evaluate.findings import Output
+from foretell.report.summary import ray_workers
 from foretell.tables.files import check_destination, written_whole
-from foretell.tables.options import ReadKeywords, ReadOptions
+from foretell.tables.options import ReadOptions
 from foretell.tables.read import read_table
 from foretell.tables.write import csv_text
 
 PARTITION_ROWS = 4_000_000  # also the size of the sample that shared models learn from
-_HEAD_ROWS = 500_000
+_HEAD_ROWS = 500_000  # read to find the id columns; enough to hold several series, and quick to read
 
 
 @final
@@ -58,6 +59,8 @@ class FolderResult:
 @final
 @dataclass(frozen=True, eq=False)
 class _Part:
+    """The forecast of one partition."""
+
     frame: pd.DataFrame
     notes: tuple[str, ...]
     series: int
@@ -67,6 +70,27 @@ class _Part:
     def of(result: Result) -> _Part:
         panel = result.table.panel
         return _Part(result.to_pandas(), result.notes, len(panel), int(panel.ends.max()))
+
+
+@final
+@dataclass
+class _Tally:
+    """What is kept of the partitions as their forecasts go by."""
+
+    partitions: int
+    series: int = 0
+    notes: dict[str, str] = field(default_factory=dict)  # each note, and how it is shown
+
+    def frames(self, parts: Iterable[_Part], task: Task, common_end: int | None) -> Iterator[pd.DataFrame]:
+        """`common_end` is the tick that each partition must reach, if there is one."""
+        for number, part in enumerate(parts, 1):
+            if common_end is not None and part.end != common_end:
+                raise DataError("no series reaches the last time. Add rows of zeros there, as --gaps zero implies.")
+            self.series += part.series
+            for note in part.notes:
+                self.notes.setdefault(note, f"Partition {number}: {note}" if self.partitions > 1 else note)
+            task.progress("Partitions", number, self.partitions)
+            yield part.frame
 
 
 def forecast_folder(
@@ -85,14 +109,13 @@ def forecast_folder(
     it; then it forecasts each of the others as a saved model would.
     """
     check_keywords(keywords, Keywords)
+    # Called for their refusals, which should come before a cluster is started.
     choose_model(model, effort, keywords)
-    Output.of(**only(keywords, OutputKeywords))
-    options, path = ReadOptions(**only(keywords, ReadKeywords)), check_destination(out, (".parquet", ".csv"))
+    choose_output(keywords)
+    options = read_options(keywords)
+    path = check_destination(out, (".parquet", ".csv"))
     source = Folder.open(Path(folder).expanduser().resolve())
-    if path.suffix.lower() == ".parquet" and path.resolve().is_relative_to(source.path):
-        raise OptionError(f"{path} is inside the folder that is read. Write it somewhere else.")
-    if options.duplicates in ("first", "last"):
-        raise OptionError("The rows of a folder have no order, so --duplicates cannot be 'first' or 'last'.")
+    _check_request(source, path, options)
     ids = _ids(source, options)
 
     with running(1, {**keywords, "cluster": keywords.get("cluster") or "local"}) as task, ray_data(), _inside(source):
@@ -107,31 +130,33 @@ def forecast_folder(
 
         asked = only(keywords, OutputKeywords) | {"workers": 1, "device": task.device}
         job = partial(_predict, replace(sample.forecaster, table=None), asked)
-        unused = cast("list[str]", sample.table.decisions["unused"])
-        rest = partitions.map_rest(job, [name for name in source.files.schema.names if name not in unused], cluster)
-        first, counts, notes = _Part.of(sample), [], dict[str, str]()
-
-        def frames() -> Iterator[pd.DataFrame]:
-            for number, part in enumerate(chain([first], rest), 1):
-                if options.gaps == "zero" and part.end != first.end:
-                    raise DataError("no series reaches the last time. Add rows of zeros there, as --gaps zero implies.")
-                counts.append(part.series)
-                for note in part.notes:
-                    notes.setdefault(note, f"Partition {number}: {note}" if len(partitions) > 1 else note)
-                task.progress("Partitions", number, len(partitions))
-                yield part.frame
-
-        _write(frames(), path)
+        rest = partitions.map_rest(job, _used_columns(source, sample), cluster)
+        first = _Part.of(sample)
+        tally = _Tally(len(partitions))
+        common_end = first.end if options.gaps == "zero" else None
+        _write(tally.frames(chain([first], rest), task, common_end), path)
 
     name = f"a sample of {source.path.name}" if len(partitions) > 1 else source.path.name
     return FolderResult(
         path=path,
         sample=replace(sample, findings=replace(sample.findings, source=name, ray_workers=None)),
-        series=sum(counts),
+        series=tally.series,
         partitions=len(partitions),
         workers=len(cluster.workers),
-        notes=tuple(notes.values()),
+        notes=tuple(tally.notes.values()),
     )
+
+
+def _check_request(source: Folder, out: Path, options: ReadOptions) -> None:
+    if out.suffix.lower() == ".parquet" and out.resolve().is_relative_to(source.path):
+        raise OptionError(f"{out} is inside the folder that is read. Write it somewhere else.")
+    if options.duplicates in ("first", "last"):
+        raise OptionError("The rows of a folder have no order, so --duplicates cannot be 'first' or 'last'.")
+
+
+def _used_columns(source: Folder, sample: Result) -> list[str]:
+    unused = cast("list[str]", sample.table.decisions["unused"])
+    return [name for name in source.files.schema.names if name not in unused]
 
 
 def _ids(source: Folder, options: ReadOptions) -> tuple[str, ...]:
@@ -175,8 +200,8 @@ def _write(frames: Iterator[pd.DataFrame], path: Path) -> None:
     with written_whole(path) as temporary, temporary.open("wb") as stream:
         if path.suffix.lower() == ".csv":
             for index, frame in enumerate(frames):
-                header = len(csv_text(frame[:0])) if index else 0
-                stream.write(csv_text(frame)[header:].encode())
+                skipped_header = len(csv_text(frame[:0])) if index else 0
+                stream.write(csv_text(frame)[skipped_header:].encode())
             return
         tables = (pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata() for frame in frames)
         first = next(tables)

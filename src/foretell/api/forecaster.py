@@ -5,23 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Unpack, final
+from typing import Any, Unpack, final
 
-from foretell.api.keywords import OutputKeywords, PredictKeywords, check_keywords, only
+from foretell.api.gathering import gather_findings
+from foretell.api.keywords import PredictKeywords, check_keywords, read_options
+from foretell.api.output import choose_output
+from foretell.api.result import Result
 from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_horizon, running, whole_number
 from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.errors import OptionError
-from foretell.evaluate.findings import Output
 from foretell.predict.predictor import Predictor
 from foretell.tables.layout import Layout
-from foretell.tables.options import ReadKeywords, ReadOptions
 from foretell.tables.read import read_table
 from foretell.tables.table import Table
-
-if TYPE_CHECKING:
-    from foretell.api.result import Result
 
 
 @final
@@ -56,16 +54,23 @@ class Forecaster:
         self, data: Any = None, horizon: int | None = None, *, future: Any = None, **keywords: Unpack[PredictKeywords]
     ) -> Result:
         """Forecasts from the end of `data`, which may be newer or hold new series. Nothing is trained."""
-        from foretell.api.result import Result
-
         check_keywords(keywords, PredictKeywords)
-        output = Output.of(**only(keywords, OutputKeywords))
+        output = choose_output(keywords)
         table = self._read(data, future, keywords)
         horizon = choose_horizon(horizon, table, self.horizon)
         table.require_future(horizon)
         with running(horizon, {"seed": self.seed, **keywords}) as task:
             prediction = self.predictor.predict(History.of(table.panel), task, output.floor)
-            return Result.of(self, table, task, output, prediction, None)
+            findings = gather_findings(
+                table,
+                task,
+                output,
+                label=self.label,
+                predictor=self.predictor,
+                calibrated=self.calibrated,
+                prediction=prediction,
+            )
+        return Result(findings, table, self)
 
     def update(self, data: Any, **keywords: Unpack[PredictKeywords]) -> Forecaster:
         """A new forecaster, trained further on `data` from these weights. It keeps this one's calibration."""
@@ -85,8 +90,8 @@ class Forecaster:
     def _read(self, data: Any, future: Any, keywords: Mapping[str, Any]) -> Table:
         if data is None and self.table is None:
             raise OptionError("A saved model holds no data. Give it the table to forecast from.")
-        options = ReadOptions(**only(keywords, ReadKeywords))
-        return read_table(self.table if data is None else data, options, future=future, like=self.layout)
+        source = self.table if data is None else data
+        return read_table(source, read_options(keywords), future=future, like=self.layout)
 
 
 def load(path: str | os.PathLike[str]) -> Forecaster:
@@ -95,10 +100,10 @@ def load(path: str | os.PathLike[str]) -> Forecaster:
 
     with store.opened(path) as state:
         return Forecaster(
-            Predictor.restore(state),
-            Layout.from_json(state["columns"]),
-            str(state["label"]),
-            whole_number("horizon", state["horizon"], 1, LONGEST_HORIZON),
-            whole_number("seed", state["seed"], 0, LARGEST_SEED),
-            bool(state["calibrated"]),
+            predictor=Predictor.restore(state),
+            layout=Layout.from_json(state["columns"]),
+            label=str(state["label"]),
+            horizon=whole_number("horizon", state["horizon"], 1, LONGEST_HORIZON),
+            seed=whole_number("seed", state["seed"], 0, LARGEST_SEED),
+            calibrated=bool(state["calibrated"]),
         )

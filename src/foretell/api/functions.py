@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from foretell.api.forecaster import Forecaster
-from foretell.api.keywords import FitKeywords, Keywords, OutputKeywords, check_keywords, only
+from foretell.api.gathering import gather_findings
+from foretell.api.keywords import FitKeywords, Keywords, check_keywords, read_options
+from foretell.api.output import choose_output
 from foretell.api.result import Result
 from foretell.api.running import choose_horizon, choose_model, running, whole_number
 from foretell.auto.candidates import Effort
@@ -17,9 +19,11 @@ from foretell.evaluate.backtest import of_validation, run_backtest
 from foretell.evaluate.findings import Output
 from foretell.predict.predictor import check_abilities, learn
 from foretell.predict.split import rolling
-from foretell.tables.options import ReadKeywords, ReadOptions
+from foretell.tables.options import ReadKeywords
 from foretell.tables.read import read_table
 from foretell.tables.table import Table
+
+_LONGEST_STEP = 10**9  # beyond any series, and far from overflow in sums of ticks
 
 
 def forecast(
@@ -39,19 +43,43 @@ def forecast(
     """
     check_keywords(keywords, Keywords)
     label, chosen = choose_model(model, effort, keywords)
-    output = Output.of(**only(keywords, OutputKeywords))
-    table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future)
+    output = choose_output(keywords)
+    table = read_table(data, read_options(keywords), future=future)
+    return forecast_table(table, horizon, label, chosen, output, keywords, backtest=backtest)
+
+
+def forecast_table(
+    table: Table,
+    horizon: int | None,
+    label: str,
+    model: Model,
+    output: Output,
+    keywords: Mapping[str, Any],
+    *,
+    backtest: bool = True,
+) -> Result:
+    """`forecast`, once the table is read and the options are parsed."""
     horizon = choose_horizon(horizon, table)
     history = History.of(table.panel)
-    check_abilities(chosen, history)  # before asking for future values that the model could not use
+    check_abilities(model, history)  # before asking for future values that the model could not use
     table.require_future(horizon)
     with running(horizon, keywords) as task:
         validate = backtest or bool(output.columns)
-        predictor, validation = learn(chosen, history, task, validate=validate, floor=output.floor)
+        predictor, validation = learn(model, history, task, validate=validate, floor=output.floor)
+        calibrated = validation is not None
         evidence = of_validation(label, validation, task, output.floor) if validation and backtest else None
         prediction = predictor.predict(history, task, output.floor)
-        forecaster = Forecaster(predictor, table.layout, label, horizon, task.seed, validation is not None, table)
-        return Result.of(forecaster, table, task, output, prediction, evidence)
+        findings = gather_findings(
+            table,
+            task,
+            output,
+            label=label,
+            predictor=predictor,
+            calibrated=calibrated,
+            prediction=prediction,
+            backtest=evidence,
+        )
+    return Result(findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, calibrated, table))
 
 
 def fit(
@@ -67,11 +95,12 @@ def fit(
     """Trains a model to save and to run on newer data. `calibrate=False` trains once, with nothing held out."""
     check_keywords(keywords, FitKeywords)
     label, chosen = choose_model(model, effort, keywords)
-    table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future)
+    table = read_table(data, read_options(keywords), future=future)
     horizon = choose_horizon(horizon, table)
     with running(horizon, keywords) as task:
         predictor, validation = learn(chosen, History.of(table.panel), task, validate=calibrate)
-        return Forecaster(predictor, table.layout, label, horizon, task.seed, validation is not None, table)
+    calibrated = validation is not None
+    return Forecaster(predictor, table.layout, label, horizon, task.seed, calibrated, table)
 
 
 def backtest(
@@ -93,35 +122,48 @@ def backtest(
     it is trained again at each cutoff. `in_sample` adds its forecasts of the training part, marked as such.
     """
     check_keywords(keywords, Keywords)
-    given: list[Model | str | None] = [models] if isinstance(models, Model | str) else [*models]
-    chosen = dict(choose_model(each, effort, keywords) for each in ([*given, model] if model or not given else given))
-    output = Output.of(**only(keywords, OutputKeywords))
+    chosen = _choose_models(models, model, effort, keywords)
+    output = choose_output(keywords)
     if output.totals:
         raise OptionError("A backtest scores single steps, so it does not take --totals.")
-    table = read_table(data, ReadOptions(**only(keywords, ReadKeywords)))
+    table = read_table(data, read_options(keywords))
     horizon = choose_horizon(horizon, table)
-    step = horizon if step is None else whole_number("step", step, 1, 10**9)
+    step = horizon if step is None else whole_number("step", step, 1, _LONGEST_STEP)
     history = History.of(table.panel)
     split = rolling(history, horizon, test_size, step)
+    calibrated = bool(output.columns)
     with running(horizon, keywords) as task:
         done = run_backtest(
             chosen,
             split,
             task,
-            intervals=bool(output.columns),
+            intervals=calibrated,
             floor=output.floor,
-            refit=refit,
+            refit_on=history if refit else None,
             in_sample_step=step if in_sample else None,
-            history=history,
         )
         label = done.models[0]
-        forecaster = Forecaster(
-            done.predictors[label], table.layout, label, horizon, task.seed, bool(output.columns), table
+        predictor = done.predictors[label]
+        findings = gather_findings(
+            table, task, output, label=label, predictor=predictor, calibrated=calibrated, backtest=done
         )
-        return Result.of(forecaster, table, task, output, None, done)
+    return Result(findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, calibrated, table))
 
 
 def read(data: Any, *, future: Any = None, **keywords: Unpack[ReadKeywords]) -> Table:
     """Reads a table as the other functions would, and tells what was decided. Any of them takes the result."""
     check_keywords(keywords, ReadKeywords)
-    return read_table(data, ReadOptions(**only(keywords, ReadKeywords)), future=future, every_column=True)
+    return read_table(data, read_options(keywords), future=future, every_column=True)
+
+
+def _choose_models(
+    models: Sequence[Model | str] | Model | str,
+    model: Model | str | None,
+    effort: Effort | None,
+    keywords: Mapping[str, Any],
+) -> dict[str, Model]:
+    """By label: `models` and then `model`, or the default if there is neither."""
+    given: list[Model | str | None] = [models] if isinstance(models, Model | str) else [*models]
+    if model or not given:
+        given.append(model)
+    return dict(choose_model(each, effort, keywords) for each in given)

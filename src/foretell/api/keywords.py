@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 
 from foretell.core.task import Device, Progress
 from foretell.errors import OptionError, did_you_mean
-from foretell.tables.options import ReadKeywords
+from foretell.tables.options import ReadKeywords, ReadOptions
 
 
 class OutputKeywords(TypedDict, total=False):
@@ -53,4 +53,9 @@ def check_keywords(given: Mapping[str, Any], kind: type) -> None:
 
 
 def only(given: Mapping[str, Any], kind: type) -> dict[str, Any]:
+    """Those that belong to this group of keywords."""
     return {name: value for name, value in given.items() if name in kind.__annotations__}
+
+
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
+    return ReadOptions(**only(given, ReadKeywords))

@@ -5,27 +5,22 @@ from __future__ import annotations
 import os
 from dataclasses import astuple, dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, final
+from typing import TYPE_CHECKING, Any, final, get_args
 
 import pandas as pd
 
 from foretell.api import frames
-from foretell.api.forecaster import Forecaster
-from foretell.api.running import at_rest
-from foretell.api.summary import backtest_notes, prediction_notes, summary
-from foretell.cluster.executor import Cluster
-from foretell.core.history import History
-from foretell.core.task import Task
 from foretell.errors import OptionError
-from foretell.evaluate.backtest import Backtest
-from foretell.evaluate.findings import Findings, Output
-from foretell.evaluate.importance import Importance, importances
-from foretell.predict.predictor import Prediction
+from foretell.evaluate.backtest import By
+from foretell.evaluate.findings import Findings
+from foretell.evaluate.importance import Importance
+from foretell.report.summary import summary
 from foretell.report.text import model_name
 from foretell.tables.table import Table
 from foretell.tables.write import write_table
 
 if TYPE_CHECKING:
+    from foretell.api.forecaster import Forecaster  # only the type of a field: a Forecaster makes Results
     from foretell.report.kinds import Kind
     from foretell.report.picture import Picture
 
@@ -38,41 +33,6 @@ class Result:
     findings: Findings
     table: Table  # what was read
     forecaster: Forecaster  # the trained model; after a backtest, the first model as trained on the training part
-
-    @staticmethod
-    def of(
-        forecaster: Forecaster,
-        table: Table,
-        task: Task,
-        output: Output,
-        prediction: Prediction | None,
-        backtest: Backtest | None,
-    ) -> Result:
-        history = History.of(table.panel)
-        notes = [*table.notes, *forecaster.predictor.fitted.notes]
-        if task.overdue:
-            notes.append("The time limit ran out, so training may have stopped early.")
-        if prediction:
-            notes += prediction_notes(prediction, history, output, forecaster.label)
-            if output.columns and not forecaster.calibrated:
-                notes.append("The intervals are unchecked: no data was held out to test them on.")
-        elif backtest:
-            for model in backtest.models:
-                notes += prediction_notes(backtest.predictions[model], backtest.split.views, output, model)
-        findings = Findings(
-            source=table.source,
-            reading=table.summary,
-            notes=tuple(dict.fromkeys(notes + (backtest_notes(backtest) if backtest else []))),
-            history=history,
-            task=at_rest(task),
-            output=output,
-            label=forecaster.label,
-            predictor=forecaster.predictor,
-            prediction=prediction,
-            backtest=backtest,
-            ray_workers=frozenset(task.executor.workers) if isinstance(task.executor, Cluster) else None,
-        )
-        return Result(findings, table, forecaster)
 
     @cached_property
     def frame(self) -> Any:
@@ -87,8 +47,10 @@ class Result:
     @cached_property
     def importance(self) -> Any:
         """For each covariate, the share by which held-out error rises when it is shuffled. None without a backtest."""
-        frame = pd.DataFrame(map(astuple, self._importances), columns=[field.name for field in fields(Importance)])
-        return self.table.native(frame) if self.findings.backtest else None
+        if self.findings.backtest is None:
+            return None
+        columns = [field.name for field in fields(Importance)]
+        return self.table.native(pd.DataFrame(map(astuple, self.findings.importances), columns=columns))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -99,14 +61,16 @@ class Result:
         """What was read, by what model it was forecast, and how well that did on held-out data."""
         return "\n".join(summary(self.findings))
 
-    def scores_by(self, by: Literal["all", "cutoff", "step", "series"], *, in_sample: bool = False) -> Any:
+    def scores_by(self, by: By, *, in_sample: bool = False) -> Any:
         """The scores for each cutoff, step ahead or series. `in_sample` gives those of the training part instead."""
-        if by not in ("all", "cutoff", "step", "series"):
+        if by not in get_args(By):
             raise OptionError(f"Scores come by 'cutoff', 'step' or 'series', not by {by!r}.")
         backtest = self.findings.backtest
-        backtest = backtest.training_fit if backtest and in_sample else backtest
+        if backtest and in_sample:
+            backtest = backtest.training_fit
         if backtest is None:
-            raise OptionError(f"This result has no {'in-sample forecasts' if in_sample else 'backtest'} to score.")
+            missing = "in-sample forecasts" if in_sample else "backtest"
+            raise OptionError(f"This result has no {missing} to score.")
         return self.table.native(frames.score_frame(backtest, self.table, self.findings.output, by))
 
     def to_pandas(self) -> pd.DataFrame:
@@ -135,16 +99,14 @@ class Result:
 
         return plot(self.findings, kind, series).save(path)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Writes one HTML page that works offline: the forecast in plain words, the evidence and the reasons."""
+    def report(self, path: str | os.PathLike[str], *, command: str = "") -> None:
+        """Writes one HTML page that works offline: the forecast in plain words, the evidence and the reasons.
+
+        `command` is shown as the way to repeat the run.
+        """
         from foretell.report.page import page
 
-        page(self.findings, self.to_pandas(), self._importances).save(path)
-
-    @cached_property
-    def _importances(self) -> list[Importance]:
-        findings = self.findings
-        return importances(findings.backtest, findings.task, findings.output) if findings.backtest else []
+        page(self.findings, self.to_pandas(), command).save(path)
 
     def _backtest_scores(self) -> pd.DataFrame | None:
         """What a backtest shows in place of its table, under names short enough to leave room for the scores."""

@@ -21,11 +21,13 @@ from foretell.errors import OptionError
 from foretell.models.wrappers.prepared import Prepared
 from foretell.tables.table import Table
 
+# These limits turn a slip of the finger into a message, where it would otherwise exhaust the machine.
 LONGEST_HORIZON = 100_000
-LARGEST_SEED = 2**63 - 1
 MOST_FORECAST_VALUES = 50_000_000
+MOST_WORKERS = 1024
+LARGEST_SEED = 2**63 - 1  # the largest int64
 
-_pools = ThreadpoolController()
+_pools = ThreadpoolController()  # made once, since it searches every loaded library
 
 
 def whole_number(option: str, value: Any, low: int, high: int) -> int:
@@ -46,19 +48,22 @@ def choose_model(model: Model | str | None, effort: str | None, keywords: Mappin
     chosen = parse(model) if isinstance(model, str) else model
     if not isinstance(chosen, Model):
         raise OptionError(f"{model} is not a forecasting model. `foretell models` lists them.")
-    steps = {
+    preparing = {
         name: value
         for name, value in only(keywords, PrepareKeywords).items()
         if value is not None and value is not False
     }
-    return str(model), Prepared(model=chosen, **steps) if steps else chosen
+    if preparing:
+        chosen = Prepared(model=chosen, **preparing)
+    return str(model), chosen
 
 
 def choose_horizon(horizon: int | None, table: Table, default: int | None = None) -> int:
     if horizon is None:
         horizon = table.future_steps or default or table.panel.calendar.default_horizon
     steps = whole_number("horizon", horizon, 1, LONGEST_HORIZON)
-    if (values := steps * len(table.panel) * table.panel.targets.width) > MOST_FORECAST_VALUES:
+    values = steps * len(table.panel) * table.panel.targets.width
+    if values > MOST_FORECAST_VALUES:
         raise OptionError(
             f"That is {values:,} values to forecast, and the limit is {MOST_FORECAST_VALUES:,}. Lower --horizon, or "
             "forecast the series in parts."
@@ -69,16 +74,21 @@ def choose_horizon(horizon: int | None, table: Table, default: int | None = None
 @contextmanager
 def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
     """The task for one call, with its workers for as long as the call lasts."""
-    seed, limit = whole_number("seed", keywords.get("seed", 0), 0, LARGEST_SEED), keywords.get("time_limit")
+    seed = whole_number("seed", keywords.get("seed", 0), 0, LARGEST_SEED)
+    limit = keywords.get("time_limit")
     if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
         raise OptionError(f"--time-limit {limit!r} must be a number of seconds above 0.")
-    if (device := keywords.get("device", "auto")) not in ("auto", "cpu", "gpu"):
+    device = keywords.get("device", "auto")
+    if device not in ("auto", "cpu", "gpu"):
         raise OptionError(f"--device {device!r} must be 'auto', 'cpu' or 'gpu'.")
-    workers, progress = keywords.get("workers"), keywords.get("progress", silent)
-    workers = None if workers is None else whole_number("workers", workers, 1, 1024)
+    workers = keywords.get("workers")
+    if workers is not None:
+        workers = whole_number("workers", workers, 1, MOST_WORKERS)
+    progress = keywords.get("progress", silent)
+    address = keywords.get("cluster")
     executor: Threads | Cluster = Threads(workers, progress)
     with ExitStack() as stack:
-        if (address := keywords.get("cluster")) is not None:
+        if address is not None:
             executor = stack.enter_context(on_cluster(str(address), workers, device, progress))
         # The jobs are the parallelism, and a matrix product on one thread adds up in one order on any machine.
         stack.enter_context(_pools.limit(limits=1, user_api="blas"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, final
@@ -47,10 +47,10 @@ class Call:
 
     def write_files(self, result: Any) -> None:
         """The plot comes last: it alone can turn out not to exist, and the training should not be lost with it."""
-        result = replace(result, findings=replace(result.findings, command=self.command))
+        keywords = {"plot": self.drawing, "report": {"command": self.command}}
         for option, method in _WRITERS.items():
             if option in self.files:
-                self.write(option, partial(getattr(result, method), **(self.drawing if option == "plot" else {})))
+                self.write(option, partial(getattr(result, method), **keywords.get(option, {})))
 
     def deliver(self, result: Result | CurveResult, more: Callable[[Any], None] | None = None) -> None:
         """`more` adds to the summary. The files come before standard output, whose reader may leave early."""

@@ -226,6 +226,7 @@ def _described(description: Description, layers: Sequence[str] | None) -> list[s
 @_command(o.pick(o.AHEAD, "horizon"), o.pick(o.MODEL, "model", "effort"), o.OUTPUT, o.SAMPLE, o.pick(o.RUNNING, "seed"))
 def demo(call: Call) -> None:
     """Forecast a built-in series: airline passengers, from Box and Jenkins."""
+    from foretell.api.demo import forecast_demo
     from foretell.tables.write import write_table
 
     if "data" in call.options:
@@ -234,5 +235,4 @@ def demo(call: Call) -> None:
         call.files.update(take_destinations({"out": call.options["data"]}))
         call.write("out", lambda path: write_table(foretell.demo_data(), path))
         return
-    result = call.run(foretell.forecast, data=foretell.demo_data())
-    call.deliver(replace(result, findings=replace(result.findings, source="the airline series of Box and Jenkins")))
+    call.deliver(call.run(forecast_demo))

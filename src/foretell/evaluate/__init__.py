@@ -1,1 +1,1 @@
-"""How good forecasts are: backtests, metrics, the verdict, importance and anomalies."""
+"""What a run shows: backtests, metrics, the verdict, importance, anomalies, and a series' trend and season."""

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Literal, TypeAlias, final
+from typing import Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Floats, Ints, observed_mean
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.core.task import Task
-from foretell.evaluate.metrics import PER_SERIES, cell_scores, group_means, mase_scale
+from foretell.evaluate.metrics import PER_SERIES, cell_scores, covered, group_means, mase_scale
 from foretell.models.local.naive import Naive, SeasonalNaive
 from foretell.predict.predictor import Floor, Point, Prediction, Predictor, Validation, check_abilities, learn
 from foretell.predict.split import Split, in_sample
 
 By: TypeAlias = Literal["all", "cutoff", "step", "series"]
 BASELINES: dict[str, Model] = {"naive": Naive(), "seasonal-naive": SeasonalNaive()}
+DEFAULT_LEVELS = (80, 95)  # of the intervals, in percent
 
 
 @final
@@ -36,6 +37,10 @@ class Backtest:
         """The scale of MASE: (views, targets). It is 0 or NaN where MASE is undefined."""
         return mase_scale(self.split.views)
 
+    @property
+    def cutoff_count(self) -> int:
+        return int(self.split.rounds.max()) + 1
+
     def groups(self, by: By) -> tuple[Ints, int]:
         """The group of each (view, step, target), and how many there are.
 
@@ -43,18 +48,31 @@ class Backtest:
         """
         split = self.split
         if by == "series":
-            series, width = split.views.training()[1], split.views.width
+            _, series = split.views.training()
+            width = split.views.width
             return series[:, None, None] * width + np.arange(width), (int(series.max()) + 1) * width
         if by == "cutoff":
-            return split.rounds[:, None, None], int(split.rounds.max()) + 1
-        return (np.arange(split.horizon)[:, None], split.horizon) if by == "step" else (np.zeros(1, np.int64), 1)
+            return split.rounds[:, None, None], self.cutoff_count
+        if by == "step":
+            return np.arange(split.horizon)[:, None], split.horizon
+        return np.zeros(1, np.int64), 1
+
+    def absolute_errors(self, model: str, point: Point = "median") -> Floats:
+        """(views, steps, targets), NaN where there is no actual value."""
+        return np.abs(self.split.actual - self.predictions[model].point(point))
+
+    def coverage(self, model: str, level: float) -> float:
+        """The percentage of actual values inside the interval that should hold `level` percent."""
+        low, high = self.predictions[model].interval(level)
+        return float(observed_mean(covered(self.split.actual, low, high)))
 
     def scores(
-        self, model: str, by: By = "all", point: Point = "median", intervals: Sequence[float] = (80, 95)
+        self, model: str, by: By = "all", point: Point = "median", intervals: Sequence[float] = DEFAULT_LEVELS
     ) -> dict[str, Floats]:
         """mse, rmse, mae, smape, mase and, with intervals, the quantile losses and coverages: a value a group."""
         groups, count = self.groups(by)
-        series, scores = self.groups("series")[0], {}
+        series, _ = self.groups("series")
+        scores = {}
         for name, cells in cell_scores(self.predictions[model], self.split.actual, self.scale, point, intervals):
             scores[name] = group_means(cells, groups, count, series if name in PER_SERIES else None)
             if name == "mse":
@@ -62,7 +80,28 @@ class Backtest:
         return scores
 
 
+class _Trial(NamedTuple):
+    """One model, trained and run on the test part."""
+
+    predictor: Predictor
+    prediction: Prediction
+
+
+class _Round(NamedTuple):
+    """One training, and the views that are forecast after it."""
+
+    number: int  # from 0
+    rounds: int  # how many share the model's time
+    training: History
+    views: History
+
+
+def views_of(prediction: Prediction, views: Ints) -> Prediction:
+    return Prediction(prediction.forecast.take(views), prediction.floors[views], prediction.fell_back[views])
+
+
 def of_validation(label: str, validation: Validation, task: Task, floor: Floor) -> Backtest:
+    """The held-out part of a forecast's run, as a backtest of its one model."""
     predictions = _with_baselines({label: validation.prediction}, validation.split, task, floor)
     predictors = {label: validation.predictor}
     return Backtest(split=validation.split, models=(label,), predictions=predictions, predictors=predictors)
@@ -75,54 +114,74 @@ def run_backtest(
     *,
     intervals: bool = True,
     floor: Floor = "auto",
-    refit: bool = False,
+    refit_on: History | None = None,
     in_sample_step: int | None = None,
-    history: History | None = None,
 ) -> Backtest:
-    """Each model learns, and calibrates, on the training part alone. A refit needs the whole `history`."""
+    """Each model learns, and calibrates, on the training part alone.
+
+    With `refit_on`, which is the whole history, it learns again at each cutoff from the values up to there.
+    """
     for model in models.values():
         check_abilities(model, split.training)
-    job = partial(_trial, split, task, intervals, floor, history if refit else None, len(models))
+    job = partial(_trial, split, task, intervals, floor, refit_on, len(models))
     trials = dict(zip(models, task.executor.map(job, list(enumerate(models.values()))), strict=True))
-    predictions = _with_baselines({label: trial[1] for label, trial in trials.items()}, split, task, floor)
-    predictors = {label: trial[0] for label, trial in trials.items()}
-    backtest = Backtest(split=split, models=tuple(models), predictions=predictions, predictors=predictors)
-    if in_sample_step is None or not len((inside := in_sample(split, in_sample_step)).views):
+    predictions = {label: trial.prediction for label, trial in trials.items()}
+    backtest = Backtest(
+        split=split,
+        models=tuple(models),
+        predictions=_with_baselines(predictions, split, task, floor),
+        predictors={label: trial.predictor for label, trial in trials.items()},
+    )
+    if in_sample_step is None:
         return backtest
-    fits = {label: predictor.predict(inside.views, task, floor) for label, predictor in predictors.items()}
-    fit = replace(backtest, split=inside, predictions=_with_baselines(fits, inside, task, floor))
-    return replace(backtest, training_fit=fit)
+    return replace(backtest, training_fit=_training_fit(backtest, in_sample_step, task, floor))
+
+
+def _training_fit(backtest: Backtest, step: int, task: Task, floor: Floor) -> Backtest | None:
+    """None where the training part is too short to hold a cutoff."""
+    split = in_sample(backtest.split, step)
+    if not len(split.views):
+        return None
+    fits = {label: predictor.predict(split.views, task, floor) for label, predictor in backtest.predictors.items()}
+    return replace(backtest, split=split, predictions=_with_baselines(fits, split, task, floor))
 
 
 def _trial(
-    split: Split, task: Task, intervals: bool, floor: Floor, history: History | None, count: int, job: tuple[int, Model]
-) -> tuple[Predictor, Prediction]:
-    model, task = job[1], task.for_job(job[0], count)
-    once = partial(_learn_and_predict, model, task, intervals or model.abilities.chooses, floor)
-    if history is None:
-        return once((0, 1, split.training, split.views))
-    rounds = [np.flatnonzero(split.rounds == k) for k in np.unique(split.rounds)]
-    done = task.executor.map(
-        once, [(k, len(rounds), *_refit_parts(history, split, views)) for k, views in enumerate(rounds)]
-    )
-    joined, order = Prediction.joined([each[1] for each in done]), np.argsort(np.concatenate(rounds))
-    return done[0][0], Prediction(joined.forecast.take(order), joined.floors[order], joined.fell_back[order])
+    split: Split,
+    task: Task,
+    intervals: bool,
+    floor: Floor,
+    refit_on: History | None,
+    model_count: int,
+    job: tuple[int, Model],
+) -> _Trial:
+    """After refits, the predictor is that of the first cutoff, which has seen nothing of the test part."""
+    index, model = job
+    task = task.for_job(index, model_count)
+    run = partial(_learn_and_predict, model, task, intervals or model.abilities.chooses, floor)
+    if refit_on is None:
+        return run(_Round(0, 1, split.training, split.views))
+    by_cutoff = [np.flatnonzero(split.rounds == cutoff) for cutoff in np.unique(split.rounds)]
+    rounds = [
+        _Round(number, len(by_cutoff), *_refit_parts(refit_on, split, views)) for number, views in enumerate(by_cutoff)
+    ]
+    trials = task.executor.map(run, rounds)
+    joined = Prediction.joined([trial.prediction for trial in trials])
+    return _Trial(trials[0].predictor, views_of(joined, np.argsort(np.concatenate(by_cutoff))))
 
 
 def _refit_parts(history: History, split: Split, chosen: Ints) -> tuple[History, History]:
     """The training part grown to one cutoff, and the views at that cutoff."""
     views = split.views.take(chosen)
-    lengths = split.training.lengths + (views.lengths - views.trained)[0]
+    growth = (views.lengths - views.trained)[0]
+    lengths = split.training.lengths + growth
     training = history.cut(np.searchsorted(history.series, split.training.series), lengths, lengths)
     return training, views.cut(np.arange(len(views)), views.lengths, views.lengths)
 
 
-def _learn_and_predict(
-    model: Model, task: Task, validate: bool, floor: Floor, job: tuple[int, int, History, History]
-) -> tuple[Predictor, Prediction]:
-    index, count, training, views = job
-    predictor, _ = learn(model, training, task.for_job(index, count), validate=validate, floor=floor)
-    return predictor, predictor.predict(views, task, floor)
+def _learn_and_predict(model: Model, task: Task, validate: bool, floor: Floor, job: _Round) -> _Trial:
+    predictor, _ = learn(model, job.training, task.for_job(job.number, job.rounds), validate=validate, floor=floor)
+    return _Trial(predictor, predictor.predict(job.views, task, floor))
 
 
 def _with_baselines(

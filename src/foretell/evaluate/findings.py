@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
-from typing import Any, final
+from typing import final
 
+from foretell.core.arrays import Floats, even_indices, observed_mean
+from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.task import Task
-from foretell.errors import OptionError
-from foretell.evaluate.backtest import Backtest
+from foretell.evaluate.anomalies import Anomalies, find_anomalies
+from foretell.evaluate.backtest import DEFAULT_LEVELS, Backtest
+from foretell.evaluate.importance import Importance, importances
 from foretell.evaluate.verdict import Verdict, judge
 from foretell.predict.predictor import Floor, Point, Prediction, Predictor
+
+MOST_ATTENTION_VIEWS = 128  # each costs a run of the network, and only their mean is kept
 
 
 @final
@@ -21,72 +25,43 @@ from foretell.predict.predictor import Floor, Point, Prediction, Predictor
 class Output:
     """Which numbers the user asked for."""
 
-    levels: tuple[float, ...] = (80, 95)  # of the intervals, in percent
+    levels: tuple[float, ...] = DEFAULT_LEVELS  # of the intervals, in percent
     quantiles: tuple[float, ...] = ()  # in place of the intervals
     point: Point = "median"
     floor: Floor = "auto"
     totals: bool = False
 
-    @staticmethod
-    def of(
-        level: Any = (80, 95), quantiles: Any = None, point: Any = "median", floor: Any = "auto", totals: bool = False
-    ) -> Output:
-        """From options as users give them: numbers, lists of them, or the command line's text."""
-        if point not in ("median", "mean"):
-            raise OptionError(f"--point {point!r} must be 'median' or 'mean'.")
-        if floor not in ("auto", "none", None):
-            bounds = _numbers(floor, -1e300, 1e300, f"--floor {floor!r} must be 'auto', 'none' or a number.")
-            floor = bounds[0] if len(bounds) == 1 else _refuse(f"--floor {floor!r} must be one number.")
-        levels = _numbers(level, 1, 100, f"--level {level!r} must be percentages under 100, such as 80,95, or 'none'.")
-        asked = _numbers(
-            quantiles, 1e-9, 1, f"--quantiles {quantiles!r} must lie between 0 and 1, such as 0.1,0.5,0.9."
-        )
-        if asked and levels not in ((), (80, 95)):
-            _refuse("Give --level or --quantiles, not both.")
-        return Output(
-            levels=() if asked else levels,
-            quantiles=asked,
-            point="mean" if totals else point,
-            floor="none" if floor is None else floor,
-            totals=totals,
-        )
-
     @property
     def columns(self) -> dict[str, float]:
         """The table's columns after `forecast`, and the quantile that each holds."""
-        bounds = {
-            f"{side}{level:g}": 0.5 + sign * level / 200
-            for level in self.levels
-            for side, sign in (("lo", -1), ("hi", 1))
-        }
-        return bounds | {f"q{quantile:g}": quantile for quantile in self.quantiles}
+        columns = {}
+        for level in self.levels:
+            half = level / 200
+            columns[f"lo{level:g}"] = 0.5 - half
+            columns[f"hi{level:g}"] = 0.5 + half
+        return columns | {f"q{quantile:g}": quantile for quantile in self.quantiles}
 
     @property
     def scored_levels(self) -> tuple[float, ...]:
         """The intervals whose coverage is shown."""
-        return (80, 95) if self.quantiles else self.levels
+        return DEFAULT_LEVELS if self.quantiles else self.levels
 
 
-def _numbers(given: Any, low: float, high: float, message: str) -> tuple[float, ...]:
-    if given is None or (isinstance(given, str) and given.strip().lower() == "none"):
-        return ()
-    try:
-        items: Sequence[Any] = (
-            given.split(",") if isinstance(given, str) else [given] if isinstance(given, Real) else given
-        )
-        numbers = tuple(sorted({float(item) for item in items}))
-    except (TypeError, ValueError):
-        raise OptionError(message) from None
-    return numbers if all(low <= number < high for number in numbers) else _refuse(message)
+@final
+@dataclass(frozen=True, eq=False)
+class ModelCard:
+    """What can be shown of a trained model."""
 
-
-def _refuse(message: str) -> Any:
-    raise OptionError(message)
+    spec: str  # with every default written out
+    weights: Mapping[str, float]  # an ensemble's members and their shares
+    networks: tuple[NetworkCard, ...]
 
 
 @final
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Findings:
+    """Whatever needs a model to run again is worked out when it is first read, so that a plain run pays nothing."""
+
     source: str  # the file's name, or "the table"
     reading: str  # one line on what was read
     notes: tuple[str, ...]  # on the data and on the run
@@ -98,12 +73,56 @@ class Findings:
     prediction: Prediction | None  # step by step from the end of `history`; None after a backtest alone
     backtest: Backtest | None  # None with --no-backtest, from a saved model, or where the data is too short
     ray_workers: frozenset[str] | None = None  # the ids of those that took part, on a cluster
-    command: str = ""  # what repeats the run
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """The members of the model `label` and their shares, if it is an ensemble."""
+        return self.predictor.fitted.weights
 
     @cached_property
+    def models(self) -> dict[str, ModelCard]:
+        """By label: the model that made the forecast, or after a backtest alone, each of its models."""
+        predictors: Mapping[str, Predictor] = {self.label: self.predictor}
+        if self.backtest and not self.prediction:
+            predictors = self.backtest.predictors
+        return {
+            label: ModelCard(repr(predictor.model), predictor.fitted.weights, predictor.fitted.networks())
+            for label, predictor in predictors.items()
+        }
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """On each model of the backtest, by label."""
+        if self.backtest is None:
+            return {}
+        return {model: judge(self.backtest, model, self.output.point) for model in self.backtest.models}
+
+    @property
     def verdict(self) -> Verdict | None:
-        return judge(self.backtest, self.label, self.output.point) if self.backtest else None
+        return self.verdicts.get(self.label)
 
     @cached_property
     def totals(self) -> Prediction | None:
         return self.predictor.totals(self.prediction, self.history) if self.prediction else None
+
+    @cached_property
+    def importances(self) -> list[Importance]:
+        if self.backtest is None:
+            return []
+        return importances(self.backtest, self.task, self.output.point, self.output.floor)
+
+    @cached_property
+    def anomalies(self) -> Anomalies:
+        """None are looked for without a backtest, or without intervals to judge by."""
+        if self.backtest is None or not self.output.scored_levels:
+            return Anomalies()
+        return find_anomalies(self.backtest, self.label, self.task, self.output.floor)
+
+    @cached_property
+    def attention(self) -> dict[str, Floats]:
+        """For each model that has an attention layer, the mean share of each position of its window, oldest first."""
+        views = self.backtest.split.views if self.backtest else self.history
+        views = views.take(even_indices(len(views), MOST_ATTENTION_VIEWS))
+        predictors = self.backtest.predictors if self.backtest else {self.label: self.predictor}
+        shares = {label: predictor.fitted.attention(views) for label, predictor in predictors.items()}
+        return {label: observed_mean(each, axis=0) for label, each in shares.items() if each is not None}

@@ -19,6 +19,12 @@ def pinball(errors: Floats, levels: Sequence[float] | Floats) -> Floats:
     return errors * (np.asarray(levels, dtype=errors.dtype) - (errors < 0))
 
 
+def covered(actual: Floats, low: Floats, high: Floats) -> Floats:
+    """100 for a value inside its interval, 0 for one outside and NaN for a gap. Their mean is the coverage."""
+    inside = (low <= actual) & (actual <= high)
+    return np.where(np.isnan(actual), np.nan, 100.0 * inside)
+
+
 def mase_scale(history: History) -> Floats:
     """Seasonal naive's mean error in the training part: (views, targets). Naive's, in under a season of data."""
     training, index = history.training()
@@ -44,15 +50,16 @@ def cell_scores(
     yield "quantile_loss", loss
     yield "scaled_quantile_loss", ratio(loss, scale[:, None])
     for level in intervals:
-        low, high = prediction.interval(level)
-        yield f"coverage{level:g}", np.where(np.isnan(error), np.nan, 100.0 * ((low <= actual) & (actual <= high)))
+        yield f"coverage{level:g}", covered(actual, *prediction.interval(level))
 
 
 def group_means(values: Floats, groups: Ints, count: int, within: Ints | None = None) -> Floats:
-    """The mean of each group, NaN aside. With `within`, the mean of the means of those subgroups."""
+    """The mean of each of `count` groups, NaN aside. With `within`, the mean of the means of those subgroups."""
     seen = ~np.isnan(values)
     keys = np.broadcast_to(groups, values.shape)[seen]
     if within is None:
         return ratio(np.bincount(keys, values[seen], count), np.bincount(keys, minlength=count))
-    pairs, index = np.unique(np.broadcast_to(within, values.shape)[seen] * count + keys, return_inverse=True)
-    return group_means(group_means(values[seen], index, len(pairs)), pairs % count, count)
+    subgroups = np.broadcast_to(within, values.shape)[seen]
+    pairs, index = np.unique(subgroups * count + keys, return_inverse=True)
+    pair_means = group_means(values[seen], index, len(pairs))
+    return group_means(pair_means, pairs % count, count)

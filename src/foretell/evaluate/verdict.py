@@ -1,4 +1,4 @@
-"""What a backtest shows, in plain words. Luck is not passed off as skill."""
+"""Whether a backtest shows a model to be better than the baselines. Luck is not passed off as skill."""
 
 from __future__ import annotations
 
@@ -8,17 +8,27 @@ from typing import Literal, final
 
 import numpy as np
 
-from foretell.core.arrays import even_indices, observed_mean, ratio
+from foretell.core.arrays import Floats, even_indices, observed_mean, ratio
 from foretell.core.history import History
 from foretell.core.ragged import position_keys
 from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.metrics import group_means
 from foretell.predict.predictor import Point
+from foretell.predict.split import Split
 
-LEAST_GAIN = 0.02
+LEAST_GAIN = 0.02  # a smaller share of the error is of no use to anyone, even if it is real
+LEAST_GAIN_ON_MEDIAN = 2 * LEAST_GAIN  # more is asked here, since no test follows
 # A lead that needs no test. A random walk can seem to keep a drift for long, so naive is the harder to be sure of.
 BEYOND_LUCK = {"naive": 0.6, "seasonal-naive": 0.35}
-SURE = {"naive": 2.8, "seasonal-naive": 2.0}  # in standard errors
+SURE = {"naive": 2.8, "seasonal-naive": 2.0}  # in standard errors of a normal distribution
+_NO_ERROR = 1e-9  # a scaled error that is only rounding
+_MOST_MEDIAN_STEPS = 10_000  # the latest of each series; it bounds the time that the median takes
+_BLOCKS_PER_SERIES = 30  # of a long test part; fewer and longer blocks depend less on each other
+
+# A random walk changes three times as much over nine steps as over one. The range allows for a sample's noise.
+_WALK_LAG = 9
+_WALK_RATIOS = (0.7, 1.4)
+_MOST_WALK_SERIES = 200  # bounds the time of that check
 
 
 @final
@@ -28,57 +38,72 @@ class Verdict:
     error: float  # mean absolute, in the user's units
     gains: dict[str, float]  # the share by which the scaled error is lower than each baseline's; NaN if that is 0
     rival: str  # the better baseline, which `kind` is about
-    wanders: bool  # like a random walk
-
-    @property
-    def sentence(self) -> str:
-        rival = "repeating the last value" if self.rival == "naive" else "repeating the last season"
-        why = ": the data behaves like a random walk." if self.wanders else "."
-        return {
-            "better": f"This data can be forecast: the model clearly beat {rival}.",
-            "unsure": f"The model's lead over {rival} could be chance{why}",
-            "no better": f"The model did no better than {rival}{why}",
-            "level": "Only the usual level can be forecast: the model did no better than the median of the past.",
-            "exact": f"In the backtest, {rival} made no error.",
-        }[self.kind]
+    random_walk: bool  # whether the data behaves like one
 
 
 def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     split = backtest.split
     scale = split.views.scale()[:, None]
-    errors = {name: np.abs(split.actual - backtest.predictions[name].point(point)) for name in (model, *BASELINES)}
+    errors = {name: backtest.absolute_errors(name, point) for name in (model, *BASELINES)}
     scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
     gains = {name: float(1 - ratio(scaled[model], scaled[name])) for name in BASELINES}
     rival = min(BASELINES, key=scaled.__getitem__)
-    error, wanders = float(observed_mean(errors[model])), rival == "naive" and _wanders(split.training)
-    verdict = partial(Verdict, error=error, gains=gains, rival=rival, wanders=wanders)
-    if scaled[rival] < 1e-9:
+    verdict = partial(
+        Verdict,
+        error=float(observed_mean(errors[model])),
+        gains=gains,
+        rival=rival,
+        random_walk=rival == "naive" and _is_random_walk(split.training),
+    )
+    if scaled[rival] < _NO_ERROR:
         return verdict("exact")
     if gains[rival] < LEAST_GAIN:
         return verdict("no better")
-    training, series = split.views.training()
-    usual = training.around_cutoff(np.minimum(training.lengths, 10_000), 0).median()[series, None, : training.width]
-    flat = observed_mean(np.abs(split.actual - usual) / scale)
-    if observed_mean(np.abs(split.actual - backtest.predictions[model].point()) / scale) > (1 - 2 * LEAST_GAIN) * flat:
+    if _no_better_than_median(backtest, model, scale):
         return verdict("level")
+    if gains[rival] > BEYOND_LUCK[rival]:
+        return verdict("better")
+    leads = _block_means(split, (errors[rival] - errors[model]) / scale)
+    return verdict("better" if _is_significant(leads, SURE[rival]) else "unsure")
 
-    # Errors that overlap in time move together, so the test is over stretches of a horizon or more.
+
+def _no_better_than_median(backtest: Backtest, model: str, scale: Floats) -> bool:
+    """Noise about a steady level is easy to beat naive on, and still has nothing in it to forecast."""
+    training, series = backtest.split.views.training()
+    recent = training.around_cutoff(np.minimum(training.lengths, _MOST_MEDIAN_STEPS), 0)
+    medians = recent.median()[series, None, : training.width]
+    median_error = observed_mean(np.abs(backtest.split.actual - medians) / scale)
+    model_error = observed_mean(backtest.absolute_errors(model) / scale)
+    return bool(model_error > (1 - LEAST_GAIN_ON_MEDIAN) * median_error)
+
+
+def _block_means(split: Split, values: Floats) -> Floats:
+    """Errors that overlap in time move together, so they are averaged in blocks of a horizon or more."""
+    _, series = split.views.training()
     positions = (split.views.lengths - split.views.trained)[:, None] + np.arange(split.horizon)
-    stretches = positions // max(split.horizon, split.test_size // 30)
-    blocks, index = np.unique(position_keys(series[:, None], stretches), return_inverse=True)
-    leads = group_means((errors[rival] - errors[model]) / scale, index.reshape(*stretches.shape, 1), len(blocks))
-    leads = leads[~np.isnan(leads)]
+    block_steps = max(split.horizon, split.test_size // _BLOCKS_PER_SERIES)
+    blocks, index = np.unique(position_keys(series[:, None], positions // block_steps), return_inverse=True)
+    means = group_means(values, index.reshape(*positions.shape, 1), len(blocks))
+    return means[~np.isnan(means)]
+
+
+def _is_significant(leads: Floats, normal_score: float) -> bool:
+    """A one-sided t-test that their mean is above 0, as strict as this many standard errors of a normal."""
     count = len(leads)
-    clear = count > 1 and leads.mean() > _student(SURE[rival], count - 1) * leads.std(ddof=1) / np.sqrt(count)
-    return verdict("better" if clear or gains[rival] > BEYOND_LUCK[rival] else "unsure")
-
-
-def _wanders(history: History) -> bool:
-    """Whether changes grow with the root of the time between, as a random walk's do."""
-    values = history.take(even_indices(len(history), 200)).targets()
-    return bool(0.7 < observed_mean(ratio(values.mean_change(9), 3 * values.mean_change(1))) < 1.4)
+    if count < 2:
+        return False
+    standard_error = leads.std(ddof=1) / np.sqrt(count)
+    return bool(leads.mean() > _student(normal_score, count - 1) * standard_error)
 
 
 def _student(z: float, freedom: int) -> float:
     """The quantile of Student's t that matches a normal score, by Fisher's expansion."""
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+
+
+def _is_random_walk(history: History) -> bool:
+    """Whether changes grow with the root of the time between."""
+    values = history.take(even_indices(len(history), _MOST_WALK_SERIES)).targets()
+    expected = np.sqrt(_WALK_LAG) * values.mean_change(1)
+    lowest, highest = _WALK_RATIOS
+    return bool(lowest < observed_mean(ratio(values.mean_change(_WALK_LAG), expected)) < highest)

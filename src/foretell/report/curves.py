@@ -63,7 +63,7 @@ def charts(findings: CurveFindings) -> list[Chart]:
     return found
 
 
-def page(findings: CurveFindings, frame: pd.DataFrame) -> Document:
+def page(findings: CurveFindings, frame: pd.DataFrame, command: str) -> Document:
     held, count = findings.held_out, len(findings.asked.estimate)
     inputs = shortened(", ".join(findings.x_names), 80)
     lowest, highest = map(writer(findings.asked.estimate), np.sort(findings.asked.estimate)[[0, -1]])
@@ -85,7 +85,7 @@ def page(findings: CurveFindings, frame: pd.DataFrame) -> Document:
         paragraphs.append(text)
     else:
         paragraphs.append("No points were left out as a test, so the page cannot say how accurate the estimates are.")
-    facts = origin(findings.command, findings.seed, Data=findings.source, Model=findings.spec)
+    facts = origin(command, findings.seed, Data=findings.source, Model=findings.spec)
     return Document(
         title=f"Curve of {shortened(findings.y_name, 80)} by {inputs}",
         subtitle=f"From {findings.source}",

@@ -9,13 +9,13 @@ import numpy as np
 
 from foretell.core.arrays import Floats, Ints
 from foretell.errors import counted
-from foretell.evaluate.backtest import Backtest
+from foretell.evaluate.backtest import Backtest, views_of
 from foretell.evaluate.findings import Findings
 from foretell.predict.predictor import Prediction
 from foretell.report.axes import time_axis
 from foretell.report.chart import BLUE, GREEN, INK, RED, Band, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import model_name
-from foretell.report.tracks import Tracks, views_of
+from foretell.report.tracks import Tracks
 
 _SPARSE = 60  # points on a line that still have room for a dot each
 

@@ -10,11 +10,10 @@ import pandas as pd
 
 from foretell.core.text import shortened
 from foretell.errors import counted
+from foretell.evaluate.anomalies import Anomaly
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
-from foretell.evaluate.importance import Importance
 from foretell.report import evidence, networks, patterns, story
-from foretell.report.anomalies import Anomaly, anomalies
 from foretell.report.document import Block, Document, Download, Facts, Figure, Grid
 from foretell.report.listing import listing, overview, total
 from foretell.report.plots import fans, replays
@@ -27,11 +26,12 @@ MOST_STEPS = 60  # rows of the forecast's table
 MOST_ANOMALIES = 10
 
 
-def page(findings: Findings, frame: pd.DataFrame, importances: Sequence[Importance]) -> Document:
+def page(findings: Findings, frame: pd.DataFrame, command: str) -> Document:
     tracks, backtest = Tracks(findings), findings.backtest
     title, subtitle = story.heading(tracks)
     passages = [*story.outlook(tracks)], [*story.record(tracks, backtest)]
-    odd, reach = anomalies(findings, backtest) if backtest and findings.output.scored_levels else ([], 0)
+    odd = findings.anomalies.found
+    reach = findings.anomalies.steps_searched
     notes = [f"Read {findings.reading}.", *findings.notes]
     if odd:
         notes.append(f"{counted(len(odd), 'past value')} lay far outside the expected range: see “Possible anomalies”.")
@@ -45,9 +45,12 @@ def page(findings: Findings, frame: pd.DataFrame, importances: Sequence[Importan
             "Forecast": _forecast(tracks) if findings.prediction else [],
             "Series": [listing(tracks)] if len(tracks) > 1 else [],
             "Evidence": [*_evidence(tracks, backtest), *_anomalies(tracks, odd, reach)] if backtest else [],
-            "Why": [*_patterns(tracks, odd), *evidence.importance(importances), *networks.attention(findings)],
+            "Why": [*_patterns(tracks, odd), *evidence.importance(findings.importances), *networks.attention(findings)],
             "Network": network_section(networks.cards(findings), folded=bool(findings.predictor.fitted.weights)),
-            "Repeat it": [_settings(findings), Download.of(frame, "forecast" if findings.prediction else "backtest")],
+            "Repeat it": [
+                _settings(findings, command),
+                Download.of(frame, "forecast" if findings.prediction else "backtest"),
+            ],
         },
     )
 
@@ -115,7 +118,9 @@ def _anomalies(tracks: Tracks, odd: Sequence[Anomaly], reach: int) -> list[Block
     for each in odd[:MOST_ANOMALIES]:
         write = writer(np.array([each.low, each.high, each.actual]))
         cells = [calendar.label(each.tick), write(each.actual), f"{write(each.low)} to {write(each.high)}"]
-        rows.append([shortened(tracks.names[each.track], 60)] * named + cells)
+        rows.append(
+            [shortened(tracks.names[each.series * tracks.findings.history.width + each.target], 60)] * named + cells
+        )
     caption = (
         f"Values in {where} that lay over twice as far from their forecast as the edge of its 95% range. Each may be a "
         "slip in the data or a real event. None was changed."
@@ -128,12 +133,12 @@ def _anomalies(tracks: Tracks, odd: Sequence[Anomaly], reach: int) -> list[Block
 def _patterns(tracks: Tracks, odd: Sequence[Anomaly]) -> list[Block]:
     history, track, summed = tracks.findings.history, int(tracks.ranked[0]), total(tracks)
     name, past = ("all series added up", summed) if summed else (tracks.names[track], tracks.past(track))
-    own = [] if summed else [each for each in odd if each.track == track]
+    own = [] if summed else [each for each in odd if (each.series, each.target) == tracks.place(track)]
     charts = [*patterns.trend(name, history, *past, own), *patterns.season(name, history, *past)]
     return [replace(chart, small=len(charts) > 1) for chart in charts]
 
 
-def _settings(findings: Findings) -> Facts:
+def _settings(findings: Findings, command: str) -> Facts:
     schema, backtest = findings.history.schema, findings.backtest
     roles = {"time": [schema.time], "target": schema.targets, "id": schema.ids}
     roles |= {role: [column.name for column in getattr(schema, role)] for role in ("known", "past", "static")}
@@ -144,4 +149,4 @@ def _settings(findings: Findings) -> Facts:
     tested = f"the last {counted(backtest.split.test_size, 'step')}, from {cutoffs}" if backtest else ""
     horizon = counted(findings.task.horizon, "step")
     facts = {"Data": findings.source, "Columns": columns, **specs, "Horizon": horizon, "Backtest": tested}
-    return origin(findings.command, findings.task.seed, **facts)
+    return origin(command, findings.task.seed, **facts)

@@ -12,8 +12,8 @@ from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import DAY, Calendar, weekday_of
 from foretell.core.history import History
 from foretell.errors import counted
+from foretell.evaluate.anomalies import Anomaly
 from foretell.models.local.seasonality import Season, factors, moving_mean
-from foretell.report.anomalies import Anomaly
 from foretell.report.axes import named_axis, time_axis
 from foretell.report.chart import BLUE, RED, Bars, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import MONTHS

@@ -10,7 +10,6 @@ import numpy as np
 from foretell.core.arrays import Ints
 from foretell.errors import OptionError, listed
 from foretell.evaluate.findings import Findings
-from foretell.evaluate.importance import importances
 from foretell.report import evidence, networks, patterns
 from foretell.report.chart import Chart, spanning
 from foretell.report.diagram import diagram
@@ -90,7 +89,7 @@ def _explanations(tracks: Tracks, kind: Kind, track: int) -> list[Chart]:
         return [*patterns.trend(*series), *patterns.season(*series)]
     backtest = required(findings.backtest, kind, "this run has no backtest")
     if kind == "importance":
-        return evidence.importance(importances(backtest, findings.task, findings.output))
+        return evidence.importance(findings.importances)
     return [*evidence.error_by_step(findings, backtest), *evidence.coverage(findings, backtest)]
 
 

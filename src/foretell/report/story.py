@@ -17,6 +17,7 @@ from foretell.predict.predictor import Prediction
 from foretell.report.document import Figure
 from foretell.report.evidence import baselines
 from foretell.report.listing import total, track_scores
+from foretell.report.summary import verdict_sentence
 from foretell.report.text import against, dates, model_name, number, percent, writer
 from foretell.report.tracks import Tracks
 
@@ -98,7 +99,7 @@ def record(tracks: Tracks, backtest: Backtest | None) -> Passage:
         if findings.prediction is None:
             yield Figure("Average error", number(verdicts[model].error), f"over {held}")
     yield from _against_baselines(tracks, model, verdicts[model])
-    yield verdicts[model].sentence
+    yield verdict_sentence(verdicts[model])
     for level in findings.output.scored_levels[:1]:
         share = percent(backtest.scores(model, "all", findings.output.point, [level])[f"coverage{level:g}"][0] / 100)
         yield f"The {level:g}% range held {share} of the actual values."

@@ -11,6 +11,7 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints, observed_mean
 from foretell.core.ragged import Ragged
 from foretell.errors import OptionError, did_you_mean, listed
+from foretell.evaluate.backtest import views_of
 from foretell.evaluate.findings import Findings
 from foretell.predict.predictor import Prediction
 
@@ -93,7 +94,3 @@ class Tracks:
     @cached_property
     def _starts(self) -> Ints:
         return self.findings.history.starts
-
-
-def views_of(prediction: Prediction, views: Ints) -> Prediction:
-    return Prediction(prediction.forecast.take(views), prediction.floors[views], prediction.fell_back[views])

@@ -1,0 +1,75 @@
+"""From the options that say which numbers are wanted to an `Output`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from foretell.errors import OptionError
+from foretell.evaluate.backtest import DEFAULT_LEVELS
+from foretell.evaluate.findings import Output
+from foretell.predict.predictor import Floor
+
+_LARGEST_FLOOR = 1e300  # leaves room to add up floors without overflow
+_LEAST_LEVEL = 1  # in percent, so that a share such as 0.95 is refused
+_LEAST_QUANTILE = 1e-9  # 0 would be an infinite number of deviations from the median
+
+
+def choose_output(keywords: Mapping[str, Any]) -> Output:
+    """The options are as users give them: numbers, lists of them, or the command line's text."""
+    point = keywords.get("point", "median")
+    if point not in ("median", "mean"):
+        raise OptionError(f"--point {point!r} must be 'median' or 'mean'.")
+    floor = _floor(keywords.get("floor", "auto"))
+    levels = _levels(keywords.get("level", DEFAULT_LEVELS))
+    quantiles = _quantiles(keywords.get("quantiles"))
+    if quantiles and levels not in ((), DEFAULT_LEVELS):
+        raise OptionError("Give --level or --quantiles, not both.")
+    totals = keywords.get("totals", False)
+    return Output(
+        levels=() if quantiles else levels,
+        quantiles=quantiles,
+        point="mean" if totals else point,
+        floor=floor,
+        totals=totals,
+    )
+
+
+def _floor(given: Any) -> Floor:
+    if given == "auto":
+        return "auto"
+    if given in ("none", None):
+        return "none"
+    numbers = _numbers(given, -_LARGEST_FLOOR, _LARGEST_FLOOR, f"--floor {given!r} must be 'auto', 'none' or a number.")
+    if len(numbers) != 1:
+        raise OptionError(f"--floor {given!r} must be one number.")
+    return numbers[0]
+
+
+def _levels(given: Any) -> tuple[float, ...]:
+    refusal = f"--level {given!r} must be percentages under 100, such as 80,95, or 'none'."
+    return _numbers(given, _LEAST_LEVEL, 100, refusal)
+
+
+def _quantiles(given: Any) -> tuple[float, ...]:
+    refusal = f"--quantiles {given!r} must lie between 0 and 1, such as 0.1,0.5,0.9."
+    return _numbers(given, _LEAST_QUANTILE, 1, refusal)
+
+
+def _numbers(given: Any, low: float, high: float, refusal: str) -> tuple[float, ...]:
+    """In order and without repeats. Each is at least `low` and under `high`."""
+    if given is None:
+        return ()
+    items = given
+    if isinstance(given, str):
+        items = [] if given.strip().lower() == "none" else given.split(",")
+    elif isinstance(given, Real):
+        items = [given]
+    try:
+        numbers = tuple(sorted({float(item) for item in items}))
+    except (TypeError, ValueError):
+        raise OptionError(refusal) from None
+    if not all(low <= number < high for number in numbers):
+        raise OptionError(refusal)
+    return numbers

@@ -1,0 +1,86 @@
+"""A run in a few lines of plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from foretell.errors import counted
+from foretell.evaluate.backtest import Backtest
+from foretell.evaluate.findings import Findings
+from foretell.evaluate.verdict import Verdict
+from foretell.report.text import against, model_name
+
+_LEAST_WEIGHT = 0.005  # a smaller one would be written as 0%
+
+
+def summary(findings: Findings) -> list[str]:
+    lines = [f"Read {findings.source}: {findings.reading}."]
+    if findings.prediction:
+        lines.append(_model_line(findings))
+    backtest = findings.backtest
+    if backtest:
+        test_part = counted(backtest.split.test_size, findings.history.calendar.period)
+        lines.append(f"Backtest on the last {test_part}, from {counted(backtest.cutoff_count, 'cutoff')}:")
+        for model in backtest.models:
+            lines.append(f"  {_score_line(findings, backtest, model)}")
+            lines.append(f"  {verdict_sentence(findings.verdicts[model])}")
+    if findings.ray_workers is not None:
+        lines.append(ray_workers(len(findings.ray_workers)))
+    return lines
+
+
+def ray_workers(count: int) -> str:
+    return f"{counted(count, 'Ray worker')} took part."
+
+
+def verdict_sentence(verdict: Verdict) -> str:
+    rival = "repeating the last value" if verdict.rival == "naive" else "repeating the last season"
+    why = ": the data behaves like a random walk." if verdict.random_walk else "."
+    sentences = {
+        "better": f"This data can be forecast: the model clearly beat {rival}.",
+        "unsure": f"The model's lead over {rival} could be chance{why}",
+        "no better": f"The model did no better than {rival}{why}",
+        "level": "Only the usual level can be forecast: the model did no better than the median of the past.",
+        "exact": f"In the backtest, {rival} made no error.",
+    }
+    return sentences[verdict.kind]
+
+
+def main_members(weights: Mapping[str, float]) -> dict[str, float]:
+    """The members of an ensemble that are worth naming, the heaviest first."""
+    heaviest_first = sorted(weights, key=lambda name: -weights[name])
+    return {name: weights[name] for name in heaviest_first if weights[name] >= _LEAST_WEIGHT}
+
+
+def _model_line(findings: Findings) -> str:
+    shares = ", ".join(f"{name} {weight:.0%}" for name, weight in main_members(findings.weights).items())
+    model = f"{findings.label} ({shares})" if shares else findings.label
+    statistic = "expected total" if findings.output.totals else findings.output.point
+    ahead = counted(findings.task.horizon, findings.history.calendar.period)
+    return f"Model: {model}. The forecast is the {statistic}, {ahead} ahead."
+
+
+def _score_line(findings: Findings, backtest: Backtest, model: str) -> str:
+    history = findings.history
+    verdict = findings.verdicts[model]
+    opening = f"{model_name(model, backtest.models)}: mean" if len(backtest.models) > 1 else "Mean"
+    error = f"{verdict.error:,.0f}" if verdict.error >= 1000 else f"{verdict.error:.3g}"
+    line = f"{opening} absolute error {error}"
+
+    baselines = ("seasonal-naive", "naive") if history.season > 1 else ("naive",)
+    comparisons = [
+        f"{against(-verdict.gains[name], 'below', 'above', 'level with')} {name.replace('-', ' ')}'s"
+        for name in baselines
+        if name != model and np.isfinite(verdict.gains[name])
+    ]
+    if comparisons:
+        line += "; scaled to each series, " if len(history) * history.width > 1 else ", "
+        line += " and ".join(comparisons)
+    line += "."
+
+    coverages = [f"{level:g}% held {backtest.coverage(model, level):.0f}%" for level in findings.output.scored_levels]
+    if coverages:
+        line += f" Intervals: {', '.join(coverages)}."
+    return line
