@@ -35,7 +35,9 @@ def listed(names: Iterable[object], most: int = 12) -> str:
 
 
 def counted(count: SupportsInt, noun: str) -> str:
-    return f"{int(count):,} {noun}{'s' * (int(count) != 1 and not noun.endswith('series'))}"
+    if int(count) == 1 or noun.endswith("series"):
+        return f"{int(count):,} {noun}"
+    return f"{int(count):,} {noun}s"
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

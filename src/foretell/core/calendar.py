@@ -29,8 +29,22 @@ DURATIONS: dict[Unit, int] = {
 }
 EVERY_DAY = "1111111"
 TRADING_DAYS = "1111100"
-_ADJECTIVES = {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly", "quarter": "quarterly"}
-_ADJECTIVES |= {"year": "yearly", "trading day": "trading days", "step": "undated"}
+MEAN_MONTH = 2_629_746 * SECOND  # over the Gregorian calendar's 400 years
+WEEKS_A_YEAR = 52.18
+SATURDAY = 5
+_MONTH_END = 28  # a month dated on this day or later is dated at its end
+_LONG_AGO = 200_000  # weeks before 1970, and so before any data
+_LONGEST_DAY = 96  # steps; on a finer grid a whole day is too long for the default horizon
+_ADJECTIVES = {
+    "hour": "hourly",
+    "day": "daily",
+    "week": "weekly",
+    "month": "monthly",
+    "quarter": "quarterly",
+    "year": "yearly",
+    "trading day": "trading days",
+    "step": "undated",
+}
 _HORIZONS = {"hour": 48, "day": 14, "trading day": 10, "week": 13, "quarter": 8, "year": 6}
 
 
@@ -72,7 +86,7 @@ class Calendar:
     @property
     def duration(self) -> int:
         """The microseconds in a step; for months, on average."""
-        return self.every * DURATIONS.get(self.unit, 2_629_746 * SECOND)
+        return self.every * DURATIONS.get(self.unit, MEAN_MONTH)
 
     @property
     def seasons(self) -> tuple[int, ...]:
@@ -82,7 +96,7 @@ class Calendar:
         if self.unit == "month":
             cycles = [12 / self.every]
         elif self.unit == "week":
-            cycles = [round(52.18 / self.every)]
+            cycles = [round(WEEKS_A_YEAR / self.every)]
         elif self._skips:
             cycles = [self.per_day or 1, (self.per_day or 1) * days]
         elif self.dated:
@@ -94,7 +108,7 @@ class Calendar:
     @property
     def default_horizon(self) -> int:
         if self.dated and self.duration < DAY and self.period != "hour":
-            return max(12, self.seasons[0] if self.seasons[0] <= 96 else 48)
+            return max(12, self.seasons[0] if self.seasons[0] <= _LONGEST_DAY else 48)
         return _HORIZONS.get(self.period, 12)
 
     def times(self, ticks: Ints) -> Times:
@@ -131,12 +145,12 @@ class Calendar:
         if self.unit == "month":
             return (instants.astype("M8[M]").astype(np.int64) - self.offset) // self.every
         if self._skips:
-            dates, per_day = instants.astype("M8[D]"), self.per_day or 1
-            open_days = np.busday_offset(dates, 0, roll="backward", weekmask=self.weekdays)
+            per_day = self.per_day or 1
+            open_days = np.busday_offset(instants.astype("M8[D]"), 0, roll="backward", weekmask=self.weekdays)
             slots = np.clip(((instants - open_days).astype(np.int64) - self.clock) // self.duration, 0, per_day - 1)
             # NumPy counts backwards from the other end of the interval, so the count starts long before any data.
-            long_ago = self._first_day - np.timedelta64(200_000, "W")
-            days = np.busday_count(long_ago, open_days, weekmask=self.weekdays) - self.weekdays.count("1") * 200_000
+            long_ago = self._first_day - np.timedelta64(_LONG_AGO, "W")
+            days = np.busday_count(long_ago, open_days, weekmask=self.weekdays) - self.weekdays.count("1") * _LONG_AGO
             return np.asarray(days * per_day + slots)
         return (instants.astype("M8[us]", copy=False).view(np.int64) - self.offset) // self.duration
 
@@ -145,9 +159,13 @@ class Calendar:
         text = str(self.times(np.asarray(tick)))
         if not self.dated:
             return text
-        grain = np.gcd.reduce([DAY, self.clock, *([] if self.unit == "month" else [self.duration, self.offset])])
-        length = 10 if grain == DAY else 16 if grain % (60 * SECOND) == 0 else 19 if grain % SECOND == 0 else None
-        return text[:length].replace("T", " ")
+        grain = np.gcd(DAY, self.clock)
+        if self.unit != "month":
+            grain = np.gcd.reduce([grain, self.duration, self.offset])
+        for size, pattern in ((DAY, "yyyy-mm-dd"), (60 * SECOND, "yyyy-mm-dd hh:mm"), (SECOND, "yyyy-mm-dd hh:mm:ss")):
+            if grain % size == 0:
+                return text[: len(pattern)].replace("T", " ")
+        return text.replace("T", " ")
 
     def features(self, ticks: Ints) -> Floats:
         """Weekday, weekend, hour and month, as far as they vary at this frequency: (*ticks.shape, features).
@@ -159,16 +177,15 @@ class Calendar:
             return np.eye(season)[ticks % season] if season > 1 else np.empty((*ticks.shape, 0))
         times = self.times(ticks)
         days = times.astype("M8[D]")
-        parts: list[NDArray[Any]] = [
-            _waves((times - times.astype("M8[Y]")) / np.timedelta64(366, "D"), 2 if self.duration > DAY else 1)
-        ]
+        time_of_year = (times - times.astype("M8[Y]")) / np.timedelta64(366, "D")
+        parts: list[NDArray[Any]] = [waves(time_of_year, harmonics=2 if self.duration > DAY else 1)]
         if self.duration < DAY:
-            parts.append(_waves((times - days) / np.timedelta64(1, "D"), 2))
+            parts.append(waves((times - days) / np.timedelta64(1, "D"), harmonics=2))
         if self.unit != "week":
             weekday = weekday_of(days)[..., None]
             parts.append(weekday == np.flatnonzero([day == "1" for day in self.weekdays]))
             if self.weekdays != TRADING_DAYS:
-                parts.append(weekday >= 5)
+                parts.append(weekday >= SATURDAY)
         return np.concatenate(parts, axis=-1)
 
     def holidays(self, ticks: Ints) -> Floats:
@@ -187,7 +204,7 @@ class Calendar:
         """Holidays in order, and where among them each tick's start and stop."""
         if self.unit == "month":
             # A quarter or a year that is dated at a month's end is the one that ends there.
-            first = ticks * self.every + self.offset - (self.every - 1 if self.day >= 28 else 0)
+            first = ticks * self.every + self.offset - (self.every - 1 if self.day >= _MONTH_END else 0)
             starts, stops = (months.astype("M8[M]").astype("M8[D]") for months in (first, first + self.every))
         else:
             starts = self.times(ticks).astype("M8[D]")
@@ -237,6 +254,7 @@ def public_holidays(country: str, years: range) -> dict[date, str]:
         ) from None
 
 
-def _waves(phase: Floats, harmonics: int) -> Floats:
+def waves(phase: Floats, harmonics: int) -> Floats:
+    """Fourier terms of a phase from 0 to 1: (*phase.shape, 2 * harmonics)."""
     angles = 2 * np.pi * phase[..., None] * np.arange(1, harmonics + 1)
     return np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)

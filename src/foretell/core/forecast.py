@@ -14,7 +14,7 @@ from foretell.core.arrays import Bools, Floats, Ints
 # Every model speaks in these quantiles, so that any two can be averaged. Others are interpolated.
 LEVELS: tuple[float, ...] = (0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975)
 MEDIAN = LEVELS.index(0.5)
-DECILES = slice(2, 11)
+DECILES = slice(LEVELS.index(0.1), LEVELS.index(0.9) + 1)
 
 
 def normal_scores(levels: Sequence[float]) -> Floats:
@@ -32,6 +32,7 @@ def interpolation(scores: Floats) -> Floats:
     return np.asarray((rows == left) * (1 - share) + (rows == left + 1) * share)
 
 
+# The mean of a distribution is that of its quantiles at evenly spaced levels.
 _MEAN_WEIGHTS = interpolation(normal_scores([(i + 0.5) / 1000 for i in range(1000)])).mean(axis=1)
 
 

@@ -59,8 +59,9 @@ class Panel:
         nothing = targets.with_values(targets.values[:, :0])
         names = ("value",) if targets.width == 1 else tuple(f"value{i + 1}" for i in range(targets.width))
         ids = ("series",) if len(arrays) > 1 else ()
+        numbers = np.arange(len(arrays)).astype(object)[:, None]
         return Panel(
-            ids=np.arange(len(arrays)).astype(object)[:, None][:, : len(ids)],
+            ids=numbers[:, : len(ids)],
             starts=targets.lengths.max() - targets.lengths + 1,
             targets=targets,
             past=nothing,

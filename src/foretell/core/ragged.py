@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from foretell.core.arrays import Bools, Floats, Ints, ratio
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Bools) -> Ints:
     """Where each run starts when runs of these lengths are laid end to end, and then where the last ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
@@ -79,7 +79,9 @@ class Ragged:
         if not self.width:
             return Ragged(np.empty((offsets[-1], 0)), offsets)
         inside = (starts >= 0) & (stops <= self.lengths[series])
-        if inside.all() and offsets[-1] > len(self.values) // 8 and (np.diff(series) > 0).all():
+        # A mask over all rows is quicker than positions, once the spans hold a fair part of them.
+        large = offsets[-1] > len(self.values) // 8
+        if large and inside.all() and (np.diff(series) > 0).all():
             return Ragged(self.values.compress(self._within(series, starts, stops), axis=0), offsets)
         positions = np.arange(offsets[-1]) - np.repeat(offsets[:-1] - starts, lengths)
         return Ragged(self.at(np.repeat(series, lengths), positions), offsets)
@@ -107,7 +109,8 @@ class Ragged:
         return np.sqrt(self.with_values((self.values - self.per_row(self.mean())) ** 2).mean())
 
     def median(self) -> Floats:
-        owners, count = self.owners(), self.count().astype(np.int64)
+        owners = self.owners()
+        count = self.count().astype(np.int64)
         result = np.full(count.shape, np.nan)
         for column, values in enumerate(self.values.T):
             ordered = self.with_values(values[np.lexsort((values, owners)), None])

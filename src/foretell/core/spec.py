@@ -54,15 +54,18 @@ def _as_tuples(value: Any) -> Any:
 
 def _brief(value: object) -> str:
     if isinstance(value, tuple):
-        return f"({', '.join(map(_brief, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(_brief, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     return str(value) if isinstance(value, Spec) else repr(value)
 
 
 def _fits(value: Any, hint: Any) -> bool:
-    origin, arguments = get_origin(hint), get_args(hint)
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if origin is Annotated:
         size = len(value) if isinstance(value, tuple) else value
-        return _fits(value, arguments[0]) and bool(arguments[1].low <= size <= arguments[1].high)
+        kind, bounds = arguments
+        return _fits(value, kind) and bool(bounds.low <= size <= bounds.high)
     if origin in (Union, types.UnionType):
         return any(_fits(value, choice) for choice in arguments)
     if origin is Literal:
@@ -75,11 +78,13 @@ def _fits(value: Any, hint: Any) -> bool:
 
 
 def _in_words(hint: Any) -> str:
-    origin, arguments = get_origin(hint), get_args(hint)
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if origin is Annotated:
         bounds = f"{arguments[1].low:,} to {arguments[1].high:,}"
-        counted = get_origin(arguments[0]) is tuple
-        return f"{_in_words(arguments[0])} {f'({bounds} of them)' if counted else f'from {bounds}'}"
+        if get_origin(arguments[0]) is tuple:
+            return f"{_in_words(arguments[0])} ({bounds} of them)"
+        return f"{_in_words(arguments[0])} from {bounds}"
     if origin in (Union, types.UnionType):
         return " or ".join(map(_in_words, arguments))
     if origin is Literal:

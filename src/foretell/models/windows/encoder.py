@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints, first_positive, observed_mean
+from foretell.core.encoded import EncodedColumns
 from foretell.core.history import History
 from foretell.core.model import State
 from foretell.core.panel import Column
@@ -18,16 +19,18 @@ from foretell.core.ragged import Ragged
 Scaler: TypeAlias = Literal["window", "minmax", "standard", "none"]
 
 MOST_CATEGORIES = 32  # of a text column, the commonest; the rest are like one never seen
-COVARIATE_BOUND = 20.0  # in standard deviations
+COVARIATE_BOUND = 20.0  # in standard deviations, so that one wrong cell cannot saturate a network
+TARGET_BOUND = 1e15  # its square is still a float32
 FAR_LEVEL = 10.0  # in a scaler's units: a series this far from where it was learned is scaled afresh
+CENTRE = 0  # the rows of a scale
+UNIT = 1
 
 
 @final
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """Rows of targets, their observed flags, and then past, known and calendar columns. All are finite."""
-
-    rows: Ragged  # float32
+    rows: Ragged  # float32, all finite
+    columns: EncodedColumns  # of the rows
     static: Floats  # (views, static features), float32
     centre: Floats  # (views, targets)
     unit: Floats  # (views, targets)
@@ -48,35 +51,34 @@ class Encoder:
     holidays: bool
     # For each past, known and static column: the categories that get a 0/1 feature each, or None for a number.
     categories: dict[str, list[list[str] | None]]
-    static_scale: Floats  # (2, static columns): centre and unit
+    static_scale: Floats  # (centre and unit, static columns)
     flags: Bools  # (past + known columns,) those that are not scaled: text, and columns of 0 and 1
     pooled: Floats  # (past + known columns,) the unit for a series in which the column never varies
     names: list[str]
-    scales: Floats  # (names, 2, targets + past + known columns): centre and unit
+    scales: Floats  # (names, centre and unit, targets + past + known columns)
 
     @staticmethod
     def learn(history: History, scaler: Scaler, calendar: bool) -> Encoder:
-        schema, static = history.schema, history.static
-        past, known = history.past().values, history.known().values
-        moving = np.column_stack([past, known])
-        text = np.array([column.categories is not None for column in (*schema.past, *schema.known)], dtype=bool)
+        schema = history.schema
+        static = history.static
+        past = history.past().values
+        known = history.known().values
+        dynamic = np.column_stack([past, known])
+        binary = ((dynamic == 0) | (dynamic == 1) | np.isnan(dynamic)).all(axis=0)
         encoder = Encoder(
             scaler=scaler,
             calendar=calendar,
             holidays=history.calendar.country is not None,
             categories={
-                role: [_commonest(column, codes) for column, codes in zip(columns, values.T, strict=True)]
-                for role, columns, values in (
-                    ("past", schema.past, past),
-                    ("known", schema.known, known),
-                    ("static", schema.static, static),
-                )
+                "past": _categories(schema.past, past),
+                "known": _categories(schema.known, known),
+                "static": _categories(schema.static, static),
             },
             static_scale=np.stack([np.nan_to_num(observed_mean(static, axis=0)), _deviation(static)]),
-            flags=text | ((moving == 0) | (moving == 1) | np.isnan(moving)).all(axis=0),
-            pooled=_deviation(moving),
+            flags=_is_text((*schema.past, *schema.known)) | binary,
+            pooled=_deviation(dynamic),
             names=[],
-            scales=np.empty((0, 2, history.width + moving.shape[1])),
+            scales=np.empty((0, 2, history.width + dynamic.shape[1])),
         )
         return encoder.extended(history)
 
@@ -93,49 +95,62 @@ class Encoder:
 
     def widths(self, history: History) -> dict[str, int]:
         """How many features each kind of covariate becomes."""
-        widths = {role: sum(1 if c is None else len(c) for c in each) for role, each in self.categories.items()}
-        widths["known"] += self.holidays
-        return widths | {"calendar": history.calendar.features(history.cutoffs[:1]).shape[-1] * self.calendar}
+        widths = {
+            role: sum(1 if labels is None else len(labels) for labels in columns)
+            for role, columns in self.categories.items()
+        }
+        if self.holidays:
+            widths["known"] += 1
+        widths["calendar"] = history.calendar.features(history.cutoffs[:1]).shape[-1] if self.calendar else 0
+        return widths
+
+    def columns(self, history: History) -> EncodedColumns:
+        widths = self.widths(history)
+        return EncodedColumns(
+            target_count=history.width,
+            past_count=widths["past"],
+            known_count=widths["known"],
+            calendar_count=widths["calendar"],
+        )
 
     def scales_of(self, history: History) -> Floats:
-        """Each view's centres and units: (views, 2, targets + past + known columns)."""
+        """Each view's scales: (views, centre and unit, targets + past + known columns)."""
         training, index = history.training()
-        own, width = self._own_scales(training), history.width
-        remembered = np.array([self._places.get(name, -1) for name in training.names.tolist()] if self.names else [-1])
-        if (remembered < 0).all():
+        own = self._own_scales(training)
+        if not self.names:
             return own[index]
-        stored = self.scales[remembered]
-        moved = np.abs(own[:, 0] - stored[:, 0]) > FAR_LEVEL * stored[:, 1]
-        afresh = moved | (remembered < 0)[:, None]
-        afresh[:, :width] |= self.scaler == "window"
+        places = np.array([self._places.get(name, -1) for name in training.names.tolist()])
+        stored = self.scales[places]
+        moved = np.abs(own[:, CENTRE] - stored[:, CENTRE]) > FAR_LEVEL * stored[:, UNIT]
+        afresh = moved | (places < 0)[:, None]
+        if self.scaler == "window":
+            afresh[:, : history.width] = True
         return np.where(afresh[:, None], own, stored)[index]
 
     def encode(
         self, history: History, scales: Floats, back: Ints | int, ahead: int, *, known_ahead: bool = True
     ) -> Encoded:
         """From `back` rows before each cutoff to `ahead` after it, given `scales_of(history)`."""
-        schema, width = history.schema, history.width
+        schema = history.schema
+        width = history.width
         raw = history.around_cutoff(back, ahead, known_ahead=known_ahead)
-        scaled = (raw.filled().values - raw.per_row(scales[:, 0])) / raw.per_row(first_positive(scales[:, 1], 1.0))
+        units = first_positive(scales[:, UNIT], 1.0)
+        scaled = (raw.filled().values - raw.per_row(scales[:, CENTRE])) / raw.per_row(units)
         targets, past, known = np.split(scaled, [width, width + len(schema.past)], axis=1)
         parts = [
-            np.nan_to_num(targets).clip(-1e15, 1e15),
+            np.nan_to_num(targets).clip(-TARGET_BOUND, TARGET_BOUND),
             ~np.isnan(raw.values[:, :width]),
             *self._features("past", schema.past, past),
             *self._features("known", schema.known, known),
+            *self._date_features(history, raw, back),
         ]
-        if self.holidays or self.calendar:
-            ticks, index = np.unique(raw.positions() + (history.cutoffs + 1 - back)[raw.owners()], return_inverse=True)
-            parts += [history.calendar.holidays(ticks)[index, None]] if self.holidays else []
-            parts += [history.calendar.features(ticks).astype(np.float32)[index]] if self.calendar else []
-        text = np.array([column.categories is not None for column in schema.static], dtype=bool)
-        static = np.where(text, history.static, (history.static - self.static_scale[0]) / self.static_scale[1])
         return Encoded(
-            raw.with_values(np.concatenate(parts, axis=1, dtype=np.float32)),
-            np.concatenate([static[:, :0], *self._features("static", schema.static, static)], axis=1, dtype=np.float32),
-            scales[:, 0, :width],
-            scales[:, 1, :width],
-            history.names,
+            rows=raw.with_values(np.concatenate(parts, axis=1, dtype=np.float32)),
+            columns=self.columns(history),
+            static=self._static_features(history),
+            centre=scales[:, CENTRE, :width],
+            unit=scales[:, UNIT, :width],
+            names=history.names,
         )
 
     @cached_property
@@ -143,21 +158,43 @@ class Encoder:
         return {name: place for place, name in enumerate(self.names)}
 
     def _own_scales(self, training: History) -> Floats:
-        targets = training.targets()
-        low, high = targets.reduce(np.fmin), targets.reduce(np.fmax)
-        if self.scaler == "none":
-            centre, unit = np.zeros_like(low), np.ones_like(low)
-        elif self.scaler == "minmax":
-            centre, unit = low, high - low
-        else:
-            centre, unit = targets.mean(), targets.std() if self.scaler == "standard" else training.scale()
-            # A unit of 0 makes a constant continue exactly.
-            centre, unit = np.where(high > low, centre, low), np.where(high > low, unit, 0.0)
-        moving = targets.with_values(np.column_stack([training.past().values, training.known().values]))
-        varies = moving.reduce(np.fmax) > moving.reduce(np.fmin)
-        centres = np.column_stack([centre, np.where(self.flags, 0.0, moving.mean())])
-        units = np.column_stack([unit, np.where(self.flags, 1.0, np.where(varies, moving.std(), self.pooled))])
+        centre, unit = self._target_scales(training)
+        dynamic = training.past()
+        dynamic = dynamic.with_values(np.column_stack([dynamic.values, training.known().values]))
+        varies = dynamic.reduce(np.fmax) > dynamic.reduce(np.fmin)
+        deviations = np.where(varies, dynamic.std(), self.pooled)
+        centres = np.column_stack([centre, np.where(self.flags, 0.0, dynamic.mean())])
+        units = np.column_stack([unit, np.where(self.flags, 1.0, deviations)])
         return np.asarray(np.nan_to_num(np.stack([centres, units], axis=1)))
+
+    def _target_scales(self, training: History) -> tuple[Floats, Floats]:
+        targets = training.targets()
+        low = targets.reduce(np.fmin)
+        high = targets.reduce(np.fmax)
+        if self.scaler == "none":
+            return np.zeros_like(low), np.ones_like(low)
+        if self.scaler == "minmax":
+            return low, high - low
+        unit = targets.std() if self.scaler == "standard" else training.scale()
+        # A unit of 0 makes a constant continue exactly.
+        return np.where(high > low, targets.mean(), low), np.where(high > low, unit, 0.0)
+
+    def _date_features(self, history: History, rows: Ragged, back: Ints | int) -> list[Floats]:
+        if not (self.holidays or self.calendar):
+            return []
+        ticks, index = np.unique(rows.positions() + rows.per_row(history.cutoffs + 1 - back), return_inverse=True)
+        features = []
+        if self.holidays:
+            features.append(history.calendar.holidays(ticks)[index, None])
+        if self.calendar:
+            features.append(history.calendar.features(ticks).astype(np.float32)[index])
+        return features
+
+    def _static_features(self, history: History) -> Floats:
+        columns = history.schema.static
+        standard = (history.static - self.static_scale[CENTRE]) / self.static_scale[UNIT]
+        features = self._features("static", columns, np.where(_is_text(columns), history.static, standard))
+        return np.concatenate([np.empty((len(history), 0)), *features], axis=1, dtype=np.float32)
 
     def _features(self, role: str, columns: tuple[Column, ...], values: Floats) -> list[Any]:
         features: list[Any] = []
@@ -170,12 +207,23 @@ class Encoder:
         return features
 
 
-def _commonest(column: Column, codes: Floats) -> list[str] | None:
+def commonest_categories(column: Column, codes: Floats) -> list[str] | None:
+    """The labels that get a 0/1 feature each, or None for a column of numbers."""
     if column.categories is None:
         return None
     seen, counts = np.unique(codes[~np.isnan(codes)].astype(np.int64), return_counts=True)
-    return sorted(column.categories[code] for code in seen[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
+    commonest = seen[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]
+    return sorted(column.categories[code] for code in commonest)
+
+
+def _categories(columns: tuple[Column, ...], values: Floats) -> list[list[str] | None]:
+    return [commonest_categories(column, codes) for column, codes in zip(columns, values.T, strict=True)]
+
+
+def _is_text(columns: tuple[Column, ...]) -> Bools:
+    return np.array([column.categories is not None for column in columns], dtype=bool)
 
 
 def _deviation(values: Floats) -> Floats:
-    return first_positive(np.sqrt(observed_mean((values - observed_mean(values, axis=0)) ** 2, axis=0)), 1.0)
+    variance = observed_mean((values - observed_mean(values, axis=0)) ** 2, axis=0)
+    return first_positive(np.sqrt(variance), 1.0)

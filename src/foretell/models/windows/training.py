@@ -2,33 +2,46 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import final
 
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, even_indices
+from foretell.core.encoded import EncodedColumns
 from foretell.core.history import History
+from foretell.core.ragged import offsets_of
 from foretell.models.windows.encoder import Encoded, Encoder
 
-LONGEST_DEFAULT_LOOKBACK = 512
+LONGEST_DEFAULT_LOOKBACK = 512  # a dense layer's cost grows with it, and little further back is of use
+LOOKBACKS = np.array([1, 2, 3, 4, 6, 8, 12, 14, 18, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512])  # few, few programs
+SHORTEST_WANTED = 24  # steps, to tell the level from the noise
+SHORT_SEASON = 12  # up to this, six seasons fit in a small window
+LONG_SEASON = 200  # from this on, a second season is not worth its inputs
+MANY_SERIES = 30  # from here on, the series rather than their length supply the windows
 LONGEST_BLOCK = 1024  # steps forecast in one go; a longer horizon is rolled out
 FEWEST_VALUES = 3  # in a window; a series with fewer falls back to a simpler model
 FEWEST_WINDOWS = 4  # to learn from
-ENOUGH_WINDOWS = 40_000
-MOST_ROWS = 2_000_000
+ENOUGH_WINDOWS = 40_000  # older ones add time, and teach what may no longer hold
+RECENT_HORIZONS = 10  # that each series gives windows from, however many series there are
+MOST_ROWS = 2_000_000  # encoded at once, which bounds memory
+FEWEST_SAMPLED_SERIES = 100
+CENTRE_SAMPLE = 1000  # windows that the centre is chosen on
+SEASON_PREFERENCE = 0.85  # times its error: a network learns best from a season's mean
 
 
 def default_lookback(history: History, horizon: int) -> int:
     """A few seasons and horizons, but short enough to leave windows to learn from. It takes few distinct values."""
     season = history.season
-    wanted = max(
-        3 * horizon, 24, 6 * season if season <= 12 else 2 * season, *(2 * s for s in history.seasons if s < 200)
-    )
-    room = np.quantile(history.lengths, 0.9) * (0.8 if len(history) >= 30 else 0.3)
-    unit = season if 1 < season <= min(room, LONGEST_DEFAULT_LOOKBACK) else 1
-    choices = unit * np.array([1, 2, 3, 4, 6, 8, 12, 14, 18, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512])
-    fitting = choices[choices <= max(min(room, LONGEST_DEFAULT_LOOKBACK), unit, 2)]
+    cycles = 6 if season <= SHORT_SEASON else 2
+    two_of_each = [2 * each for each in history.seasons if each < LONG_SEASON]
+    wanted = max(3 * horizon, SHORTEST_WANTED, cycles * season, *two_of_each)
+
+    share_of_length = 0.8 if len(history) >= MANY_SERIES else 0.3
+    longest = min(np.quantile(history.lengths, 0.9) * share_of_length, LONGEST_DEFAULT_LOOKBACK)
+    unit = season if 1 < season <= longest else 1
+    choices = unit * LOOKBACKS
+    fitting = choices[choices <= max(longest, unit, 2)]
     return int(fitting[min(np.searchsorted(fitting, wanted), len(fitting) - 1)])
 
 
@@ -55,16 +68,20 @@ class TrainingWindows:
         history: History, encoder: Encoder, lookback: int, steps: int, *, everything: bool = False
     ) -> TrainingWindows:
         """Unless `everything` is asked for, only recent windows of a bounded number of series."""
-        reach = history.lengths
+        reach = history.lengths  # how far back from each series' end the cutoffs go
         if not everything:
-            reach = np.minimum(reach, max(10 * steps, ENOUGH_WINDOWS // len(history)))
-            chosen = even_indices(len(history), max(int(MOST_ROWS / (reach.mean() + lookback + steps)), 100))
-            history, reach = history.take(chosen), reach[chosen]
+            reach = np.minimum(reach, max(RECENT_HORIZONS * steps, ENOUGH_WINDOWS // len(history)))
+            most_series = int(MOST_ROWS / (reach.mean() + lookback + steps))
+            chosen = even_indices(len(history), max(most_series, FEWEST_SAMPLED_SERIES))
+            history = history.take(chosen)
+            reach = reach[chosen]
         encoded = encoder.encode(history, encoder.scales_of(history), reach + lookback, steps, known_ahead=False)
-        rows, width = encoded.rows, history.width
-        owners, positions = rows.owners(), rows.positions()
+        rows = encoded.rows
+        owners = rows.owners()
+        positions = rows.positions()
         starts = np.flatnonzero(positions < reach[owners])
-        seen = np.concatenate([[0], np.cumsum(rows.values[:, width : 2 * width].any(axis=1))])
+
+        seen = offsets_of(rows.values[:, encoded.columns.observed].any(axis=1))
         behind = seen[starts + lookback] - seen[starts]
         ahead = seen[starts + lookback + steps] - seen[starts + lookback]
         starts = starts[(behind >= min(FEWEST_VALUES, lookback)) & (ahead > 0)]
@@ -77,8 +94,9 @@ class TrainingWindows:
         return len(self.starts)
 
     def where(self, kept: Bools | Ints) -> TrainingWindows:
-        chosen = self.starts[kept], self.owners[kept], self.ages[kept], self.whole[kept]
-        return TrainingWindows(self.encoded, *chosen, self.lookback, self.steps)
+        return replace(
+            self, starts=self.starts[kept], owners=self.owners[kept], ages=self.ages[kept], whole=self.whole[kept]
+        )
 
     def wholes(self) -> TrainingWindows:
         """The whole windows, and any window of a series that has no whole one."""
@@ -91,7 +109,8 @@ class TrainingWindows:
     def split(self, share: float) -> tuple[Bools, Bools]:
         """Earlier windows, and the last share of each series' windows. They forecast no value in common."""
         counts = np.bincount(self.owners)
-        later = np.cumsum(counts)[self.owners] - np.arange(len(self)) <= np.round(share * counts)[self.owners]
+        from_end = np.cumsum(counts)[self.owners] - np.arange(len(self))
+        later = from_end <= np.round(share * counts)[self.owners]
         oldest = np.full(len(counts), -self.steps)
         np.maximum.at(oldest, self.owners[later], self.ages[later])
         earlier = self.ages >= oldest[self.owners] + self.steps
@@ -103,18 +122,23 @@ class TrainingWindows:
         return self.encoded.rows.values[:, columns][rows]
 
 
-def best_centre(cuts: TrainingWindows, width: int, season: int) -> int:
+def best_centre(windows: TrainingWindows, width: int, season: int) -> int:
     """How many last values make the best flat forecast: the last one, a season of them, or the whole window."""
-    targets, observed = np.split(cuts.where(even_indices(len(cuts), 1000)).gather(slice(2 * width)), 2, axis=-1)
-    behind, ahead = np.split(targets, [cuts.lookback], axis=1)
+    lookback = windows.lookback
+    columns = EncodedColumns(target_count=width)
+    sample = windows.where(even_indices(len(windows), CENTRE_SAMPLE))
+    behind, ahead = np.split(sample.gather(columns.targets), [lookback], axis=1)
+    observed = sample.gather(columns.observed)[:, lookback:]
 
     def error(count: int) -> float:
-        errors = np.abs(ahead - behind[:, -count:].mean(1, keepdims=True)) * observed[:, cuts.lookback :]
-        return float(errors.sum()) * (0.85 if count == season > 1 else 1)  # a network learns best from a season's mean
+        errors = np.abs(ahead - behind[:, -count:].mean(axis=1, keepdims=True)) * observed
+        is_season = count == season and season > 1
+        return float(errors.sum()) * (SEASON_PREFERENCE if is_season else 1)
 
-    return min((1, min(season, cuts.lookback), cuts.lookback), key=error)
+    return min((1, min(season, lookback), lookback), key=error)
 
 
 def enough_values(rows: Floats, width: int, lookback: int) -> Bools:
     """Whether each target has enough values in each window of encoded rows: (views, targets)."""
-    return np.asarray(rows[:, :lookback, width : 2 * width].sum(axis=1) >= min(FEWEST_VALUES, lookback))
+    observed = rows[:, :lookback, EncodedColumns(target_count=width).observed]
+    return np.asarray(observed.sum(axis=1) >= min(FEWEST_VALUES, lookback))
