@@ -27,20 +27,27 @@ MONTHS = pd.date_range("2010-01", periods=LENGTH + HORIZON, freq="MS")
 WAVE = np.sin(2 * np.pi * np.arange(LENGTH + HORIZON) / 12)
 BOUNDS = ["lo95", "lo80", "forecast", "hi80", "hi95"]
 COVARIATES = {"known": ["price", "weather"], "past": "visits", "static": "kind"}
-# For classes that cannot be made without being told what to hold.
-WRAPPERS = {
-    "Prepared": "Prepared(model='theta', transform='sqrt')",
-    "Regressed": "Regressed(model='theta')",
-    "Ensemble": "Ensemble(members=('ets', 'drift'))",
-}
+# For classes that cannot be made without being told what to hold. Each wrapper goes around each of INSIDE.
+WRAPPERS = {"Prepared": "Prepared(model={}, transform='sqrt')", "Regressed": "Regressed(model={})"}
+INSIDE = {"ensemble": "Ensemble(members=('ets', 'theta'))", "network": "ResidualMLP(networks=1)"}
+HOLDERS = {"Ensemble": "Ensemble(members=('ets', 'drift'))"}
+
+
+def specs():
+    named = {entry.name for entry in PRESETS.values()}
+    for name, entry in (PRESETS | {name: CLASSES[name] for name in CLASSES if name not in named}).items():
+        if name in WRAPPERS:
+            yield from ((f"{name}-{kind}", WRAPPERS[name].format(inner)) for kind, inner in INSIDE.items())
+        elif not entry.module.startswith(("curves.", "nn.")):  # these forecast no series
+            yield name, HOLDERS.get(name, name)
 
 
 def registered():
-    named = {entry.name for entry in PRESETS.values()}
-    for name, entry in (PRESETS | {name: CLASSES[name] for name in CLASSES if name not in named}).items():
-        if not entry.module.startswith(("curves.", "nn.")):  # these forecast no series
-            marks = [pytest.mark.xdist_group(f"conformance-{name}"), *[pytest.mark.chronos] * ("chronos" in name)]
-            yield pytest.param(WRAPPERS.get(name, name), id=name, marks=marks)
+    for name, spec in specs():
+        marks = [pytest.mark.xdist_group(f"conformance-{name}")]
+        if "chronos" in name:
+            marks.append(pytest.mark.chronos)
+        yield pytest.param(spec, id=name, marks=marks)
 
 
 @pytest.fixture(scope="module", params=list(registered()))
