@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import ClassVar, final
 
 import numpy as np
@@ -14,7 +15,7 @@ from foretell.core.arrays import Floats, Ints
 from foretell.core.forecast import LEVELS, Forecast
 from foretell.core.history import History
 from foretell.core.model import Fitted, Model, State
-from foretell.core.ragged import batches_by_length
+from foretell.core.ragged import batches_by_length, offsets_of
 from foretell.core.task import Task
 
 
@@ -46,6 +47,7 @@ class Shard:
 class LocalModel(Model):
     """A model that is estimated afresh for whichever series it is asked to forecast."""
 
+    # Larger shards spend less time in Python. Smaller ones take less memory, and spread better over the workers.
     shard_size: ClassVar[int] = 500_000  # values in a shard, padding and forecasts included
     shard_series: ClassVar[int] = 10_000
 
@@ -54,32 +56,33 @@ class LocalModel(Model):
         """The forecast of each view, with one target."""
 
     def fit(self, history: History, task: Task) -> Fitted:
-        return _Unchanged(self)
+        return _FittedLocal(self)
 
     def restore(self, state: State) -> Fitted:
-        return _Unchanged(self)
+        return _FittedLocal(self)
 
 
 @final
 @dataclass(frozen=True)
-class _Unchanged(Fitted):
+class _FittedLocal(Fitted):
     model: LocalModel
 
     def predict(self, history: History, task: Task) -> Forecast:
         single = history.univariate()
-        groups = _groups(self.model, single, task.horizon)
+        groups = _views_by_shard(self.model, single, task.horizon)
         jobs = [(number, single.take(views).compact()) for number, views in enumerate(groups)]
         parts = task.executor.map(partial(_forecast, self.model, task, len(jobs)), jobs)
         task.progress(type(self.model).__name__, 1, 1)
         shape = (len(single), task.horizon, 1)
         whole = Forecast(np.empty((*shape, len(LEVELS))), np.empty(shape))
         for views in reversed(groups):
-            part = parts.pop()
-            whole.quantiles[views], whole.mean[views] = part.quantiles, part.mean
+            part = parts.pop()  # so that each part is freed once it is copied
+            whole.quantiles[views] = part.quantiles
+            whole.mean[views] = part.mean
         return whole.regrouped(history.width)
 
 
-def _groups(model: LocalModel, history: History, horizon: int) -> list[Ints]:
+def _views_by_shard(model: LocalModel, history: History, horizon: int) -> list[Ints]:
     """The views of each shard. A series is never split, and shares its shard with others of a like length."""
     latest, series = history.latest()
     costs = np.maximum(latest.lengths, latest.trained) + horizon * np.bincount(series)
@@ -87,7 +90,8 @@ def _groups(model: LocalModel, history: History, horizon: int) -> list[Ints]:
     for number, batch in enumerate(batches_by_length(costs, model.shard_size, model.shard_series)):
         shards[batch] = number
     views = np.argsort(shards[series], kind="stable")
-    return [*np.split(views, np.cumsum(np.bincount(shards[series])))[:-1]]
+    offsets = offsets_of(np.bincount(shards[series]))
+    return [views[start:stop] for start, stop in pairwise(offsets)]
 
 
 def _forecast(model: LocalModel, task: Task, total: int, job: tuple[int, History]) -> Forecast:

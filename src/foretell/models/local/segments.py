@@ -8,45 +8,53 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Bools, Floats, Ints, first_positive, ratio
+from foretell.core.arrays import Bools, Floats, Ints, first_positive
+from foretell.core.ragged import position_keys
 from foretell.models.local import Shard
 
-_FEWEST = 4  # values to estimate from
-_WINDOW = 300  # rows to estimate from, unless the season asks for more
-_SEASONS, _FEWEST_SEASONS, _LONGEST_WINDOW = 12, 4, 5_000
+_FEWEST_VALUES = 4  # with fewer, a level and a slope leave almost no errors to measure
+# The window is the rows to estimate from. A longer one steadies the estimate, but is slower and leans on older rows.
+_WINDOW = 300  # unless the season asks for more
+_SEASONS = 12  # cycles that the window grows to hold, up to _LONGEST_WINDOW rows
+_LONGEST_WINDOW = 5_000
+_FEWEST_SEASONS = 4  # cycles that it holds however long they are, since a pattern's noise is how it varies between them
 _REACH = 10_000  # rows that one estimate serves; cutoffs further from the training part get another
+_LONGEST_GAP = 300  # rows of a gap before the cutoff that widen the intervals; it bounds the steps worked out
+_LEAST_RANGE = 1.03  # the highest value over the lowest; within less, a product and a sum look the same
+_NEARLY_ZERO = 1e-4  # of the scale; the logarithm of a value below it would dwarf all the others
 
 
 @final
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Segments:
-    """Stretches side by side, time first. Each starts with a value and opens with the rows to estimate from.
+    """Segments side by side, time first. Each starts with a value and opens with the rows to estimate from.
 
-    A series has one stretch unless its cutoffs lie very far apart. Where a view's stretch lies depends on nothing but
+    A series has one segment unless its cutoffs lie very far apart. Where a view's segment lies depends on nothing but
     its own rows and the training part, so other views do not change its forecast.
     """
 
-    values: Floats  # (time, stretches) NaN in gaps and after the end
-    trained: Ints  # (stretches,) rows to estimate from
-    index: Ints  # (views,) each view's stretch
-    lengths: Ints  # (views,) rows of the stretch up to the cutoff; zero for a view that lies before it
+    values: Floats  # (time, segments) NaN in gaps and after the end
+    trained: Ints  # (segments,) rows to estimate from
+    index: Ints  # (views,) each view's segment
+    lengths: Ints  # (views,) rows of the segment up to the cutoff; zero for a view that lies before it
     season: int
     horizon: int
 
     @staticmethod
     def of(shard: Shard) -> Segments:
         window = max(_WINDOW, min(_SEASONS * shard.season, _LONGEST_WINDOW), _FEWEST_SEASONS * shard.season)
-        width, flat = shard.values.shape[1], shard.values.ravel()
-        trained, origins = shard.trained[shard.series], shard.series * width
-        stops = np.maximum(trained + (shard.lengths - trained) // _REACH * _REACH, np.minimum(trained, window))
-        _, first, index = np.unique(shard.series * (width + 1) + stops, return_index=True, return_inverse=True)
+        # Where each view's estimate ends: with the training part, or a whole number of reaches from there.
+        trained = shard.trained[shard.series]
+        reaches = (shard.lengths - trained) // _REACH
+        stops = np.maximum(trained + reaches * _REACH, np.minimum(trained, window))
+        _, first_view, index = np.unique(position_keys(shard.series, stops), return_index=True, return_inverse=True)
 
         # From here on, positions count through `flat`.
-        origin, cutoffs = origins[first], origins + shard.lengths
-        seen = np.concatenate([[-1], np.flatnonzero(~np.isnan(flat)), [len(flat)]])
-        stop = np.maximum(seen[np.searchsorted(seen, origin + stops[first]) - 1] + 1, origin)
-        start = np.minimum(seen[np.searchsorted(seen, np.maximum(stop - window, origin))], stop)
-        end = stop.copy()
+        flat = shard.values.ravel()
+        origins = shard.series * shard.values.shape[1]
+        cutoffs = origins + shard.lengths
+        start, stop = _windows(flat, origins[first_view], (origins + stops)[first_view], window)
+        end = stop.copy()  # becomes the segment's last cutoff, unless it has nothing to estimate from
         np.maximum.at(end, index, np.where((stop > start)[index], cutoffs, 0))
         positions = start + np.arange(max(1, (end - start).max()))[:, None]
         return Segments(
@@ -60,37 +68,39 @@ class Segments:
 
     @cached_property
     def training(self) -> Floats:
-        """The rows to estimate from: (time, stretches)."""
+        """The rows to estimate from: (time, segments)."""
         rows = np.arange(max(1, self.trained.max()))
         return np.where(rows[:, None] < self.trained, self.values[: len(rows)], np.nan)
 
     @cached_property
     def count(self) -> Ints:
-        """Values to estimate from: (stretches,)."""
+        """Values to estimate from: (segments,)."""
         return np.asarray(np.sum(~np.isnan(self.training), axis=0))
 
     @cached_property
     def lowest(self) -> Floats:
+        """The least value to estimate from: (segments,)."""
         return np.asarray(np.nan_to_num(np.fmin.reduce(self.training)))
 
     @cached_property
     def scale(self) -> Floats:
+        """The range of the values to estimate from, or a constant's size: (segments,)."""
         return first_positive(np.fmax.reduce(self.training) - self.lowest, np.abs(self.lowest), 1.0)
 
     @cached_property
     def proportional(self) -> Bools:
         """Where ratios mean something: values are above zero, and move by enough to tell a product from a sum."""
-        moves = np.fmax.reduce(self.training) > 1.03 * self.lowest
-        return np.asarray(moves & (self.lowest > 1e-4 * self.scale))
+        moves = np.fmax.reduce(self.training) > _LEAST_RANGE * self.lowest
+        return np.asarray(moves & (self.lowest > _NEARLY_ZERO * self.scale))
 
     @property
     def answered(self) -> Bools:
         """The views that have enough to go on."""
-        return (self.count[self.index] >= _FEWEST) & (self.lengths > 0)
+        return (self.count[self.index] >= _FEWEST_VALUES) & (self.lengths > 0)
 
     @property
     def positions(self) -> Ints:
-        """Where in its stretch each forecast lies: (views, steps)."""
+        """Where in its segment each forecast lies: (views, steps)."""
         return self.lengths[:, None] + np.arange(self.horizon)
 
     @cached_property
@@ -98,19 +108,14 @@ class Segments:
         """How far each forecast lies past the last value, which a gap may precede: (views, steps)."""
         rows = np.arange(len(self.values))[:, None]
         last = np.maximum.accumulate(np.where(np.isnan(self.values), 0, rows))[self.lengths - 1, self.index]
-        return np.clip(self.lengths - 1 - last, 0, _WINDOW)[:, None] + np.arange(1, self.horizon + 1)
+        gap = np.clip(self.lengths - 1 - last, 0, _LONGEST_GAP)
+        return gap[:, None] + np.arange(1, self.horizon + 1)
 
 
-def total(values: Floats) -> Floats:
-    """The sum over the first axis, gaps aside. It adds in order, so rows of padding do not change a bit of it."""
-    filled = np.array(values, dtype=float, order="C")
-    filled[np.isnan(filled)] = 0
-    # NumPy adds whole rows one after another, but a lone column in pairs.
-    return np.asarray(filled.sum(axis=0) if filled.size > len(filled) else filled.cumsum(axis=0)[-1])
-
-
-def shares(scores: Floats) -> Floats:
-    """Weights over the first axis in proportion to `exp(scores)`. NaN where no score is finite."""
-    usable = np.where(np.isfinite(scores), scores, np.nan)
-    weights = np.nan_to_num(np.exp(usable - np.fmax.reduce(usable)))
-    return ratio(weights, total(weights))
+def _windows(flat: Floats, origins: Ints, limits: Ints, window: int) -> tuple[Ints, Ints]:
+    """The start and stop of the last `window` rows from each origin to its limit, with no gap at either end."""
+    seen = np.concatenate([[-1], np.flatnonzero(~np.isnan(flat)), [len(flat)]])  # so that every search finds an entry
+    last_seen = seen[np.searchsorted(seen, limits) - 1]
+    stop = np.maximum(last_seen + 1, origins)
+    first_seen = seen[np.searchsorted(seen, np.maximum(stop - window, origins))]
+    return np.minimum(first_seen, stop), stop

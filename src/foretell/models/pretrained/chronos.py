@@ -20,12 +20,15 @@ from foretell.core.forecast import LEVELS, SCORES, Forecast, normal_scores
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.panel import Column
+from foretell.core.ragged import batches_by_length
 from foretell.core.spec import Between
 from foretell.core.task import Device, Task
 from foretell.errors import OptionError
 
 _WEIGHTS = "amazon/chronos-2"
+# Values in a batch. A GPU needs many to be kept busy; on a CPU, few bound the memory and keep progress moving.
 _BATCH_VALUES = {"cpu": 16_000, "cuda": 500_000}
+_NEVER_SPLIT = max(_BATCH_VALUES.values())  # a batch size in columns that none of our batches reaches
 _PADDING = 32  # values that each column costs beyond its own, in rounding up to patches and in a separator
 # PyTorch's random state and the libraries' log levels belong to the whole process, and one job fills every core.
 _ONE_AT_A_TIME = threading.Lock()
@@ -73,19 +76,20 @@ class _ZeroShot(Fitted):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return ("Chronos-2 reads each series alone, so static columns tell it nothing.",) * self.static
+        if not self.static:
+            return ()
+        return ("Chronos-2 reads each series alone, so static columns tell it nothing.",)
 
     def predict(self, history: History, task: Task) -> Forecast:
         quantiles = np.empty((len(history), task.horizon, history.width, len(LEVELS)))
         lengths = np.clip(history.lengths, 1, self.lookback)
-        order = np.argsort(-lengths, kind="stable")
         columns = history.width + len(history.schema.past) + len(history.schema.known)
+        costs = columns * (lengths + task.horizon + _PADDING)
         with _ONE_AT_A_TIME, _undisturbed():
-            pipeline, done = _pipeline(task.device), 0
-            while done < len(order):
-                task.progress("Chronos-2", done, len(order))
-                cost = columns * (lengths[order[done]] + task.horizon + _PADDING)
-                views = order[done : done + max(1, _BATCH_VALUES[pipeline.model.device.type] // cost)]
+            pipeline = _pipeline(task.device)
+            done = 0
+            for views in batches_by_length(costs, _BATCH_VALUES[pipeline.model.device.type], len(history)):
+                task.progress("Chronos-2", done, len(history))
                 quantiles[views] = _quantiles(pipeline, history.take(views), lengths[views], task.horizon)
                 done += len(views)
         return Forecast.from_quantiles(quantiles)
@@ -93,8 +97,9 @@ class _ZeroShot(Fitted):
 
 def _quantiles(pipeline: Any, history: History, lengths: Ints, horizon: int) -> Floats:
     """The forecast of one batch, from so many rows of each view: (views, steps, targets, LEVELS)."""
-    rows, schema = int(lengths.max()), history.schema
-    targets, centre, spread = _standardised(history.window(rows), rows)
+    rows = int(lengths.max())
+    schema = history.schema
+    targets, centre, deviation = _standardised(history.window(rows), rows)
     past = _covariates("past", schema.past, history.past_window(rows), rows, history.width)
     known = _covariates("known", schema.known, history.known_window(rows, horizon), rows, history.width)
     if history.calendar.country:
@@ -107,21 +112,25 @@ def _quantiles(pipeline: Any, history: History, lengths: Ints, horizon: int) -> 
         }
         for view, start in enumerate(rows - lengths)
     ]
-    outputs = pipeline.predict(
-        inputs, prediction_length=horizon, batch_size=_BATCH_VALUES["cuda"], cross_learning=False
-    )
-    native = np.stack([output.numpy() for output in outputs]).transpose(0, 3, 1, 2)
+    outputs = pipeline.predict(inputs, prediction_length=horizon, batch_size=_NEVER_SPLIT, cross_learning=False)
+    # Each output is (targets, the network's levels, steps).
+    native = np.moveaxis(np.stack([output.numpy() for output in outputs]), -1, 1)
     scores = normal_scores(pipeline.quantiles)
+    # Quantiles are interpolated along normal scores, which is exact for a normal distribution.
     to_levels = np.array([np.interp(SCORES, scores, row) for row in np.eye(len(scores))])
-    return np.asarray(centre[..., None] + spread[..., None] * (native @ to_levels))
+    return np.asarray(centre[..., None] + deviation[..., None] * (native @ to_levels))
 
 
 def _standardised(values: Floats, rows: int) -> tuple[Floats, Floats, Floats]:
-    """(views, time, columns) over the centre and spread of its first rows, since the network has single precision."""
-    lowest = np.fmin.reduce(values[:, :rows], axis=1, keepdims=True)  # so that a constant's spread is exactly zero
-    centre = lowest + observed_mean(values[:, :rows] - lowest, axis=1)[:, None]
-    spread = np.sqrt(observed_mean((values[:, :rows] - centre) ** 2, axis=1))[:, None]
-    return (values - centre) * ratio(1.0, spread, 1.0), centre, spread
+    """(views, time, columns) standardised by its first rows, with their mean and standard deviation.
+
+    The network has single precision, in which a large level would swamp the changes.
+    """
+    past = values[:, :rows]
+    lowest = np.fmin.reduce(past, axis=1, keepdims=True)  # so that a constant's deviation is exactly zero
+    centre = lowest + observed_mean(past - lowest, axis=1)[:, None]
+    deviation = np.sqrt(observed_mean((past - centre) ** 2, axis=1))[:, None]
+    return (values - centre) * ratio(1.0, deviation, 1.0), centre, deviation
 
 
 def _covariates(role: str, columns: tuple[Column, ...], values: Floats, rows: int, width: int) -> dict[str, Any]:
@@ -130,7 +139,7 @@ def _covariates(role: str, columns: tuple[Column, ...], values: Floats, rows: in
     Chronos-2 encodes text by the target's mean in each category. With several targets it would number the categories
     that the batch happens to hold, so it gets the panel's own numbers instead.
     """
-    numbers = _standardised(values, rows)[0]
+    numbers, _, _ = _standardised(values, rows)
     named: dict[str, NDArray[Any]] = {}
     for index, column in enumerate(columns):
         as_text = column.categories is not None and width == 1

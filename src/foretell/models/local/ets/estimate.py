@@ -14,10 +14,11 @@ import numpy as np
 
 from foretell.core.arrays import Floats, ratio
 from foretell.core.ragged import offsets_of
+from foretell.models.local.averaging import log_likelihood, softmax, total
 from foretell.models.local.ets.filter import Filter, SeasonKind
 from foretell.models.local.seasonality import Season, factors
-from foretell.models.local.segments import shares, total
 
+# The grid. Time grows with the product of these lengths, and a mean by likelihood falls between coarse points.
 _ALPHAS = (0.02, 0.15, 0.4, 0.7, 1.0)
 _GAMMAS = (0.0, 0.2, 0.6)  # as shares of 1 - alpha
 _TRENDS = {  # beta as a share of alpha, and phi
@@ -25,6 +26,11 @@ _TRENDS = {  # beta as a share of alpha, and phi
     "linear": ((0.0, 1.0), (0.08, 1.0)),
     "damped": ((0.03, 0.98), (0.15, 0.92), (0.5, 0.82)),
 }
+_STABLE_BETA = 3  # scales the most that beta may be beside a season; a larger one lets the slope turn faster
+_RIDGE = 1e-9  # keeps least squares solvable without a trend, where the slope has no response
+_ROUNDING = 1e-5  # of the sum of squares: what single precision leaves of a perfect fit
+LEAST_LOSS = 1e-9  # so that a perfect fit has a finite likelihood
+_NEGLIGIBLE = 1e-12  # a response below this is taken as zero, since subnormal numbers are slow to multiply
 
 
 def estimate(
@@ -39,19 +45,22 @@ def estimate(
 
     `values` span about one, and `weights` are those of their squared errors: (time, series) each.
     """
-    grids = [_grid(trend, season.period if season else 1) for trend in trends]
+    period = season.period if season else 1
+    grids = [_grid(trend, period) for trend in trends]
     alpha, beta, gamma, phi, fading = np.concatenate(grids).T[..., None]
     starts = _starting_seasons(kind, season, fading[:, 0], values.shape[1])
     first = values[0] / starts[0] if kind == "M" else values[0] - starts[0]
     grid = Filter(
         kind=kind, alpha=alpha, beta=beta, gamma=gamma, phi=phi, level=first, slope=np.zeros_like(first), season=starts
     )
-    losses, level, slope = _least_squares(grid, values, weights, pulse)
-    likelihood = -np.sum(weights > 0, axis=0) / 2 * np.log(losses)
-    forms = [slice(*ends) for ends in pairwise(offsets_of(np.array([len(points) for points in grids])))]
-    posteriors = [shares(likelihood[form]) for form in forms]
+    losses, level_change, slope = _least_squares(grid, values, weights, pulse)
+    likelihood = log_likelihood(losses, np.sum(weights > 0, axis=0))
+    offsets = offsets_of(np.array([len(points) for points in grids]))
+    forms = [slice(start, stop) for start, stop in pairwise(offsets)]
+    posteriors = [softmax(likelihood[form]) for form in forms]
 
     def averaged(grid_values: Floats) -> Floats:
+        """From (..., grid points, series) to (..., forms, series)."""
         terms = (grid_values[..., form, :] * posterior for form, posterior in zip(forms, posteriors, strict=True))
         return np.stack([total(np.moveaxis(term, -2, 0)) for term in terms], axis=-2)
 
@@ -61,7 +70,7 @@ def estimate(
         beta=averaged(beta),
         gamma=averaged(gamma),
         phi=averaged(phi),
-        level=averaged(first + level),
+        level=averaged(first + level_change),
         slope=averaged(slope),
         season=averaged(starts),
     )
@@ -69,11 +78,14 @@ def estimate(
 
 def _grid(trend: str, period: int) -> Floats:
     """Rows of alpha, beta, gamma, phi, and how much of the starting season outlasts a cycle."""
-    points = product(_ALPHAS, _TRENDS[trend], _GAMMAS if period > 1 else (0.0,))
-    alpha, beta, phi, gamma = np.array([(a, a * b, phi, g) for a, (b, phi), g in points]).T
-    if period > 1:  # a slope quick enough to follow the season's longest wave makes the recursion unstable
-        beta = np.minimum(beta, 3 * (1 - alpha / 2) * np.sin(np.pi / period) ** 2)
-    return np.column_stack([alpha, beta, gamma * (1 - alpha), phi, 1 - gamma])
+    gamma_shares = _GAMMAS if period > 1 else (0.0,)
+    rows = []
+    for alpha, (beta_share, phi), gamma_share in product(_ALPHAS, _TRENDS[trend], gamma_shares):
+        beta = alpha * beta_share
+        if period > 1:  # a slope quick enough to follow the season's longest wave makes the recursion unstable
+            beta = min(beta, _STABLE_BETA * (1 - alpha / 2) * np.sin(np.pi / period) ** 2)
+        rows.append((alpha, beta, gamma_share * (1 - alpha), phi, 1 - gamma_share))
+    return np.array(rows)
 
 
 def _starting_seasons(kind: SeasonKind, season: Season | None, fading: Floats, series: int) -> Floats:
@@ -94,32 +106,57 @@ def _least_squares(
     that an approximation, which serves for a start.
     """
     responses = _responses(grid, len(values), pulse)
-    cycle = grid.season[np.arange(len(values)) % len(grid.season), 0] if grid.kind == "M" else 1.0
-    single = replace(grid, **{n: getattr(grid, n).astype(np.float32, order="C") for n in ("level", "slope", "season")})
-    squares, by_level, by_slope, weighted, work = np.zeros((5, *grid.level.shape), np.float32)
-    rows = (part.astype(np.float32) for part in (weights, weights * cycle, responses[..., :1], responses[..., 1:]))
-    for error, weight, seasonal, level, slope in zip(single.run(values, pulse), *rows, strict=True):
-        squares += np.multiply(np.multiply(error, weight, out=weighted), error, out=work)
-        if grid.kind == "M":
-            np.multiply(error, seasonal, out=weighted)
-        by_level += np.multiply(weighted, level, out=work)
-        by_slope += np.multiply(weighted, slope, out=work)
+    phases = np.arange(len(values)) % len(grid.season)
+    multipliers = grid.season[phases, 0] if grid.kind == "M" else 1.0
+    squares, by_level, by_slope = _error_sums(grid, values, weights, weights * multipliers, responses, pulse)
 
-    level, slope = responses.T
-    gram = np.stack([level * level, level * slope, slope * slope]) @ (weights * cycle**2)
-    levels, mixed, slopes = gram.astype(np.float32).astype(float)  # its last bits vary with the other series
-    slopes = slopes * (1 + 1e-9) + 1e-9  # without a trend, the slope has no response
-    determinant = levels * slopes - mixed**2
-    level = ratio(slopes * by_level - mixed * by_slope, determinant)
-    slope = ratio(levels * by_slope - mixed * by_level, determinant)
-    rounding = 1e-5 * squares + 1e-9  # what single precision leaves of a perfect fit
+    of_level, of_slope = responses.T
+    gram = np.stack([of_level * of_level, of_level * of_slope, of_slope * of_slope]) @ (weights * multipliers**2)
+    # Rounded, because the last bits of that product vary with the other series.
+    level_squares, cross, slope_squares = gram.astype(np.float32).astype(float)
+    slope_squares = slope_squares * (1 + _RIDGE) + _RIDGE
+    determinant = level_squares * slope_squares - cross**2
+    level = ratio(slope_squares * by_level - cross * by_slope, determinant)
+    slope = ratio(level_squares * by_slope - cross * by_level, determinant)
+    rounding = _ROUNDING * squares + LEAST_LOSS
     return np.maximum(squares - level * by_level - slope * by_slope, 0) + rounding, level, slope
+
+
+def _error_sums(
+    grid: Filter,
+    values: Floats,
+    weights: Floats,
+    response_weights: Floats,
+    responses: Floats,
+    pulse: Callable[[], None],
+) -> tuple[Floats, Floats, Floats]:
+    """Weighted sums of the errors times themselves, times the level's response, and times the slope's.
+
+    The whole grid runs here, so it is in single precision and into buffers, for speed.
+    """
+    single = replace(
+        grid,
+        level=grid.level.astype(np.float32, order="C"),
+        slope=grid.slope.astype(np.float32, order="C"),
+        season=grid.season.astype(np.float32, order="C"),
+    )
+    squares, by_level, by_slope, weighted, work = np.zeros((5, *grid.level.shape), np.float32)
+    inputs = (part.astype(np.float32) for part in (weights, response_weights, *np.split(responses, 2, axis=-1)))
+    for error, weight, response_weight, of_level, of_slope in zip(single.run(values, pulse), *inputs, strict=True):
+        np.multiply(error, weight, out=weighted)
+        squares += np.multiply(weighted, error, out=work)
+        if grid.kind == "M":  # otherwise the two weights are the same
+            np.multiply(error, response_weight, out=weighted)
+        by_level += np.multiply(weighted, of_level, out=work)
+        by_slope += np.multiply(weighted, of_slope, out=work)
+    return squares, by_level, by_slope
 
 
 def _responses(grid: Filter, length: int, pulse: Callable[[], None]) -> Floats:
     """What a starting level of one, and a starting slope of one, add to each forecast: (time, candidates, 2)."""
+    # Two series of zeros: the first starts with a level of one, and the second with a slope of one.
     level, slope = np.eye(2)[:, None].repeat(len(grid.alpha), axis=1)
     season = np.zeros((len(grid.season), *level.shape))
     linear = replace(grid, kind="N" if grid.kind == "N" else "A", level=level, slope=slope, season=season)
     responses = np.array([-error for error in linear.run(np.zeros((length, 2)), pulse)])
-    return np.where(np.abs(responses) < 1e-12, 0.0, responses)  # subnormal numbers are slow to multiply
+    return np.where(np.abs(responses) < _NEGLIGIBLE, 0.0, responses)

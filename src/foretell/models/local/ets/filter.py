@@ -10,7 +10,9 @@ import numpy as np
 
 from foretell.core.arrays import Floats
 
-SeasonKind: TypeAlias = Literal["N", "A", "M"]
+SeasonKind: TypeAlias = Literal["N", "A", "M"]  # none, additive or multiplicative, as Hyndman writes them
+
+_ROWS_PER_PULSE = 256  # often enough to answer an interrupt, seldom enough to cost nothing
 
 
 @final
@@ -31,18 +33,21 @@ class Filter:
         """How many of today's slopes the trend has moved by, 1 to `steps` rows on: (candidates, series, steps)."""
         return np.cumsum(self.phi[..., None] ** np.arange(1, steps + 1), axis=-1)
 
-    def echoes(self, steps: int) -> Floats:
+    def impulse_response(self, steps: int) -> Floats:
         """How much of an error is in the forecast 1 to `steps` rows later: (candidates, series, steps)."""
         same_phase = np.arange(1, steps + 1) % len(self.season) == 0
         by_trend = self.alpha[..., None] + self.beta[..., None] * self.damping(steps)
-        return np.asarray(by_trend + self.gamma[..., None] * same_phase)
+        return np.asarray(by_trend + np.where(same_phase, self.gamma[..., None], 0.0))
 
     def run(self, values: Floats, pulse: Callable[[], None]) -> Iterator[Floats]:
         """Takes in (time, series) row by row, and yields each one-step error, in a buffer that it uses again.
 
-        A gap's error is zero, so the states move on as forecast.
+        A gap's error is zero, so the states move on as forecast. ETS spends its time in this loop, so every result
+        goes to a buffer.
         """
-        level, slope, dtype = self.level, self.slope, self.level.dtype
+        level = self.level
+        slope = self.slope
+        dtype = level.dtype
         alpha, beta, gamma, phi = (
             np.broadcast_to(weight, level.shape).astype(dtype, order="C")
             for weight in (self.alpha, self.beta, self.gamma, self.phi)
@@ -51,15 +56,16 @@ class Filter:
         gappy = np.asarray(missing.any(axis=1))
         rows = zip(np.nan_to_num(values).astype(dtype), (~missing).astype(dtype), gappy, strict=True)
         error, work, relative = np.empty((3, *level.shape), dtype)
-        for row, (value, seen, gaps) in enumerate(rows):
+        with_season = np.multiply if self.kind == "M" else np.add
+        for row, (value, seen, has_gaps) in enumerate(rows):
             season = self.season[row % len(self.season)]
             slope *= phi
             level += slope
             if self.kind == "N":
                 np.subtract(value, level, out=error)
             else:
-                np.subtract(value, (np.add if self.kind == "A" else np.multiply)(level, season, out=error), out=error)
-            if gaps:
+                np.subtract(value, with_season(level, season, out=error), out=error)
+            if has_gaps:
                 error *= seen
             change = error
             if self.kind == "A":
@@ -71,6 +77,6 @@ class Filter:
                 season += np.multiply(gamma, work, out=work)
             level += np.multiply(alpha, change, out=work)
             slope += np.multiply(beta, change, out=work)
-            if row % 256 == 0:
+            if row % _ROWS_PER_PULSE == 0:
                 pulse()
             yield error
