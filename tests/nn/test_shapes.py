@@ -18,7 +18,7 @@ from foretell.nn import layers, loop, windows
 from foretell.nn.network import WindowShape
 from foretell.nn.noise import Noise
 
-MODULES = [import_module(f"foretell.nn.{each.name}") for each in pkgutil.iter_modules(nn.__path__)]
+MODULES = [import_module(each.name) for each in pkgutil.walk_packages(nn.__path__, "foretell.nn.")]
 # No two sizes are equal, so that one axis cannot pass for another.
 SHAPE = WindowShape(lookback=24, horizon=7, targets=2, outputs=13, past=3, known=4, calendar=5, static=6, centre=1)
 BATCH = 9
@@ -91,14 +91,13 @@ def unchecked(monkeypatch):
 
 def trace(model, blocks=1, train=False):
     network, steps = model.network(SHAPE, np.random.default_rng(0)), blocks * SHAPE.horizon
-    columns = 2 * SHAPE.targets + SHAPE.past + SHAPE.known + SHAPE.calendar
-    rows, static = np.zeros((100, columns), np.float32), np.zeros((10, SHAPE.static), np.float32)
+    rows, static = np.zeros((100, SHAPE.columns.width), np.float32), np.zeros((10, SHAPE.static), np.float32)
     examples = windows.Windows(rows, np.zeros(100, np.int32), static, SHAPE, steps, "quantile")
     batches, seeds = np.zeros((11, BATCH), np.int32), np.zeros(11, np.uint32)
     if train:
-        state = jax.eval_shape(partial(loop._start, loop.Rule()), network)
+        state = jax.eval_shape(partial(loop._first_state, loop.Rule()), network)
         plan = batches, np.zeros(11, np.float32), seeds, np.int32(1)
-        jax.eval_shape(partial(loop._steps, loop.Rule()), network, state, examples, *plan)
+        jax.eval_shape(partial(loop._take_steps, loop.Rule()), network, state, examples, *plan)
     else:
         jax.eval_shape(lambda n, e, index, seed: e.loss(n, index, Noise(seed)), network, examples, batches[0], seeds[0])
 

@@ -14,12 +14,19 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints
 from foretell.core.task import Task
 from foretell.errors import TrainingError
-from foretell.nn.loop import METRICS, Examples, Loop, Rule
+from foretell.nn.loop import LOSS, METRICS, NO_EXAMPLE, Examples, Loop, Rule
 from foretell.nn.training import Training
 from foretell.nn.weights import Net
 
-ROUNDS = 25  # training by steps is logged and validated in this many parts, which stand for epochs
-LONGEST_ROUND = 4096
+# Training by steps is logged and validated in this many parts, which stand for epochs. More would draw a finer curve,
+# and validate more often.
+STEP_EPOCHS = 25
+LONGEST_STEP_EPOCH = 4096  # steps; an epoch's batches are drawn at once, so this bounds their memory
+WARM_UP_SHARE = 0.05  # of the steps: the rate starts low while the optimiser has few gradients to go by
+DIVERGED_FACTOR = 1000  # times the first loss; far more than noisy batches add
+WORST_LOSS = 1e38  # stands for a validation loss that is not a number; near the largest float32
+# For what neither the user nor the model has chosen.
+_DEFAULTS = {"steps": 1000, "batch_size": 256, "learning_rate": 2e-3, "schedule": "cosine"}
 
 
 @final
@@ -36,95 +43,164 @@ class Pool:
 @dataclass(frozen=True, eq=False)
 class Trained(Generic[Net]):
     network: Net  # of NumPy arrays
-    epochs: dict[str, list[float]]
+    epochs: dict[str, list[float]]  # each metric's value in each epoch
 
 
 def train(
     network: Net, examples: Examples, pool: Pool, training: Training, task: Task, rng: np.random.Generator, label: str
 ) -> Trained[Net]:
     """Trains from the weights given. What `training` leaves open gets a plain default; see `Training.filled`."""
-    training = training.filled(steps=1000, batch_size=256, learning_rate=2e-3, schedule="cosine")
-    size = training.batch_size or 1
-    total = training.steps or (training.epochs or 1) * math.ceil(len(pool.training) / size)
-    loop = Loop(network, Rule(training.optimizer, training.weight_decay, training.clip), task.device)
-    examples = loop.place(examples)
-    watch: _Watch[Net] = _Watch(training)
-    epochs: dict[str, list[float]] = defaultdict(list)
-    done, first_loss = 0, math.nan
-
-    for batches in _shuffled(pool, size, training.epochs, rng) if training.epochs else _drawn(pool, size, total, rng):
-        rates = _rates(training, done + np.arange(len(batches)), total) * watch.factor
-        seeds = rng.integers(2**32, size=len(batches))
-        log = np.empty((0, len(METRICS)))
-        while len(log) < len(batches) and not (task.overdue and len(log)):
-            at = len(log)
-            log = np.concatenate([log, loop.advance(examples, batches[at:], rates[at:], seeds[at:])])
-            if not np.isfinite(log[at:, 0]).all():
-                raise _diverged(training, label)
-            task.progress(label, done + len(log), total)
-        first_loss = first_loss if done else log[0, 0]
-        done += len(log)
-        means = np.average(log, axis=0, weights=(batches[: len(log)] >= 0).sum(axis=1))
-        for name, value in zip(METRICS, np.nan_to_num(means), strict=True):
-            epochs[name].append(float(value))
+    training = training.filled(**_DEFAULTS)
+    total_steps, epochs = _plan(pool, training, rng)
+    trainer = _Trainer(network, examples, training, task, label, total_steps)
+    for batches in epochs:
+        trainer.run_epoch(batches, rng)
         if pool.validation is not None and len(pool.validation):
-            epochs["val_loss"].append(float(np.nan_to_num(loop.score(examples, pool.validation)[0], nan=1e38)))
-        if watch.stops(epochs.get("val_loss", epochs["loss"])[-1], loop.network) or task.overdue:
+            trainer.validate(pool.validation)
+        if trainer.should_stop():
             break
-
-    task.progress(label, total, total)
-    trained = jax.tree.map(np.asarray, loop.network if watch.best is None else watch.best)
-    finite = all(np.isfinite(weights).all() for weights in jax.tree.leaves(trained))
-    if not finite or (watch.best is None and epochs["loss"][-1] > 1000 * max(first_loss, epochs["loss"][0] / 1e3, 1)):
-        raise _diverged(training, label)
-    return Trained(trained, dict(epochs))
+    task.progress(label, total_steps, total_steps)
+    return trainer.result()
 
 
 @final
-class _Watch(Generic[Net]):
+class _Trainer(Generic[Net]):
+    """One run of training, an epoch at a time."""
+
+    def __init__(
+        self, network: Net, examples: Examples, training: Training, task: Task, label: str, total_steps: int
+    ) -> None:
+        self._training = training
+        self._task = task
+        self._label = label
+        self._total_steps = total_steps
+        self._loop = Loop(network, Rule(training.optimizer, training.weight_decay, training.clip), task.device)
+        self._examples = self._loop.place(examples)
+        self._patience: _Patience[Net] = _Patience(training)
+        self._log: dict[str, list[float]] = defaultdict(list)
+        self._steps_done = 0
+        self._first_loss = math.nan
+
+    def run_epoch(self, batches: Ints, rng: np.random.Generator) -> None:
+        steps = self._steps_done + np.arange(len(batches))
+        rates = _learning_rates(self._training, steps, self._total_steps) * self._patience.rate_factor
+        seeds = rng.integers(2**32, size=len(batches))
+        metrics = self._take_steps(batches, rates, seeds)
+        if not self._steps_done:
+            self._first_loss = metrics[0, LOSS]
+        self._steps_done += len(metrics)
+
+        batch_sizes = (batches[: len(metrics)] != NO_EXAMPLE).sum(axis=1)
+        means = np.average(metrics, axis=0, weights=batch_sizes)
+        for name, mean in zip(METRICS, np.nan_to_num(means), strict=True):
+            self._log[name].append(float(mean))
+
+    def validate(self, index: Ints) -> None:
+        loss = self._loop.score(self._examples, index)[LOSS]
+        self._log["val_loss"].append(float(np.nan_to_num(loss, nan=WORST_LOSS)))
+
+    def should_stop(self) -> bool:
+        """Call it once after each epoch."""
+        watched = self._log.get("val_loss", self._log["loss"])
+        self._patience.record(watched[-1], self._loop.network)
+        return self._patience.exhausted or self._task.overdue
+
+    def result(self) -> Trained[Net]:
+        network = self._patience.best_network
+        if network is None:
+            if self._loss_exploded():
+                raise self._divergence()
+            network = self._loop.network
+        network = jax.tree.map(np.asarray, network)
+        if not all(np.isfinite(weights).all() for weights in jax.tree.leaves(network)):
+            raise self._divergence()
+        return Trained(network, dict(self._log))
+
+    def _take_steps(self, batches: Ints, rates: Floats, seeds: Ints) -> Floats:
+        """The METRICS of each step taken. The deadline may cut them short, but there is at least one."""
+        metrics = np.empty((0, len(METRICS)))
+        while len(metrics) < len(batches):
+            remaining = slice(len(metrics), None)
+            latest = self._loop.advance(self._examples, batches[remaining], rates[remaining], seeds[remaining])
+            if not np.isfinite(latest[:, LOSS]).all():
+                raise self._divergence()
+            metrics = np.concatenate([metrics, latest])
+            self._task.progress(self._label, self._steps_done + len(metrics), self._total_steps)
+            if self._task.overdue:
+                break
+        return metrics
+
+    def _loss_exploded(self) -> bool:
+        """Whether the last epoch is far worse than the first step, and worse than the first epoch."""
+        losses = self._log["loss"]
+        baseline = max(self._first_loss, 1)  # a first batch may happen to fit; 1 is a usual loss on scaled values
+        return losses[-1] > max(DIVERGED_FACTOR * baseline, losses[0])
+
+    def _divergence(self) -> TrainingError:
+        return TrainingError(
+            f"Training diverged ({self._label}): the loss grew without bound at "
+            f"learning_rate={self._training.learning_rate:g}. Lower the learning rate, set clip=1, or use a scaler."
+        )
+
+
+@final
+class _Patience(Generic[Net]):
     """Early stopping, and a lower rate on a plateau."""
 
     def __init__(self, training: Training) -> None:
-        self._training, self._lowest, self._stale = training, math.inf, 0
-        self.factor = 1.0
-        self.best: Net | None = None
+        self._training = training
+        self._lowest_loss = math.inf
+        self._epochs_since_lowest = 0
+        self.rate_factor = 1.0
+        self.best_network: Net | None = None  # kept for early stopping alone
 
-    def stops(self, loss: float, network: Net) -> bool:
+    @property
+    def exhausted(self) -> bool:
+        return self._epochs_since_lowest == self._training.patience
+
+    def record(self, loss: float, network: Net) -> None:
         training = self._training
-        if loss < self._lowest:
-            self._lowest, self._stale = loss, 0
-            self.best = network if training.patience else None
-            return False
-        self._stale += 1
-        if training.plateau_patience and self._stale % training.plateau_patience == 0:
-            self.factor *= training.plateau_factor
-        return self._stale == training.patience
+        if loss < self._lowest_loss:
+            self._lowest_loss = loss
+            self._epochs_since_lowest = 0
+            if training.patience:
+                self.best_network = network
+            return
+        self._epochs_since_lowest += 1
+        if training.plateau_patience and self._epochs_since_lowest % training.plateau_patience == 0:
+            self.rate_factor *= training.plateau_factor
 
 
-def _shuffled(pool: Pool, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
-    filler = np.full(-len(pool.training) % size, -1)
+def _plan(pool: Pool, training: Training, rng: np.random.Generator) -> tuple[int, Iterator[Ints]]:
+    """The number of steps in all, and each epoch's batches: (steps, batch size)."""
+    batch_size = training.batch_size
+    assert batch_size is not None
+    if training.steps is not None:
+        return training.steps, _sampled_epochs(pool, batch_size, training.steps, rng)
+    assert training.epochs is not None
+    steps = training.epochs * math.ceil(len(pool.training) / batch_size)
+    return steps, _shuffled_epochs(pool, batch_size, training.epochs, rng)
+
+
+def _shuffled_epochs(pool: Pool, batch_size: int, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
+    padding = np.full(-len(pool.training) % batch_size, NO_EXAMPLE)
     for _ in range(epochs):
-        yield np.concatenate([rng.permutation(pool.training), filler]).reshape(-1, size)
+        yield np.concatenate([rng.permutation(pool.training), padding]).reshape(-1, batch_size)
 
 
-def _drawn(pool: Pool, size: int, steps: int, rng: np.random.Generator) -> Iterator[Ints]:
-    bounds = np.cumsum(np.ones(len(pool.training)) if pool.chances is None else pool.chances, dtype=float)
-    length = min(math.ceil(steps / ROUNDS), LONGEST_ROUND)
-    for start in range(0, steps, length):
-        draws = rng.random((min(length, steps - start), size)) * bounds[-1]
-        yield pool.training[np.searchsorted(bounds[:-1], draws, side="right")]
+def _sampled_epochs(pool: Pool, batch_size: int, steps: int, rng: np.random.Generator) -> Iterator[Ints]:
+    chances = np.ones(len(pool.training)) if pool.chances is None else pool.chances
+    cumulative = np.cumsum(chances, dtype=float)
+    epoch_steps = min(math.ceil(steps / STEP_EPOCHS), LONGEST_STEP_EPOCH)
+    for start in range(0, steps, epoch_steps):
+        draws = rng.random((min(epoch_steps, steps - start), batch_size)) * cumulative[-1]
+        yield pool.training[np.searchsorted(cumulative[:-1], draws, side="right")]
 
 
-def _rates(training: Training, steps: Ints, total: int) -> Floats:
-    rate = np.full(len(steps), training.learning_rate, dtype=float)
+def _learning_rates(training: Training, steps: Ints, total_steps: int) -> Floats:
+    rates = np.full(len(steps), training.learning_rate, dtype=float)
     if training.schedule == "constant":
-        return rate
-    warm_up = np.minimum((steps + 1) / (0.05 * total), 1)
-    return np.asarray(rate * warm_up * (1 + np.cos(np.pi * steps / total)) / 2)
-
-
-def _diverged(training: Training, label: str) -> TrainingError:
-    return TrainingError(
-        f"Training diverged ({label}): the loss grew without bound at learning_rate={training.learning_rate:g}. "
-        "Lower the learning rate, set clip=1, or use a scaler."
-    )
+        return rates
+    warm_up = np.minimum((steps + 1) / (WARM_UP_SHARE * total_steps), 1)
+    decay = (1 + np.cos(np.pi * steps / total_steps)) / 2
+    return np.asarray(rates * warm_up * decay)

@@ -6,6 +6,7 @@ serves every schedule, budget and amount of data.
 
 from __future__ import annotations
 
+import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable
@@ -21,14 +22,19 @@ from jaxtyping import Array, Float, Int, UInt32
 
 from foretell.core.arrays import Floats, Ints, padded
 from foretell.core.task import Device
-from foretell.nn.compiler import find_device, run
+from foretell.nn.compiler import run
+from foretell.nn.compiler.settings import find_device
 from foretell.nn.noise import Noise
 from foretell.nn.training import Optimizer
 from foretell.nn.weights import Net
 
 METRICS = ("loss", "mse", "mae")
+LOSS = METRICS.index("loss")
+NO_EXAMPLE = -1  # fills a short batch
 CALL_SECONDS = 0.25  # a compiled call cannot be interrupted, so Ctrl-C waits about this long
-CALL_EXAMPLES = 32_768
+CALL_EXAMPLES = 32_768  # every call's batches are padded to this: more makes fewer calls, and each copies more
+FASTEST_GROWTH = 16  # of the steps from one call to the next, since a short call is a poor measure of speed
+KERAS_EPSILON = 1e-7
 
 
 class Examples(eqx.Module):
@@ -51,19 +57,30 @@ class Rule:
     def __call__(self) -> Any:
         import optax  # only to compile: a program from the cache does without it
 
-        scalings = {"adam": optax.scale_by_adam, "adamw": optax.scale_by_adam, "rmsprop": optax.scale_by_rms}
-        scaling = scalings[self.optimizer](eps=1e-7) if self.optimizer in scalings else optax.identity()
+        if self.optimizer == "sgd":
+            scaling = optax.identity()
+        elif self.optimizer == "rmsprop":
+            scaling = optax.scale_by_rms(eps=KERAS_EPSILON)
+        else:
+            scaling = optax.scale_by_adam(eps=KERAS_EPSILON)
 
         # All gradients go through as one vector, since compiling takes about as long for each array as for the next.
-        def update(gradient: Any, state: Any, network: Any) -> tuple[Any, Any]:
-            flat, restore = ravel_pytree(gradient)
-            if self.clip:
-                flat *= self.clip / jnp.maximum(jnp.sqrt((flat * flat).sum()), self.clip)
-            change, state = scaling.update(flat, state)
-            return restore(change), state
+        def init(network: Any) -> Any:
+            flat, _ = ravel_pytree(network)
+            return scaling.init(flat)
 
-        parts = [optax.GradientTransformation(lambda network: scaling.init(ravel_pytree(network)[0]), update)]
-        return optax.chain(*parts, *[optax.add_decayed_weights(self.weight_decay)] * (self.optimizer == "adamw"))
+        def update(gradient: Any, state: Any, network: Any) -> tuple[Any, Any]:
+            flat, unflatten = ravel_pytree(gradient)
+            if self.clip:
+                norm = jnp.sqrt((flat * flat).sum())
+                flat *= self.clip / jnp.maximum(norm, self.clip)
+            change, state = scaling.update(flat, state)
+            return unflatten(change), state
+
+        parts = [optax.GradientTransformation(init, update)]
+        if self.optimizer == "adamw":
+            parts.append(optax.add_decayed_weights(self.weight_decay))
+        return optax.chain(*parts)
 
 
 @final
@@ -74,9 +91,11 @@ class Loop(Generic[Net]):
     """
 
     def __init__(self, network: Net, rule: Callable[[], Any], device: Device = "auto") -> None:
-        self.network, self._rule, self._device = network, rule, device
-        self.state: list[Array] = run(_start, rule, network, device=device)
-        self._pace = 1  # steps a call
+        self.network = network
+        self.state: list[Array] = run(_first_state, rule, network, device=device)
+        self._rule = rule
+        self._device = device
+        self._steps_per_call = 1
 
     def place(self, examples: Examples) -> Examples:
         """Moves examples to the device once, ahead of many calls."""
@@ -86,36 +105,41 @@ class Loop(Generic[Net]):
     def advance(self, examples: Examples, batches: Ints, rates: Floats, seeds: Ints) -> Floats:
         """Takes as many of the steps as fit in a moment, and returns their mean METRICS: (steps taken, 3).
 
-        `batches` is (steps, batch size), with -1 to fill a short batch. How steps fall into calls changes no result.
+        `batches` is (steps, batch size), with NO_EXAMPLE to fill a short batch. How steps fall into calls changes
+        no result.
         """
-        room = max(CALL_EXAMPLES // batches.shape[1], 1)
-        count = min(len(batches), room, self._pace)
-        plan = padded(batches[:count], room, np.int32), padded(rates[:count], room, np.float32)
+        available, batch_size = batches.shape
+        capacity = max(CALL_EXAMPLES // batch_size, 1)
+        count = min(available, capacity, self._steps_per_call)
         began = time.perf_counter()
-        weights, self.state, metrics = run(
-            _steps,
+        weights, self.state, log = run(
+            _take_steps,
             self._rule,
             self.network,
             self.state,
             examples,
-            *plan,
-            padded(seeds[:count], room, np.uint32),
+            padded(batches[:count], capacity, np.int32),
+            padded(rates[:count], capacity, np.float32),
+            padded(seeds[:count], capacity, np.uint32),
             np.int32(count),
             device=self._device,
         )
         self.network = jax.tree.unflatten(jax.tree.structure(self.network), weights)
-        done = np.asarray(metrics)[:count]
-        self._pace = max(1, min(int(count * CALL_SECONDS / (time.perf_counter() - began)), 16 * self._pace))
-        return done
+        metrics = np.asarray(log)[:count]  # this waits for the steps, so they are timed after it
+        seconds = time.perf_counter() - began
+        steps_in_time = max(int(count * CALL_SECONDS / seconds), 1)
+        self._steps_per_call = min(steps_in_time, FASTEST_GROWTH * self._steps_per_call)
+        return metrics
 
     def score(self, examples: Examples, index: Ints, size: int = 256) -> Floats:
-        """The mean METRICS of these examples, with no noise."""
-        batches = padded(index, -(-len(index) // size) * size, np.int32).reshape(-1, size)
+        """The mean METRICS of these examples, with no noise. They are run in batches of `size`."""
+        batch_count = math.ceil(len(index) / size)
+        batches = padded(index, batch_count * size, np.int32).reshape(batch_count, size)
         parts = [run(_score, self.network, examples, batch, device=self._device) for batch in batches]
         return np.asarray(np.concatenate(parts)[: len(index)].mean(axis=0, dtype=float))
 
 
-def _start(rule: Callable[[], Any], network: Any) -> list[Array]:
+def _first_state(rule: Callable[[], Any], network: Any) -> list[Array]:
     return jax.tree.leaves(rule().init(network))
 
 
@@ -123,32 +147,38 @@ def _score(network: Any, examples: Examples, index: Array) -> Array:
     return examples.loss(network, index, None)
 
 
-def _steps(
+def _take_steps(
     rule: Callable[[], Any],
     network: Any,
     state: list[Array],
     examples: Examples,
-    batches: Int[Array, "room batch"],
-    rates: Float[Array, " room"],
-    seeds: UInt32[Array, " room"],
+    batches: Int[Array, "capacity batch"],
+    rates: Float[Array, " capacity"],
+    seeds: UInt32[Array, " capacity"],
     count: Int[Array, ""],
 ) -> tuple[list[Array], list[Array], Array]:
-    """Its results are plain lists, which lets `run` find the program again without tracing it."""
+    """The weights, the optimiser's state and the METRICS after the first `count` steps.
+
+    They are plain lists, not modules, which lets `run` find the program again without tracing it.
+    """
     optimizer = rule()
-    resumed = jax.tree.unflatten(jax.tree.structure(jax.eval_shape(optimizer.init, network)), state)
+    state_structure = jax.tree.structure(jax.eval_shape(optimizer.init, network))
 
     def objective(network: Any, index: Array, seed: Array) -> tuple[Array, Array]:
-        real = index >= 0
-        each = examples.loss(network, jnp.where(real, index, index[0]), Noise(seed))
-        metrics = (each * real[:, None]).sum(0) / real.sum()
-        return metrics[0], metrics
+        is_example = index != NO_EXAMPLE
+        # Padding repeats the first example, since a loss that is not finite would spoil the gradient even if masked.
+        per_example = examples.loss(network, jnp.where(is_example, index, index[0]), Noise(seed))
+        metrics = (per_example * is_example[:, None]).sum(axis=0) / is_example.sum()
+        return metrics[LOSS], metrics
 
-    def step(at: Array, carry: tuple[Any, Any, Array]) -> tuple[Any, Any, Array]:
+    def take_step(step: Array, carry: tuple[Any, Any, Array]) -> tuple[Any, Any, Array]:
         network, state, log = carry
-        gradient, metrics = jax.grad(objective, has_aux=True)(network, batches[at], seeds[at])
+        gradient, metrics = jax.grad(objective, has_aux=True)(network, batches[step], seeds[step])
         change, state = optimizer.update(gradient, state, network)
-        network = jax.tree.map(lambda weight, delta: weight - rates[at] * delta, network, change)
-        return network, state, log.at[at].set(metrics)
+        network = jax.tree.map(lambda weight, delta: weight - rates[step] * delta, network, change)
+        return network, state, log.at[step].set(metrics)
 
-    network, resumed, log = jax.lax.fori_loop(0, count, step, (network, resumed, jnp.zeros((len(rates), len(METRICS)))))
-    return jax.tree.leaves(network), jax.tree.leaves(resumed), log
+    first_state = jax.tree.unflatten(state_structure, state)
+    empty_log = jnp.zeros((len(rates), len(METRICS)))
+    network, last_state, log = jax.lax.fori_loop(0, count, take_step, (network, first_state, empty_log))
+    return jax.tree.leaves(network), jax.tree.leaves(last_state), log

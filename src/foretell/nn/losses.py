@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any, TypeVar
+
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
+from numpy.typing import NDArray
 
 from foretell.core.forecast import LEVELS
 from foretell.nn.training import Loss
+
+AnyArray = TypeVar("AnyArray", Array, NDArray[Any])
+
+HUBER_DELTA = 1.0  # the error at which the loss turns from squared to linear, as in Keras
 
 
 def outputs_for(loss: Loss) -> int:
@@ -15,14 +22,23 @@ def outputs_for(loss: Loss) -> int:
     return len(LEVELS) if loss == "quantile" else 1
 
 
+def middle_output(outputs: AnyArray) -> AnyArray:
+    """The point forecast along the last axis: the median of the quantiles, or the only output."""
+    return outputs[..., outputs.shape[-1] // 2]
+
+
 def losses(loss: Loss, predicted: Float[Array, "... outputs"], actual: Float[Array, "..."]) -> Float[Array, "... 3"]:
     """The loss, and the squared and absolute errors of the middle output."""
     errors = actual[..., None] - predicted
-    size = jnp.abs(errors[..., errors.shape[-1] // 2])
+    absolute = jnp.abs(middle_output(errors))
+    squared = absolute**2
     if loss == "quantile":
-        chosen = 2 * (errors * (np.array(LEVELS, np.float32) - (errors < 0))).mean(-1)
+        pinball = errors * (np.array(LEVELS, np.float32) - (errors < 0))
+        chosen = 2 * pinball.mean(axis=-1)  # doubled, so that at the median it is the absolute error
     elif loss == "huber":
-        chosen = jnp.where(size < 1, size**2 / 2, size - 0.5)
+        chosen = jnp.where(absolute < HUBER_DELTA, squared / 2, HUBER_DELTA * (absolute - HUBER_DELTA / 2))
+    elif loss == "mse":
+        chosen = squared
     else:
-        chosen = size**2 if loss == "mse" else size
-    return jnp.stack([chosen, size**2, size], axis=-1)
+        chosen = absolute
+    return jnp.stack([chosen, squared, absolute], axis=-1)

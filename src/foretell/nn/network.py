@@ -10,12 +10,15 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from foretell.core.encoded import EncodedColumns
 from foretell.nn.noise import Noise
 
 
 @final
 @dataclass(frozen=True, kw_only=True)
 class WindowShape:
+    """The sizes that a network is built for. The fields' names are part of the saved format."""
+
     lookback: int
     horizon: int  # steps from one call: 1 for a recursive network
     targets: int = 1
@@ -29,9 +32,21 @@ class WindowShape:
     centre: int = 0  # each window is centred on the mean of this many last values, and scaled; 0 leaves it as it is
 
     @property
+    def columns(self) -> EncodedColumns:
+        """The layout of the rows that a window is cut from."""
+        return EncodedColumns(
+            target_count=self.targets, past_count=self.past, known_count=self.known, calendar_count=self.calendar
+        )
+
+    @property
+    def gap_flags(self) -> int:
+        """How many columns of a step mark gaps."""
+        return self.targets if self.masked else 0
+
+    @property
     def channels(self) -> int:
         """The width of `Window.sequence`."""
-        return self.targets * (1 + self.masked) + self.past + self.ahead
+        return self.targets + self.gap_flags + self.past + self.ahead
 
     @property
     def ahead(self) -> int:
@@ -41,7 +56,7 @@ class WindowShape:
     @property
     def flat(self) -> int:
         """The width of `Window.flat`."""
-        behind = self.lookback * (self.channels - self.calendar - self.static)
+        behind = self.lookback * (self.targets + self.gap_flags + self.past + self.known)
         return behind + self.horizon * self.known + self.calendar + self.static
 
     @property
@@ -80,7 +95,9 @@ class Window(eqx.Module):
         return jnp.concatenate([part.reshape(len(part), part.size // len(part)) for part in parts], axis=-1)
 
     def _behind(self) -> list[Array]:
-        return [self.targets, *[1 - self.observed] * self.shape.masked, self.past]
+        if self.shape.masked:
+            return [self.targets, 1 - self.observed, self.past]
+        return [self.targets, self.past]
 
     def _ahead(self) -> Array:
         static = jnp.repeat(self.static[:, None], self.known.shape[1], axis=1)
@@ -95,4 +112,5 @@ class Network(eqx.Module):
         """The scaled forecast. Any shape that reshapes to this one will do."""
 
     def attention(self, window: Window) -> Float[Array, "batch positions"] | None:
+        """The weight of each position in the window, if the network has attention to show."""
         return None

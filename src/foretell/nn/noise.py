@@ -9,6 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int, UInt32
 
+_GOLDEN_STEP = np.uint32(0x9E3779B9)  # 2**32 over the golden ratio, the usual step between seeds
+_LARGEST_BITS = 2**32 - 1
+
 
 @final
 class Noise:
@@ -18,13 +21,14 @@ class Noise:
         self._seed = seed.astype(jnp.uint32)
 
     def fork(self, step: Int[Array, ""]) -> Noise:
-        """Separate noise for one turn of a compiled loop."""
+        """Separate noise for one iteration of a compiled loop."""
         return Noise(_mix(self._seed ^ _mix(step.astype(jnp.uint32) + 1)))
 
     def keep(self, shape: tuple[int, ...], chance: float) -> Bool[Array, "..."]:
-        self._seed = _mix(self._seed + np.uint32(0x9E3779B9))
+        """A mask in which each element is true with this chance."""
+        self._seed = _mix(self._seed + _GOLDEN_STEP)
         bits = _mix(jnp.arange(math.prod(shape), dtype=jnp.uint32) + self._seed)
-        return (bits < np.uint32(chance * (2**32 - 1))).reshape(shape)
+        return (bits < np.uint32(chance * _LARGEST_BITS)).reshape(shape)
 
 
 def _mix(bits: Array) -> Array:

@@ -15,12 +15,16 @@ Width: TypeAlias = Annotated[int, Between(1, 8192)]
 Widths: TypeAlias = Annotated[tuple[Width, ...], Between(0, 64)]
 Rate: TypeAlias = Annotated[float, Between(0, 0.99)]
 
+KERAS_DEFAULTS = {"batch_size": 32, "learning_rate": 1e-3, "schedule": "constant"}
+PATIENCE_VALIDATION = 0.1  # the share held out for a patience to watch: more is steadier, and leaves less to learn from
+
 
 @final
 @dataclass(frozen=True, kw_only=True)
 class Training(Spec):
-    """With `epochs`, training is Keras's `fit`: shuffled passes over all whole windows, in batches of 32, at a constant
-    rate of 0.001. Otherwise it is a number of `steps` on sampled windows, and what is left as None suits the data.
+    """By `epochs`, as in Keras, or by `steps` on sampled windows, where what is left as None suits the data.
+
+    Giving `epochs` also changes the network's defaults: see `follows_keras`.
     """
 
     epochs: Annotated[int, Between(1, 1_000_000)] | None = None
@@ -33,7 +37,7 @@ class Training(Spec):
     clip: Annotated[float, Between(1e-9, 1e9)] | None = None  # the largest norm of the gradient
     loss: Loss = "quantile"
     rollout: Annotated[int, Between(1, 1000)] = 1  # steps that a recursive network's loss is taken over
-    validation: Annotated[float, Between(0, 0.9)] | None = None  # the share held out, from the end; 0.1 with a patience
+    validation: Annotated[float, Between(0, 0.9)] | None = None  # the share held out, from the end
     patience: Annotated[int, Between(1, 1_000_000)] | None = None  # epochs; the best weights are restored
     plateau_patience: Annotated[int, Between(1, 1_000_000)] | None = None
     plateau_factor: Annotated[float, Between(0, 1)] = 0.1
@@ -44,13 +48,26 @@ class Training(Spec):
             raise OptionError("Training takes epochs or steps, not both. Leave one out.")
 
     @property
+    def follows_keras(self) -> bool:
+        """Whether `epochs` were given, which asks for what Keras would do. This is all that it changes:
+
+        - The network: a `patch` or `shortcut` left as None is off, so that the layers are those of a Keras script.
+        - The windows: every whole one is used, in place of a sample of recent ones that may be partly empty.
+        - The defaults: KERAS_DEFAULTS stand in for None, in place of those that the model suits to the data.
+        - The refit: the network is trained afresh on all the data, in place of a little further, so that it has had
+          exactly that many passes.
+        """
+        return self.epochs is not None
+
+    @property
     def held_out(self) -> float:
+        """The share of the examples that is kept for validation."""
         if self.validation is not None:
             return self.validation
-        return 0.1 if self.patience or self.plateau_patience else 0.0
+        return PATIENCE_VALIDATION if self.patience or self.plateau_patience else 0.0
 
     def filled(self, **defaults: Any) -> Training:
-        """A model's own choices in place of each None. They do not apply to training by epochs."""
-        if self.epochs:
-            defaults = {"batch_size": 32, "learning_rate": 1e-3, "schedule": "constant"}
+        """A model's own choices in place of each None. They give way to Keras's where training follows Keras."""
+        if self.follows_keras:
+            defaults = KERAS_DEFAULTS
         return replace(self, **{name: value for name, value in defaults.items() if getattr(self, name) is None})

@@ -31,9 +31,10 @@ def named_weights(network: Any) -> dict[str, Floats]:
 
 def with_weights(network: Net, weights: Mapping[str, Floats]) -> Net:
     expected = named_weights(network)
-    if {name: array.shape for name, array in weights.items()} != {name: a.shape for name, a in expected.items()}:
+    if _shapes(weights) != _shapes(expected):
         raise ModelFileError("its weights do not fit the network that its spec describes")
-    filled: Net = jax.tree.unflatten(jax.tree.structure(network), [weights[n].astype(np.float32) for n in expected])
+    leaves = [weights[name].astype(np.float32) for name in expected]
+    filled: Net = jax.tree.unflatten(jax.tree.structure(network), leaves)
     return filled
 
 
@@ -45,11 +46,17 @@ def layer_cards(network: Any, call: Callable[[Any], Any]) -> tuple[LayerCard, ..
     context.run(jax.eval_shape, lambda: call(network))
     layers = jax.tree.leaves_with_path(network, is_leaf=lambda node: isinstance(node, Layer))
     names = {id(layer): _name(path) for path, layer in layers}
-    return tuple(
-        LayerCard(names[id(layer)], layer.kind, jax.tree.leaves(output)[0].shape[1:], named_weights(layer))
-        for layer, output in calls
-        if id(layer) in names and layer.kind
-    )
+    cards = []
+    for layer, output in calls:
+        if id(layer) in names and layer.kind:
+            main_output, *_ = jax.tree.leaves(output)  # a state or attention weights may follow it
+            _, *example_shape = main_output.shape
+            cards.append(LayerCard(names[id(layer)], layer.kind, tuple(example_shape), named_weights(layer)))
+    return tuple(cards)
+
+
+def _shapes(weights: Mapping[str, Floats]) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape for name, array in weights.items()}
 
 
 def _name(path: Any) -> str:

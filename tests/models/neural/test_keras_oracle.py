@@ -12,7 +12,7 @@ from foretell.models.neural.seq2seq import Seq2Seq
 from foretell.nn.compiler import run
 from foretell.nn.network import WindowShape
 from foretell.nn.training import Training
-from foretell.nn.windows import frame
+from foretell.nn.windows import scaled_window
 
 PLAIN = Training(epochs=1, loss="mse")
 BATCH = 5
@@ -72,7 +72,7 @@ def test_same_outputs_and_gradients(name):
     # Biases start at zero, which would hide one that is added in the wrong place.
     network = jax.tree.map(lambda weight: weight + 0.05 * normal(*weight.shape), model.network(shape, rng))
     columns = 2 * shape.targets + shape.past + shape.known + shape.calendar
-    window = frame(shape, normal(BATCH, shape.lookback + shape.horizon, columns), normal(BATCH, 0))[0]
+    window = scaled_window(shape, normal(BATCH, shape.lookback + shape.horizon, columns), normal(BATCH, 0)).window
     direction = normal(BATCH, shape.horizon * shape.targets)
     oracle = build()
     assert [weight.shape for weight in jax.tree.leaves(network)] == [each.shape for each in oracle.trainable_weights]

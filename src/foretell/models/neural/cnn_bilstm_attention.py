@@ -10,13 +10,15 @@ from jaxtyping import Array
 
 from foretell.core.spec import Between
 from foretell.models.neural.sequence import SequenceModel
-from foretell.nn.layers import Dense, Dropout, dense_stack
+from foretell.nn.layers import Dense, Dropout, dense_stack, stack_width
+from foretell.nn.layers.readout import Readout
+from foretell.nn.layers.recurrent import Bidirectional
+from foretell.nn.layers.sequence import Convolution, MaxPool, Patches, TimeAttention
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
-from foretell.nn.readout import Readout
-from foretell.nn.recurrent import Bidirectional
-from foretell.nn.sequence import Convolution, MaxPool, Patches, TimeAttention
 from foretell.nn.training import Activation, Rate, Width, Widths
+
+MOST_PATCHES = 24  # more keep detail and cost time; the default three poolings leave the LSTM 3 of them
 
 
 @final
@@ -34,12 +36,16 @@ class CNNBiLSTMAttention(SequenceModel):
     dropout: Rate = 0.5  # of the LSTM's inputs, and before the output layer
 
     def network(self, shape: WindowShape, rng: np.random.Generator) -> Network:
-        patches, pool = self.patches(shape, 24), MaxPool(self.pool)
-        steps, width, convolutions = patches.count(shape.lookback), patches.size * shape.channels, []
+        patches = self.patches(shape, MOST_PATCHES)
+        pool = MaxPool(self.pool)
+        steps = patches.count(shape.lookback)
+        width = patches.size * shape.channels
+        convolutions = []
         for filters in self.filters:
             convolutions.append(Convolution(width, filters, self.kernel, rng, self.activation))
-            steps, width = pool.count(steps), filters
-        flat = steps * 2 * self.units
+            steps = pool.count(steps)
+            width = filters
+        flat = steps * 2 * self.units  # the LSTM's outputs in both directions
         return _Attentive(
             patches,
             tuple(convolutions),
@@ -49,7 +55,7 @@ class CNNBiLSTMAttention(SequenceModel):
             TimeAttention(steps, rng),
             dense_stack(flat, self.dense, self.activation, rng),
             Dropout(self.dropout),
-            Readout((flat, *self.dense)[-1], shape, rng, shortcut=self.has_shortcut),
+            Readout(stack_width(flat, self.dense), shape, rng, shortcut=self.has_shortcut),
         )
 
 
@@ -73,11 +79,13 @@ class _Attentive(Network):
         return self.readout(self.dropout(x, noise), window)
 
     def attention(self, window: Window) -> Array:
-        return self._attended(window, None)[1].mean(axis=-1)
+        _, weights = self._attended(window, None)
+        return weights.mean(axis=-1)
 
     def _attended(self, window: Window, noise: Noise | None) -> tuple[Array, Array]:
         x = self.patches(window.sequence())
         for convolution in self.convolutions:
             x = self.convolution_dropout(self.pool(convolution(x)), noise)
-        x, weights = self.attend(self.lstm(x, noise)[0])
+        x, _ = self.lstm(x, noise)
+        x, weights = self.attend(x)
         return x, weights

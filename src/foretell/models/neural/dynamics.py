@@ -7,6 +7,8 @@ from foretell.models.neural.mlp import MLP
 from foretell.models.wrappers.prepared import Prepared
 from foretell.nn.training import Training
 
+# A small smooth network learns one step of the rule. The loss over a roll-out teaches it to recover from its own
+# errors, and the median of several networks outlasts those that stray.
 DYNAMICS: Model = Prepared(
     model=MLP(
         hidden=(64, 64),

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array
 
 from foretell.models.neural import NeuralModel
-from foretell.nn.layers import Dense, Dropout, dense_stack
+from foretell.nn.layers import Dense, Dropout, dense_stack, stack_width
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
 from foretell.nn.training import Activation, Rate, Widths
@@ -27,7 +27,7 @@ class MLP(NeuralModel):
 
     def network(self, shape: WindowShape, rng: np.random.Generator) -> Network:
         hidden = dense_stack(shape.flat, self.hidden, self.activation, rng)
-        output = Dense((shape.flat, *self.hidden)[-1], math.prod(shape.result), rng, gain=shape.output_gain)
+        output = Dense(stack_width(shape.flat, self.hidden), math.prod(shape.result), rng, gain=shape.output_gain)
         return _Perceptron(hidden, Dropout(self.dropout), output)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, final
 
@@ -12,11 +13,13 @@ from jaxtyping import Array
 from foretell.core.spec import Between
 from foretell.models.neural.sequence import SequenceModel
 from foretell.nn.layers import Dense, Dropout, LayerNorm
+from foretell.nn.layers.readout import Readout
+from foretell.nn.layers.sequence import Embedding, Patches, SelfAttention
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
-from foretell.nn.readout import Readout
-from foretell.nn.sequence import Embedding, Patches, SelfAttention
 from foretell.nn.training import Rate, Width
+
+MOST_PATCHES = 8  # side by side; overlapping nearly doubles them, and attention costs the square of their number
 
 
 @final
@@ -33,8 +36,9 @@ class PatchTST(SequenceModel):
     mixes_targets: ClassVar[bool] = False
 
     def network(self, shape: WindowShape, rng: np.random.Generator) -> Network:
-        size, width = self.patches(shape, 8).size, self.width
-        patches = Patches(size, (size + 1) // 2)
+        width = self.width
+        size = self.patches(shape, MOST_PATCHES).size
+        patches = Patches(size, stride=math.ceil(size / 2))
         count = patches.count(shape.lookback)
         blocks = tuple(
             _Block(

@@ -9,14 +9,14 @@ import numpy as np
 from jaxtyping import Array
 
 from foretell.core.spec import Between
-from foretell.models.neural.sequence import SequenceModel
-from foretell.nn.cells import Cell
-from foretell.nn.layers import Dense, Dropout, dense_stack
+from foretell.models.neural.sequence import MOST_RECURRENT_STEPS, SequenceModel
+from foretell.nn.layers import Dense, Dropout, dense_stack, stack_width
+from foretell.nn.layers.cells import Cell
+from foretell.nn.layers.readout import Readout
+from foretell.nn.layers.recurrent import Bidirectional, Recurrence
+from foretell.nn.layers.sequence import Patches
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
-from foretell.nn.readout import Readout
-from foretell.nn.recurrent import Bidirectional, Recurrence
-from foretell.nn.sequence import Patches
 from foretell.nn.training import Activation, Rate, Width, Widths
 
 
@@ -34,13 +34,19 @@ class Recurrent(SequenceModel):
     dropout: Rate = 0.0  # before the output layer
 
     def network(self, shape: WindowShape, rng: np.random.Generator) -> Network:
-        patches, layer = self.patches(shape, 12), Bidirectional if self.bidirectional else Recurrence
-        width, layers = patches.size * shape.channels, []
-        for units in ((self.units,) if isinstance(self.units, int) else self.units) * self.stacked:
-            layers.append(layer(self.cell, width, units, rng))
-            width = units * (1 + self.bidirectional)
+        patches = self.patches(shape, MOST_RECURRENT_STEPS)
+        width = patches.size * shape.channels
+        stack = (self.units,) if isinstance(self.units, int) else self.units
+        layers: list[Recurrence | Bidirectional] = []
+        for units in stack * self.stacked:
+            if self.bidirectional:
+                layers.append(Bidirectional(self.cell, width, units, rng))
+                width = 2 * units
+            else:
+                layers.append(Recurrence(self.cell, width, units, rng))
+                width = units
         dense = dense_stack(width, self.dense, self.activation, rng)
-        readout = Readout((width, *self.dense)[-1], shape, rng, shortcut=self.has_shortcut)
+        readout = Readout(stack_width(width, self.dense), shape, rng, shortcut=self.has_shortcut)
         return _Recurrent(patches, tuple(layers), dense, Dropout(self.dropout), readout)
 
 
@@ -56,7 +62,7 @@ class _Recurrent(Network):
         x = self.patches(window.sequence())
         for layer in self.recurrent:
             x, state = layer(x)
-        x = state[0]
+        x, *_ = state  # the last output
         for dense in self.dense:
             x = dense(x)
         return self.readout(self.dropout(x, noise), window)

@@ -8,14 +8,14 @@ from typing import final
 import numpy as np
 from jaxtyping import Array
 
-from foretell.models.neural.sequence import SequenceModel
-from foretell.nn.cells import Cell
+from foretell.models.neural.sequence import MOST_RECURRENT_STEPS, SequenceModel
 from foretell.nn.layers import Dense, Dropout
+from foretell.nn.layers.cells import Cell
+from foretell.nn.layers.readout import Shortcut
+from foretell.nn.layers.recurrent import Recurrence
+from foretell.nn.layers.sequence import Patches
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
-from foretell.nn.readout import Shortcut
-from foretell.nn.recurrent import Recurrence
-from foretell.nn.sequence import Patches
 from foretell.nn.training import Rate, Width
 
 
@@ -30,7 +30,7 @@ class Seq2Seq(SequenceModel):
     calendar: bool = True
 
     def network(self, shape: WindowShape, rng: np.random.Generator) -> Network:
-        patches = self.patches(shape, 12)
+        patches = self.patches(shape, MOST_RECURRENT_STEPS)
         return _EncoderDecoder(
             patches,
             Recurrence(self.cell, patches.size * shape.channels, self.units, rng),
@@ -52,6 +52,7 @@ class _EncoderDecoder(Network):
 
     def __call__(self, window: Window, noise: Noise | None) -> Array:
         _, state = self.encoder(self.patches(window.sequence()))
-        x, _ = self.decoder(window.future(), state=state, context=state[0])
+        last_output, *_ = state
+        x, _ = self.decoder(window.future(), state=state, context=last_output)
         forecast: Array = self.output(self.dropout(x, noise)).reshape(-1, *window.shape.result)
         return forecast if self.shortcut is None else forecast + self.shortcut(window)

@@ -14,6 +14,8 @@ from jaxtyping import Array, Float
 from foretell.nn.layers import ACTIVATIONS, Dense, Layer, glorot, zeros
 from foretell.nn.training import Activation
 
+POSITION_GAIN = 0.1  # positions start small, so that at first the values count for more than where they stand
+
 
 @final
 class Patches(Layer):
@@ -32,9 +34,11 @@ class Patches(Layer):
     def forward(self, x: Float[Array, "batch steps channels"]) -> Float[Array, "batch patches size*channels"]:
         batch, steps, _ = x.shape
         count = self.count(steps)
-        x = jnp.pad(x, ((0, 0), ((count - 1) * self.stride + self.size - steps, 0), (0, 0)))
-        if self.stride != self.size:
-            x = x[:, self.stride * np.arange(count)[:, None] + np.arange(self.size)]
+        covered = (count - 1) * self.stride + self.size
+        x = jnp.pad(x, ((0, 0), (covered - steps, 0), (0, 0)))
+        if self.stride != self.size:  # otherwise the reshape alone makes the patches
+            starts = self.stride * np.arange(count)
+            x = x[:, starts[:, None] + np.arange(self.size)]
         return x.reshape(batch, count, -1)
 
 
@@ -46,7 +50,8 @@ class Embedding(Layer):
     positions: Float[Array, "steps width"]
 
     def __init__(self, inputs: int, width: int, steps: int, rng: np.random.Generator) -> None:
-        self.linear, self.positions = Dense(inputs, width, rng), glorot(rng, steps, width, gain=0.1)
+        self.linear = Dense(inputs, width, rng)
+        self.positions = glorot(rng, steps, width, gain=POSITION_GAIN)
 
     def forward(self, x: Float[Array, "batch steps inputs"]) -> Float[Array, "batch steps width"]:
         return self.linear.forward(x) + self.positions
@@ -61,17 +66,20 @@ class Convolution(Layer):
     activation: Activation = eqx.field(static=True)
 
     def __init__(self, inputs: int, filters: int, size: int, rng: np.random.Generator, activation: Activation) -> None:
-        self.kernel, self.bias, self.activation = glorot(rng, size, inputs, filters), zeros(filters), activation
+        self.kernel = glorot(rng, size, inputs, filters)
+        self.bias = zeros(filters)
+        self.activation = activation
 
     @property
     def kind(self) -> str:
         return f"Convolution ({self.activation})"
 
     def forward(self, x: Float[Array, "batch steps inputs"]) -> Float[Array, "batch steps filters"]:
-        (batch, steps, _), size = x.shape, len(self.kernel)
+        batch, steps, _ = x.shape
+        size, _, filters = self.kernel.shape
         padded = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
-        shifted = jnp.concatenate([padded[:, at : at + steps] for at in range(size)], axis=-1)
-        rows = shifted.reshape(batch * steps, -1) @ self.kernel.reshape(-1, len(self.bias)) + self.bias
+        shifted = jnp.concatenate([padded[:, shift : shift + steps] for shift in range(size)], axis=-1)
+        rows = shifted.reshape(batch * steps, -1) @ self.kernel.reshape(-1, filters) + self.bias
         return ACTIVATIONS[self.activation](rows).reshape(batch, steps, -1)
 
 
@@ -98,7 +106,8 @@ class TimeAttention(Layer):
     bias: Float[Array, " steps"]
 
     def __init__(self, steps: int, rng: np.random.Generator) -> None:
-        self.weight, self.bias = glorot(rng, steps, steps), zeros(steps)
+        self.weight = glorot(rng, steps, steps)
+        self.bias = zeros(steps)
 
     @property
     def kind(self) -> str:
@@ -121,10 +130,14 @@ class SelfAttention(Layer):
 
     def __init__(self, width: int, heads: int, rng: np.random.Generator) -> None:
         inner = math.ceil(width / heads) * heads
-        self.project, self.output, self.heads = Dense(width, 3 * inner, rng), Dense(inner, width, rng), heads
+        self.project = Dense(width, 3 * inner, rng)
+        self.output = Dense(inner, width, rng)
+        self.heads = heads
 
     def forward(self, x: Float[Array, "batch steps width"]) -> Float[Array, "batch steps width"]:
         batch, steps, _ = x.shape
-        query, key, value = self.project.forward(x).reshape(batch, steps, 3, self.heads, -1).transpose(2, 0, 3, 1, 4)
-        weights = jax.nn.softmax(query @ key.swapaxes(2, 3) / math.sqrt(key.shape[-1]), axis=-1)
-        return self.output.forward((weights @ value).swapaxes(1, 2).reshape(batch, steps, -1))
+        projected = self.project.forward(x).reshape(batch, steps, 3, self.heads, -1)
+        query, key, value = projected.transpose(2, 0, 3, 1, 4)  # each (batch, heads, steps, head width)
+        scores = query @ key.swapaxes(2, 3) / math.sqrt(key.shape[-1])
+        attended = jax.nn.softmax(scores, axis=-1) @ value
+        return self.output.forward(attended.swapaxes(1, 2).reshape(batch, steps, -1))

@@ -9,7 +9,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from itertools import pairwise
 from typing import Any, final
 
 import equinox as eqx
@@ -22,7 +21,8 @@ from foretell.errors import OptionError
 from foretell.nn.noise import Noise
 from foretell.nn.training import Activation
 
-MOST_PARAMETERS = 100_000_000
+MOST_PARAMETERS = 100_000_000  # 400 MB in float32, and training holds several copies
+NORM_EPSILON = 1e-5  # added to a variance before its root is divided by; PyTorch's default
 
 ACTIVATIONS: dict[Activation, Callable[[Array], Array]] = {
     "relu": jax.nn.relu,
@@ -55,7 +55,9 @@ def reserve(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 def glorot(rng: np.random.Generator, *shape: int, gain: float = 1.0) -> Any:
     """Glorot-uniform weights shaped (..., inputs, outputs)."""
-    bound = gain * math.sqrt(6 / max(math.prod(shape[:-2]) * (shape[-2] + shape[-1]), 1))
+    *kernel, inputs, outputs = shape
+    fan_in_and_out = math.prod(kernel) * (inputs + outputs)
+    bound = gain * math.sqrt(6 / max(fan_in_and_out, 1))  # Glorot and Bengio (2010)
     return (rng.random(reserve(shape), dtype=np.float32) * 2 - 1) * bound
 
 
@@ -68,6 +70,7 @@ class Layer(eqx.Module):
 
     @property
     def kind(self) -> str:
+        """Its name in the table. A layer that does nothing has an empty one, and is left out."""
         return type(self).__name__
 
     @abstractmethod
@@ -75,7 +78,8 @@ class Layer(eqx.Module):
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         output = self.forward(*inputs, **options)
-        if (calls := trace.get()) is not None:
+        calls = trace.get()
+        if calls is not None:
             calls.append((self, output))
         return output
 
@@ -89,15 +93,18 @@ class Dense(Layer):
     def __init__(
         self, inputs: int, outputs: int, rng: np.random.Generator, activation: Activation = "linear", gain: float = 1.0
     ) -> None:
-        self.weight, self.bias, self.activation = glorot(rng, inputs, outputs, gain=gain), zeros(outputs), activation
+        self.weight = glorot(rng, inputs, outputs, gain=gain)
+        self.bias = zeros(outputs)
+        self.activation = activation
 
     @property
     def kind(self) -> str:
         return "Dense" if self.activation == "linear" else f"Dense ({self.activation})"
 
     def forward(self, x: Float[Array, "... inputs"]) -> Float[Array, "... outputs"]:
-        rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1])  # XLA's CPU kernels are fastest on plain matrices
-        return ACTIVATIONS[self.activation](rows @ self.weight + self.bias).reshape(*x.shape[:-1], -1)
+        *leading, inputs = x.shape
+        rows = x.reshape(math.prod(leading), inputs)  # XLA's CPU kernels are fastest on plain matrices
+        return ACTIVATIONS[self.activation](rows @ self.weight + self.bias).reshape(*leading, -1)
 
 
 @final
@@ -122,18 +129,31 @@ class LayerNorm(Layer):
     bias: Float[Array, " width"]
 
     def __init__(self, width: int) -> None:
-        self.scale, self.bias = zeros(width) + 1, zeros(width)
+        self.scale = zeros(width) + 1
+        self.bias = zeros(width)
 
     def forward(self, x: Float[Array, "... width"]) -> Float[Array, "... width"]:
-        centred = x - x.mean(-1, keepdims=True)
-        return centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + 1e-5) * self.scale + self.bias
+        centred = x - x.mean(axis=-1, keepdims=True)
+        variance = (centred**2).mean(axis=-1, keepdims=True)
+        return centred * jax.lax.rsqrt(variance + NORM_EPSILON) * self.scale + self.bias
 
 
 def dense_stack(
     inputs: int, widths: Sequence[int], activation: Activation | Sequence[Activation], rng: np.random.Generator
 ) -> tuple[Dense, ...]:
     """Dense layers that feed each other, with one activation for all or one for each."""
-    each = [activation] * len(widths) if isinstance(activation, str) else activation
-    if len(each) != len(widths):
-        raise OptionError(f"There are {len(widths)} layers but {len(each)} activations. Give one, or one for each.")
-    return tuple(Dense(*sizes, rng, name) for sizes, name in zip(pairwise((inputs, *widths)), each, strict=True))
+    activations = [activation] * len(widths) if isinstance(activation, str) else activation
+    if len(activations) != len(widths):
+        raise OptionError(
+            f"There are {len(widths)} layers but {len(activations)} activations. Give one, or one for each."
+        )
+    layers = []
+    for width, name in zip(widths, activations, strict=True):
+        layers.append(Dense(inputs, width, rng, name))
+        inputs = width
+    return tuple(layers)
+
+
+def stack_width(inputs: int, widths: Sequence[int]) -> int:
+    """The width of what comes out of a `dense_stack`, which may have no layers."""
+    return widths[-1] if widths else inputs

@@ -13,7 +13,7 @@ from jaxtyping import Array, Float
 from foretell.nn.layers import Dense, Layer
 from foretell.nn.network import Window, WindowShape
 
-EFFECT_WIDTH = 32
+EFFECT_WIDTH = 32  # hidden units; they run at every step ahead, so few. Saved networks have this many
 
 
 @final
@@ -38,7 +38,8 @@ class Effect(Layer):
     output: Dense
 
     def __init__(self, width: int, shape: WindowShape, rng: np.random.Generator) -> None:
-        self.known, self.context = Dense(shape.ahead, EFFECT_WIDTH, rng), Dense(width, EFFECT_WIDTH, rng)
+        self.known = Dense(shape.ahead, EFFECT_WIDTH, rng)
+        self.context = Dense(width, EFFECT_WIDTH, rng)
         self.output = Dense(EFFECT_WIDTH, shape.targets * shape.outputs, rng, gain=shape.output_gain)
 
     def forward(self, summary: Array, window: Window) -> Float[Array, "batch horizon targets outputs"]:
@@ -48,6 +49,8 @@ class Effect(Layer):
 
 @final
 class Readout(eqx.Module):
+    """A dense forecast from the summary, plus the effect and the shortcut where there are any."""
+
     output: Dense
     effect: Effect | None
     shortcut: Shortcut | None

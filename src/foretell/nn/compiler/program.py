@@ -1,0 +1,126 @@
+"""One compiled program: loaded from the cache on disk, or else compiled and stored there."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, final
+
+import jax
+import numpy as np
+from jax.experimental.serialize_executable import deserialize_and_load, serialize
+
+from foretell.core.task import Device
+from foretell.nn.compiler import cache, keys
+from foretell.nn.compiler.settings import compiler_options, find_device
+
+
+def is_array(leaf: object) -> bool:
+    return isinstance(leaf, np.ndarray | np.generic | jax.Array)
+
+
+@final
+class _ArrayType(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: Any
+
+
+@final
+class Call(NamedTuple):
+    """A function and its arguments, less the values in their arrays: all that decides which program runs."""
+
+    function: Callable[..., Any]
+    structure: Any  # the tree of the arguments
+    leaves: tuple[Any, ...]  # with an _ArrayType in place of each array
+
+    @staticmethod
+    def of(function: Callable[..., Any], structure: Any, leaves: Sequence[Any]) -> Call:
+        described = tuple(_ArrayType(leaf.shape, leaf.dtype) if is_array(leaf) else leaf for leaf in leaves)
+        return Call(function, structure, described)
+
+    def with_arrays(self, *arrays: Any) -> Any:
+        """Calls the function, with these arrays in their places."""
+        remaining = iter(arrays)
+        leaves = [next(remaining) if isinstance(leaf, _ArrayType) else leaf for leaf in self.leaves]
+        return self.function(*jax.tree.unflatten(self.structure, leaves))
+
+
+@final
+class _Link(NamedTuple):
+    """What it takes to load a program. Stored under the key of a call, it spares tracing that call again."""
+
+    program_key: bytes
+    in_tree: Any
+    out_tree: Any
+
+
+@final
+class Program:
+    """A call on a device. It is built when first needed, by one thread while the others wait."""
+
+    def __init__(self, call: Call, device: Device) -> None:
+        self._call = call
+        self._device = find_device(device)
+        self._building = threading.Lock()
+        self._executable: Any = None
+
+    def executable(self) -> Any:
+        with self._building:
+            if self._executable is None:
+                self._executable = self._build()
+            return self._executable
+
+    def _build(self) -> Any:
+        call_key = keys.of_call(self._call, self._device)
+        executable = self._load_without_tracing(call_key)
+        if executable is not None:
+            return executable
+
+        lowered = self._lower()
+        link = _Link(keys.of_program(lowered.as_text(), self._device), lowered.in_tree, lowered.out_tree)
+        executable = self._load(link)
+        if executable is None:
+            executable = lowered.compile(compiler_options(self._device))
+            serialized, _, _ = serialize(executable)
+            cache.write(link.program_key, serialized)
+        if call_key is not None:
+            _store_link(call_key, link)
+        return executable
+
+    def _lower(self) -> Any:
+        sharding = jax.sharding.make_single_device_sharding(self._device)  # type: ignore[no-untyped-call, unused-ignore]
+        arrays = [
+            jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding)  # type: ignore[no-untyped-call]
+            for leaf in self._call.leaves
+            if isinstance(leaf, _ArrayType)
+        ]
+        # A GPU would multiply in TF32, and a caller who turned on 64 bits would get other numbers.
+        with jax.default_matmul_precision("highest"), jax.enable_x64(False):
+            return jax.jit(self._call.with_arrays).lower(*arrays)
+
+    def _load_without_tracing(self, call_key: bytes | None) -> Any:
+        if call_key is None:
+            return None
+        stored = cache.read(call_key)
+        if stored is None:
+            return None
+        return self._load(pickle.loads(stored))
+
+    def _load(self, link: _Link) -> Any:
+        # If the caller started JAX with its log on, loading would print a false error.
+        if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
+            return None
+        stored = cache.read(link.program_key)
+        if stored is None:
+            return None
+        device = self._device
+        return deserialize_and_load(stored, link.in_tree, link.out_tree, device.client, execution_devices=[device])
+
+
+def _store_link(call_key: bytes, link: _Link) -> None:
+    """A result that holds modules gets no link, since their structure does not come back the same from a pickle."""
+    pickled = pickle.dumps(link)
+    if pickle.loads(pickled) == link:
+        cache.write(call_key, pickled)
