@@ -12,10 +12,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from foretell.core.arrays import Floats, first_positive
+from foretell.core.arrays import Floats, bucket_size, first_positive, padded
 from foretell.core.card import LayerCard, NetworkCard
 from foretell.core.forecast import normal_scores
 from foretell.core.task import Device, Task
+from foretell.curves.auto import AutoCurve
 from foretell.curves.model import Curve, CurveModel, Points, widened
 from foretell.errors import OptionError
 from foretell.nn.compiler import run
@@ -27,7 +28,17 @@ from foretell.nn.noise import Noise
 from foretell.nn.training import Activation, Loss, Training, Widths
 from foretell.nn.weights import layer_cards, within_limit
 
-_BATCH = 1024  # rows estimated in one call
+_BATCH = 1024  # rows estimated in one call, padded so that it compiles once
+_LEAST_ROWS = 256  # that the points are padded to, so that all small tables share one compiled program
+_FARTHEST = 1e6  # in units of x; the curve is flat beyond, so that single precision does not overflow
+# Training, where the user leaves it open. More points need more steps; the limits keep a fit long enough to settle,
+# and short enough to repeat for each fold.
+_STEPS_PER_POINT = 5
+_FEWEST_STEPS = 600
+_MOST_STEPS = 4000
+_SMALL_BATCH = 32
+_LARGE_BATCH = 256  # so that the limited steps still pass over many points often
+_MANY_POINTS = 1000
 
 
 @final
@@ -68,7 +79,8 @@ class DenseCurve(CurveModel):
 
     def network(self, columns: int, rng: np.random.Generator) -> Perceptron:
         hidden = dense_stack(columns, self.hidden, self.activation, rng)
-        return Perceptron(hidden, Dense((columns, *self.hidden)[-1], outputs_for(self.training.loss), rng))
+        last_width = self.hidden[-1] if self.hidden else columns
+        return Perceptron(hidden, Dense(last_width, outputs_for(self.training.loss), rng))
 
     def card(self, columns: int = 1, trained: Trained[Perceptron] | None = None) -> NetworkCard:
         """The layers for this many x columns, with a trained network's weights or else fresh ones."""
@@ -77,21 +89,31 @@ class DenseCurve(CurveModel):
         return NetworkCard(type(self).__name__, (LayerCard("x", "Input", (columns,)), *layers), trained.epochs)
 
     def fit(self, points: Points, task: Task) -> Curve:
-        values, rng = np.column_stack([points.x, points.y]), np.random.default_rng(task.seed)
-        origin, unit = values.min(axis=0), first_positive(np.ptp(values, axis=0), 1.0)
-        if self.scaler == "standard":
-            origin, unit = values.mean(axis=0), unit * first_positive(((values - origin) / unit).std(axis=0), 1.0)
-        # Rows are added up to a power of four, so that data of a new size seldom compiles again.
-        rows: Any = np.zeros((max(4 ** ((len(points).bit_length() + 1) // 2), 256), values.shape[1]), np.float32)
-        rows[: len(points)] = (values - origin) / unit
+        count = len(points)
+        values = np.column_stack([points.x, points.y])
+        origin, unit = self._scaling(values)
+        rows = padded((values - origin) / unit, bucket_size(count, _LEAST_ROWS), np.float32)
+
+        rng = np.random.default_rng(task.seed)
         network = within_limit(partial(self.network, points.x.shape[1], rng))
-        order, held = rng.permutation(len(points)), min(round(self.training.held_out * len(points)), len(points) - 1)
-        training = self.training.filled(
-            steps=int(np.clip(5 * len(points), 600, 4000)), batch_size=32 if len(points) < 1000 else 256
-        )
+        order = rng.permutation(count)
+        held = min(round(self.training.held_out * count), count - 1)
         pool = Pool(order[held:], validation=order[:held])
+        training = self.training.filled(
+            steps=int(np.clip(_STEPS_PER_POINT * count, _FEWEST_STEPS, _MOST_STEPS)),
+            batch_size=_SMALL_BATCH if count < _MANY_POINTS else _LARGE_BATCH,
+        )
         trained = train(network, Pairs(rows, training.loss), pool, training, task, rng, type(self).__name__)
         return _FittedDense(self, trained, origin, unit, points, task.seed, task.device)
+
+    def _scaling(self, values: Floats) -> tuple[Floats, Floats]:
+        """The origin and the unit of each column."""
+        low = values.min(axis=0)
+        width = first_positive(np.ptp(values, axis=0), 1.0)
+        if self.scaler == "minmax":
+            return low, width
+        deviation = ((values - low) / width).std(axis=0)  # in widths, lest tiny squares vanish
+        return values.mean(axis=0), width * first_positive(deviation, 1.0)
 
 
 @final
@@ -103,27 +125,31 @@ class _FittedDense(Curve):
 
     model: DenseCurve
     trained: Trained[Perceptron]
-    origin: Floats  # (columns + 1,)
-    unit: Floats  # (columns + 1,)
+    origin: Floats  # (columns + 1,), with y last
+    unit: Floats  # (columns + 1,), with y last
     points: Points
     seed: int
     device: Device
 
     def quantiles(self, x: Floats, levels: Sequence[float]) -> Floats:
-        scaled = np.zeros((len(x) + -len(x) % _BATCH, x.shape[1]), np.float32)
-        scaled[: len(x)] = (x - self.origin[:-1]).clip(-1e6 * self.unit[:-1], 1e6 * self.unit[:-1]) / self.unit[:-1]
-        batches = scaled.reshape(-1, _BATCH, x.shape[1])
-        outputs = np.concatenate([run(_outputs, self.trained.network, rows, device=self.device) for rows in batches])
-        estimate = self.origin[-1] + self.unit[-1] * outputs[: len(x), outputs.shape[1] // 2, None].astype(float)
+        estimate = self._estimate(x)[:, None]
         if set(levels) == {0.5}:
             return np.repeat(estimate, len(levels), axis=1)
-        guide = self._guide.quantiles(x, [0.5, *levels])
-        return widened(estimate, guide[:, 1:] - guide[:, :1], np.abs(estimate - guide[:, :1]) * normal_scores(levels))
+        median, quantiles = np.hsplit(self._default_curve.quantiles(x, [0.5, *levels]), [1])
+        return widened(estimate, quantiles - median, np.abs(estimate - median) * normal_scores(levels))
+
+    def _estimate(self, x: Floats) -> Floats:
+        x_origin, y_origin = np.split(self.origin, [-1])
+        x_unit, y_unit = np.split(self.unit, [-1])
+        scaled = (x - x_origin).clip(-_FARTHEST * x_unit, _FARTHEST * x_unit) / x_unit
+        padding = -len(x) % _BATCH
+        batches = padded(scaled, len(x) + padding, np.float32).reshape(-1, _BATCH, x.shape[1])
+        outputs = np.concatenate([run(_outputs, self.trained.network, rows, device=self.device) for rows in batches])
+        median = outputs[: len(x), outputs.shape[1] // 2]  # the only output, or the middle quantile
+        return np.asarray(y_origin + y_unit * median.astype(float))
 
     @cached_property
-    def _guide(self) -> Curve:
-        from foretell.curves.auto import AutoCurve
-
+    def _default_curve(self) -> Curve:
         return AutoCurve().fit(self.points, Task(horizon=1, seed=self.seed))
 
     def networks(self) -> tuple[NetworkCard, ...]:

@@ -16,10 +16,13 @@ from foretell.curves.model import Curve, CurveModel, Points
 from foretell.curves.monotone import Monotone, directions
 
 BASELINES = ("straight-line", "mean")
-LEAVE_ONE_OUT = 30  # points, up to which each is left out in turn; half as many where three columns make a fit slow
-ONE_SPLIT = 1000  # points, beyond which one held-out part says enough
-_MOST_HELD_OUT = 5000
-_MOST_PLACES = 4096  # along one x; the curve between them is a straight line
+# Every fold is a whole fit, so the more points there are, the fewer the folds.
+_LEAVE_ONE_OUT = 30  # points, up to which each is left out in turn
+_MANY_COLUMNS = 3  # from here a fit is slow, so that limit is halved
+_FOLDS = 5
+_ONE_SPLIT = 1000  # points, beyond which one of the folds says enough
+_MOST_HELD_OUT = 5000  # more would take time and hardly move a score
+_MOST_PLACES = 4096  # along one x, by rank and again evenly; between so many, a straight line is as good as the curve
 
 
 @final
@@ -35,9 +38,15 @@ class Recipe:
     def fit(self, points: Points, task: Task) -> Estimator:
         signs = directions(self.monotone, points)
         curve = self.model.fit(points, task)
-        floors: dict[float | str, float] = {"auto": 0.0 if points.y.min() >= 0 else -np.inf, "none": -np.inf}
-        floor = floors[self.floor] if isinstance(self.floor, str) else self.floor
-        return Estimator(curve, Monotone.of(curve, signs, points) if any(signs) else None, floor, self.columns)
+        monotone = Monotone.of(curve, signs, points) if any(signs) else None
+        return Estimator(curve, monotone, self._floor(points), self.columns)
+
+    def _floor(self, points: Points) -> float:
+        if not isinstance(self.floor, str):
+            return self.floor
+        if self.floor == "auto" and points.y.min() >= 0:
+            return 0.0
+        return -np.inf
 
 
 @final
@@ -51,6 +60,7 @@ class Estimator:
     def at(self, x: Floats) -> Estimates:
         levels = sorted({0.5, *self.columns.values()})
         values = np.maximum(self._quantiles(x, levels), self.floor)
+        # Quantiles that cross are put in order from the median outward, so the estimate itself never moves.
         middle = levels.index(0.5)
         values[:, middle:] = np.maximum.accumulate(values[:, middle:], axis=1)
         values[:, middle::-1] = np.minimum.accumulate(values[:, middle::-1], axis=1)
@@ -71,38 +81,59 @@ class Estimator:
 def hold_out(recipe: Recipe, points: Points, task: Task, label: str, levels: Sequence[float]) -> HeldOut:
     """Each fold is fitted from the start, so no choice of form, scale or direction has seen what it is scored on."""
     method, folds = _folds(len(points), points.x.shape[1], task.seed)
-    done = task.executor.map(partial(_fold, recipe, points, task), folds)
+    by_fold = task.executor.map(partial(_fold, recipe, points, task), folds)
     index = np.concatenate(folds)
     order = np.argsort(index)
-    held, table = points.take(index[order]), np.concatenate(done)[order].T
-    bounds = dict(zip(recipe.columns, table[3:], strict=True))
-    scores = {}
-    for at, (name, estimate) in enumerate(zip((label, *BASELINES), table[:3], strict=True)):
-        size = np.abs(estimate - held.y)
-        unit = float(first_positive(size.max(), 1.0))
-        scores[name] = {"rmse": unit * float(np.sqrt(np.mean((size / unit) ** 2))), "mae": float(size.mean())}
-        for level in levels:
-            inside = (bounds[f"lo{level:g}"] <= held.y) & (held.y <= bounds[f"hi{level:g}"])
-            scores[name][f"coverage{level:g}"] = np.nan if at else 100 * float(inside.mean())
-    return HeldOut(method, held.y, Estimates(held.x, table[0], bounds), scores)
+    held = points.take(index[order])
+    estimates, bound_rows = np.split(np.concatenate(by_fold)[order].T, [1 + len(BASELINES)])
+    bounds = dict(zip(recipe.columns, bound_rows, strict=True))
+
+    coverage = {f"coverage{level:g}": _coverage(bounds, level, held.y) for level in levels}
+    own, *baselines = estimates
+    scores = {label: _errors(own, held.y) | coverage}
+    for name, estimate in zip(BASELINES, baselines, strict=True):
+        scores[name] = _errors(estimate, held.y) | dict.fromkeys(coverage, np.nan)
+    return HeldOut(method, held.y, Estimates(held.x, own, bounds), scores)
+
+
+def _errors(estimate: Floats, actual: Floats) -> dict[str, float]:
+    sizes = np.abs(estimate - actual)
+    unit = float(first_positive(sizes.max(), 1.0))  # lest the squares overflow or vanish
+    return {"rmse": unit * float(np.sqrt(np.mean((sizes / unit) ** 2))), "mae": float(sizes.mean())}
+
+
+def _coverage(bounds: Mapping[str, Floats], level: float, actual: Floats) -> float:
+    """In percent."""
+    inside = (bounds[f"lo{level:g}"] <= actual) & (actual <= bounds[f"hi{level:g}"])
+    return 100 * float(inside.mean())
 
 
 def _folds(count: int, columns: int, seed: int) -> tuple[str, list[Ints]]:
-    if count <= (LEAVE_ONE_OUT if columns <= 2 else LEAVE_ONE_OUT // 2):
+    """The method in words, and the points that each fold holds out."""
+    limit = _LEAVE_ONE_OUT if columns < _MANY_COLUMNS else _LEAVE_ONE_OUT // 2
+    if count <= limit:
         return "leave-one-out", list(np.arange(count)[:, None])
     order = np.random.default_rng(seed).permutation(count)
-    if count <= ONE_SPLIT:
-        return "5-fold cross-validation", list(np.array_split(order, 5))
-    size = min(count // 5, _MOST_HELD_OUT)
+    if count <= _ONE_SPLIT:
+        return f"{_FOLDS}-fold cross-validation", list(np.array_split(order, _FOLDS))
+    size = min(count // _FOLDS, _MOST_HELD_OUT)
     return f"a random {size:,} points held out", [order[:size]]
 
 
 def _fold(recipe: Recipe, points: Points, task: Task, held: Ints) -> Floats:
-    """The estimates of the model and of the BASELINES, and then the model's bounds: (held, 3 + bounds)."""
-    rest, x = points.take(np.delete(np.arange(len(points)), held)), points.x[held]
+    """A row for each held point: the estimates of the model and of the BASELINES, and then the model's bounds."""
+    rest = points.take(np.delete(np.arange(len(points)), held))
+    x = points.x[held]
     estimator = recipe.fit(rest, task)
     estimates = estimator.at(x)
-    centre, unit, mean = rest.x.mean(axis=0), first_positive(np.ptp(rest.x, axis=0), 1.0), rest.y.mean()
-    line = mean + (x - centre) / unit @ np.linalg.lstsq((rest.x - centre) / unit, rest.y - mean)[0]
-    baselines = np.maximum([line, np.full(len(x), mean)], estimator.floor)
+    baselines = np.maximum([_straight_line(rest, x), np.full(len(x), rest.y.mean())], estimator.floor)
     return np.column_stack([estimates.estimate, *baselines, *estimates.bounds.values()])
+
+
+def _straight_line(points: Points, x: Floats) -> Floats:
+    """The least-squares line through the points, at x."""
+    centre = points.x.mean(axis=0)
+    unit = first_positive(np.ptp(points.x, axis=0), 1.0)
+    mean = points.y.mean()
+    slopes = np.linalg.lstsq((points.x - centre) / unit, points.y - mean)[0]
+    return np.asarray(mean + (x - centre) / unit @ slopes)

@@ -14,6 +14,8 @@ from foretell.core.card import NetworkCard
 from foretell.core.spec import Spec
 from foretell.core.task import Task
 
+LARGEST = 1e100  # of any x or y, so that squares and their sums stay finite
+
 
 @final
 @dataclass(frozen=True, eq=False)
@@ -40,9 +42,9 @@ class Points:
         """Points drawn at random, the ends among them."""
         if len(self) <= most:
             return self
-        turns = np.random.default_rng(seed).random(len(self))
-        turns[self.ends] = -1
-        return self.take(np.sort(np.argpartition(turns, most)[:most]))
+        priority = np.random.default_rng(seed).random(len(self))
+        priority[self.ends] = -1  # ahead of every draw
+        return self.take(np.sort(np.argpartition(priority, most)[:most]))
 
 
 class Curve(ABC):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, final
+from typing import NamedTuple, final
 
 import numpy as np
 
@@ -16,26 +16,52 @@ from foretell.core.arrays import Floats, Ints
 from foretell.curves.model import Curve, Points
 from foretell.errors import OptionError
 
-_NODES = {1: (300, 60), 2: (40, 10), 3: (14, 4), 4: (8, 3)}  # by columns: within the data, and on each side of it
-_FARTHEST = {1: 1000, 2: 30, 3: 5, 4: 3}  # widths of the data
+
+class _Size(NamedTuple):
+    """Of the lattice, along each column."""
+
+    within: int  # nodes within the data
+    beside: int  # nodes on each side of it
+    reach: int  # how far those go, in widths of the data
+
+
+# By the number of columns. The nodes multiply, so each further column leaves fewer for all, and five leave too few.
+_SIZES = {1: _Size(300, 60, 1000), 2: _Size(40, 10, 30), 3: _Size(14, 4, 5), 4: _Size(8, 3, 3)}
 _SIGNS = {"increasing": 1, "decreasing": -1, "none": 0}
 
 
-def directions(monotone: Any, points: Points) -> tuple[int, ...]:
+def directions(monotone: object, points: Points) -> tuple[int, ...]:
     """For each column 1 to rise, -1 to fall or 0 to be free, from the option as users give it."""
     columns = points.x.shape[1]
-    given = monotone.split(",") if isinstance(monotone, str) else monotone
-    given = [*given] if isinstance(given, list | tuple) else [given]
-    words = ["auto" if word is True else "none" if word in (False, None) else str(word).strip() for word in given]
+    words = _words(monotone)
     if len(words) not in (1, columns) or not set(words) <= {*_SIGNS, "auto"}:
         raise OptionError(
             f"--monotone {monotone!r} must be 'auto', 'increasing', 'decreasing' or 'none': one, or one for each --x."
         )
-    if set(words) != {"none"} and columns not in _NODES:
-        raise OptionError(f"--monotone works for up to {max(_NODES)} x columns, and there are {columns}. Leave it out.")
-    slopes = _slopes(points) if "auto" in words else np.zeros(columns)
-    each = zip(words * (columns // len(words)), slopes, strict=True)
-    return tuple(_SIGNS.get(word, 1 if slope >= 0 else -1) for word, slope in each)
+    if set(words) != {"none"} and columns not in _SIZES:
+        raise OptionError(f"--monotone works for up to {max(_SIZES)} x columns, and there are {columns}. Leave it out.")
+    if len(words) == 1:
+        words *= columns
+    if "auto" in words:
+        found = ["increasing" if slope >= 0 else "decreasing" for slope in _slopes(points)]
+        words = [direction if word == "auto" else word for word, direction in zip(words, found, strict=True)]
+    return tuple(_SIGNS[word] for word in words)
+
+
+def _words(monotone: object) -> list[str]:
+    if isinstance(monotone, str):
+        monotone = monotone.split(",")
+    if isinstance(monotone, list | tuple):
+        return [_word(item) for item in monotone]
+    return [_word(monotone)]
+
+
+def _word(item: object) -> str:
+    if item is True:
+        return "auto"
+    if item in (False, None):
+        return "none"
+    return str(item).strip()
 
 
 def _slopes(points: Points) -> Floats:
@@ -43,8 +69,10 @@ def _slopes(points: Points) -> Floats:
     ranks = []
     for values in (*points.x.T, points.y):
         _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
-        ranks.append((np.cumsum(counts) - counts / 2)[index] - len(values) / 2)
-    return np.linalg.lstsq(np.column_stack(ranks[:-1]), ranks[-1])[0]
+        midranks = np.cumsum(counts) - counts / 2
+        ranks.append(midranks[index] - len(values) / 2)
+    *x_ranks, y_ranks = ranks
+    return np.linalg.lstsq(np.column_stack(x_ranks), y_ranks)[0]
 
 
 @final
@@ -57,29 +85,34 @@ class Monotone:
 
     @staticmethod
     def of(curve: Curve, signs: tuple[int, ...], points: Points) -> Monotone:
-        within, beside = _NODES[len(signs)]
-        steps = np.geomspace(1 / within, _FARTHEST[len(signs)], beside)
-        nodes = []
-        for x in points.x.T:
-            low, high, shares = x.min(), x.max(), np.linspace(0, 1, within // 2)
-            inside = [np.linspace(low, high, within // 2), np.quantile(x, shares, method="nearest")]
-            width = (high - low) or 1.0
-            nodes.append(np.unique(np.concatenate([low - width * steps, *inside, high + width * steps])))
-        return Monotone(curve, signs, tuple(nodes))
+        size = _SIZES[len(signs)]
+        return Monotone(curve, signs, tuple(_nodes(column, size) for column in points.x.T))
 
     def quantiles(self, x: Floats, levels: Sequence[float]) -> Floats:
-        if (key := tuple(levels)) not in self._lattices:
+        key = tuple(levels)
+        if key not in self._lattices:
             self._lattices[key] = self._lattice(levels)
-        return _joined(self._lattices[key], self.nodes, x, ())
+        return _interpolated(self._lattices[key], self.nodes, x, ())
 
     def _lattice(self, levels: Sequence[float]) -> Floats:
         places = np.stack(np.meshgrid(*self.nodes, indexing="ij"), axis=-1)
         values = self.curve.quantiles(places.reshape(-1, len(self.nodes)), levels).reshape(*places.shape[:-1], -1)
         for axis, sign in enumerate(self.signs):
             if sign:
-                rising = _rising(sign * np.moveaxis(values, axis, 0), _NODES[len(self.signs)][1])
+                rising = _rising(sign * np.moveaxis(values, axis, 0), _SIZES[len(self.signs)].beside)
                 values = np.moveaxis(sign * rising, 0, axis)
         return values
+
+
+def _nodes(x: Floats, size: _Size) -> Floats:
+    """Within the data, half lie evenly and half follow the points. Beside it they lie ever further apart."""
+    low = x.min()
+    high = x.max()
+    evenly = np.linspace(low, high, size.within // 2)
+    by_rank = np.quantile(x, np.linspace(0, 1, size.within // 2), method="nearest")
+    width = (high - low) or 1.0
+    distances = width * np.geomspace(1 / size.within, size.reach, size.beside)
+    return np.unique(np.concatenate([low - distances, evenly, by_rank, high + distances]))
 
 
 def _rising(values: Floats, beside: int) -> Floats:
@@ -88,18 +121,28 @@ def _rising(values: Floats, beside: int) -> Floats:
     Larger values in give larger values out, so the quantiles and the other axes stay in order.
     """
     within = values[beside:-beside]
-    within = (np.maximum.accumulate(within) + np.minimum.accumulate(within[::-1])[::-1]) / 2
-    before = np.minimum.accumulate(np.concatenate([within[:1], values[:beside][::-1]]))[:0:-1]
+    within = (np.maximum.accumulate(within) + _lowest_to_come(within)) / 2
+    # Each side is ordered outward from the nearest node within, which is then dropped again.
+    before = _lowest_to_come(np.concatenate([values[:beside], within[:1]]))[:-1]
     after = np.maximum.accumulate(np.concatenate([within[-1:], values[-beside:]]))[1:]
     return np.concatenate([before, within, after])
 
 
-def _joined(lattice: Floats, nodes: tuple[Floats, ...], x: Floats, corner: tuple[Ints, ...]) -> Floats:
-    """Straight lines between the nodes, one column after another, and flat past the last."""
+def _lowest_to_come(values: Floats) -> Floats:
+    return np.minimum.accumulate(values[::-1])[::-1]
+
+
+def _interpolated(lattice: Floats, nodes: tuple[Floats, ...], x: Floats, corner: tuple[Ints, ...]) -> Floats:
+    """Straight lines between the nodes, one column after another, and flat past the last.
+
+    `corner` holds each row's node in the columns that are already chosen.
+    """
     axis = len(corner)
     if axis == len(nodes):
         return lattice[corner]
     place = np.interp(x[:, axis], nodes[axis], np.arange(len(nodes[axis])))
     left = np.minimum(place.astype(np.int64), len(nodes[axis]) - 2)
-    start, end = (_joined(lattice, nodes, x, (*corner, index)) for index in (left, left + 1))
+    start = _interpolated(lattice, nodes, x, (*corner, left))
+    end = _interpolated(lattice, nodes, x, (*corner, left + 1))
+    # Clipped, since rounding could carry a value past a node and break the order.
     return np.clip(start + (place - left)[:, None] * (end - start), np.minimum(start, end), np.maximum(start, end))

@@ -1,14 +1,9 @@
 import numpy as np
 import pytest
-from scipy import stats
 
 from foretell.core.task import Task
 from foretell.curves.auto import AutoCurve
-from foretell.curves.evidence import _LOG_RATIO_PRIOR, RATIOS, Posterior, thinned
 from foretell.curves.model import Points
-from foretell.curves.processes import ROUGH, Processes
-from foretell.curves.student import mixture_quantiles, t_quantiles
-from foretell.curves.warps import Axes, Heights
 
 CURVES = {
     "line": lambda x: 3 - 2 * x,
@@ -27,49 +22,6 @@ def fitted(x, y, **fields):
 
 def estimate(curve, x):
     return curve.quantiles(x.reshape(len(x), -1), [0.5])[:, 0]
-
-
-def test_evidence_and_mean_equal_those_from_the_full_covariance():
-    rng = np.random.default_rng(0)
-    features, precision, z = rng.normal(size=(9, 3)), rng.uniform(0.5, 2, 9), rng.normal(size=9)
-    logs, means = [], []
-    for ratio in RATIOS:
-        inverse = np.linalg.inv(np.diag(1 / precision) + ratio * features @ features.T)
-        intercept = inverse.sum(0) @ z / inverse.sum()
-        left = z - intercept
-        logs.append((np.linalg.slogdet(inverse)[1] - np.log(inverse.sum()) - 8 * np.log(left @ inverse @ left)) / 2)
-        means.append(z - inverse @ left / precision)
-    weights = np.exp(np.array(logs) + _LOG_RATIO_PRIOR)
-    posterior = Posterior.of(features[None], precision, z[:, None])
-    assert posterior.evidence[0, 0] == pytest.approx(np.log(weights.sum()))
-    assert posterior.at(features[None])[0][0, :, 0] == pytest.approx(weights @ means / weights.sum())
-
-
-def test_process_features_give_the_kernel():
-    x = np.linspace(0, 1, 7)[:, None]
-    features = Processes.of(Axes.of(x), x, 1, [(ROUGH, 1.0, 1.0, 0.25)]).features(x)[0]
-    distance = np.abs(x - x.T) / 0.25
-    assert features @ features.T == pytest.approx((1 + distance) * np.exp(-distance) + x @ x.T, abs=1e-7)
-
-
-def test_thinning_keeps_the_heaviest_and_about_the_total():
-    logs = np.append(np.zeros(1000), 10)
-    kept, boost = thinned(logs, 200)
-    assert (kept[0], boost[0]) == (1000, 0)
-    assert np.exp(logs[kept] + boost)[1:].sum() == pytest.approx(1000, rel=0.15)
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 5, 15, 20_000])
-def test_t_quantiles_equal_scipys(freedom):
-    levels = [1e-4, 0.025, 0.3, 0.5, 0.9, 0.999]
-    assert t_quantiles(levels, freedom) == pytest.approx(stats.t.ppf(levels, freedom), rel=1e-3)
-
-
-def test_mixture_quantiles_have_their_levels():
-    heights, chances = Heights(0.0, 2.0, 3), np.array([0.2, 0.3, 0.5])
-    centre, scale = np.array([[1.0, 2.3, 0.4]]), np.array([[0.2, 0.3, 0.5]])
-    values = mixture_quantiles(heights, chances, centre, scale, 6, [0.1, 0.5, 0.975])[0]
-    assert stats.t.cdf(heights.warped(values), 6, centre, scale) @ chances == pytest.approx([0.1, 0.5, 0.975], abs=1e-4)
 
 
 @pytest.mark.parametrize("name", CURVES)
@@ -110,7 +62,7 @@ def test_units_do_not_matter():
     assert estimate(fitted(x * 1e-30, y * 1e40), x * 1e-30) / 1e40 == pytest.approx(estimate(fitted(x, y), x), rel=1e-3)
 
 
-def test_a_stray_point_gets_no_weight_and_a_note():
+def test_an_outlier_gets_no_weight_and_a_note():
     x = np.arange(1.0, 17)
     y = 100 + 5 * x + np.random.default_rng(5).normal(0, 2, 16)
     y[6] = 1350

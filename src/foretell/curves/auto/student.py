@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 
 from foretell.core.arrays import Floats
-from foretell.curves.warps import Heights
+from foretell.curves.auto.warps import YWarps
 
-_HALVINGS = 24
+_HALVINGS = 24  # of the bracket round a quantile, which leave less than a ten-millionth of it
 
 
 @lru_cache(maxsize=32)
@@ -30,18 +30,21 @@ def t_quantiles(levels: Sequence[float], freedom: int) -> Floats:
 
 
 def mixture_quantiles(
-    heights: Heights, chances: Floats, centre: Floats, scale: Floats, freedom: int, levels: Sequence[float]
+    y_warps: YWarps, weights: Floats, centre: Floats, scale: Floats, freedom: int, levels: Sequence[float]
 ) -> Floats:
     """(rows, levels) in y's units, from a t on each warp: `centre` and `scale` are (rows, warps)."""
-    centre, scale = centre[:, None], scale[:, None]
-    each = heights.restored(centre + scale * t_quantiles(levels, freedom)[:, None])[..., chances > 0]
-    if each.shape[-1] == 1:
-        return each[..., 0]
-    # The answer lies among the warps' own quantiles, which may be orders of magnitude apart.
-    low, high = np.arcsinh(each.min(axis=-1) / heights.unit), np.arcsinh(each.max(axis=-1) / heights.unit)
+    centre = centre[:, None]
+    scale = scale[:, None]
+    of_each_warp = y_warps.restored(centre + scale * t_quantiles(levels, freedom)[:, None])[..., weights > 0]
+    if of_each_warp.shape[-1] == 1:
+        return of_each_warp[..., 0]
+    # The answer lies among the warps' own quantiles. Those may be orders of magnitude apart, so bisect their asinh.
+    low = np.arcsinh(of_each_warp.min(axis=-1) / y_warps.unit)
+    high = np.arcsinh(of_each_warp.max(axis=-1) / y_warps.unit)
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        t = (heights.warped(np.sinh(middle) * heights.unit) - centre) / scale
-        short = np.interp(t, *_table(freedom)) @ chances < levels
-        low, high = np.where(short, middle, low), np.where(short, high, middle)
-    return np.asarray(np.sinh((low + high) / 2) * heights.unit)
+        t = (y_warps.warped(np.sinh(middle) * y_warps.unit) - centre) / scale
+        too_low = np.interp(t, *_table(freedom)) @ weights < levels
+        low = np.where(too_low, middle, low)
+        high = np.where(too_low, high, middle)
+    return np.asarray(np.sinh((low + high) / 2) * y_warps.unit)
