@@ -10,7 +10,7 @@ from foretell.api import folder
 from foretell.cli.commands import run
 from foretell.cluster.connection import connected, private_settings
 from foretell.cluster.executor import on_cluster
-from foretell.cluster.folder import _slots
+from foretell.cluster.folder import _buckets
 from foretell.core.task import silent
 from tests.cluster import jobs
 
@@ -116,7 +116,7 @@ def test_the_command_on_a_folder_gives_the_rows_of_one_file(address, by_year, tm
 def test_a_fault_in_a_later_partition_leaves_the_old_output(address, by_year, tmp_path):
     table, out = jobs.shops(), tmp_path / "next.csv"
     out.write_text("old")
-    clash = table.iloc[[_slots(["shop"], pa.table(table)).argmax()]].assign(sales=1.0)
+    clash = table.iloc[[_buckets(["shop"], pa.table(table)).argmax()]].assign(sales=1.0)
     with pytest.raises(ft.DataError, match=r"In a partition of .*--duplicates"):
         ft.forecast_folder(
             by_year(pd.concat([table, clash])), out, model="naive", id="shop", target="sales", cluster=address

@@ -10,10 +10,16 @@ from typing import Any, get_args, get_type_hints
 
 from foretell.catalog.registry import CLASSES, PRESETS, Entry, wrapped_fields
 from foretell.core.spec import Spec
+from foretell.core.text import shortened
 from foretell.errors import OptionError, did_you_mean, listed
 
+# A spec may come from a file. These are far beyond any real one, and keep the work and the recursion bounded.
 LONGEST_SPEC = 20_000  # characters
 DEEPEST_SPEC = 16  # brackets within brackets
+_LARGEST_NUMBER = 1e300  # leaves out infinity, and whole numbers too large to be a float
+_LONGEST_MATCHED = 100  # characters of an unknown name that are compared with the known ones
+_LONGEST_QUOTE = 80  # characters
+_MOST_FIELDS_LISTED = 30  # more than any model has
 _EXAMPLE = "Give a preset's name, such as 'ets', or a model as Python prints it: MLP(hidden=(8, 8), lookback=12)."
 
 
@@ -43,13 +49,13 @@ def _from_text(text: str, depth: int) -> Spec:
 
 def _find(name: str) -> Entry:
     entries = {_folded(known): entry for known, entry in (CLASSES | PRESETS).items()}
-    if entry := CLASSES.get(name) or entries.get(_folded(name)):
+    entry = CLASSES.get(name) or entries.get(_folded(name))
+    if entry is not None:
         return entry
     # Of a preset and a class that differ only in case, the later is offered.
     choices = [*PRESETS, *CLASSES] if name[:1].isupper() else [*CLASSES, *PRESETS]
-    raise OptionError(
-        f"There is no model {_quoted(name)}.{did_you_mean(name[:100], choices)} `foretell models` lists them."
-    )
+    suggestion = did_you_mean(name[:_LONGEST_MATCHED], choices)
+    raise OptionError(f"There is no model {_quoted(name)}.{suggestion} `foretell models` lists them.")
 
 
 def _from_call(entry: Entry, call: ast.Call, depth: int) -> Spec:
@@ -61,21 +67,30 @@ def _from_call(entry: Entry, call: ast.Call, depth: int) -> Spec:
 def _make(entry: Entry, keywords: list[ast.keyword], depth: int) -> Spec:
     found = entry.load()
     kind = type(found) if isinstance(found, Spec) else found
-    names, hints = _names(kind), get_type_hints(kind)
-    if inner := wrapped_fields(found):
-        names, hints = names + inner, get_type_hints(type(found.model)) | hints
+    names = _field_names(kind)
+    hints = get_type_hints(kind)
+    inner_names = wrapped_fields(found)
+    if inner_names:
+        names += inner_names
+        hints = get_type_hints(type(found.model)) | hints
     given: dict[str, Any] = {}
     for keyword in keywords:
-        name = keyword.arg or "**"
+        name = keyword.arg or "**"  # `**values` has no name
         if name not in names:
-            raise OptionError(f"{kind.__name__} has no field {_quoted(name)}.{_remedy(name[:100], names)}")
+            raise OptionError(f"{kind.__name__} has no field {_quoted(name)}.{_remedy(name[:_LONGEST_MATCHED], names)}")
         if name in given:
             raise OptionError(f"{kind.__name__}: {name} is given twice. Leave one out.")
         given[name] = _value(keyword.value, f"{kind.__name__}: {name}", _holds_specs(hints[name]), depth + 1)
-    for field in fields(kind):
-        if found is kind and field.default is field.default_factory is MISSING and field.name not in given:
-            raise OptionError(f"{kind.__name__} needs a value for {field.name}: {kind.__name__}({field.name}=...).")
+    if not entry.is_ready_made:
+        _check_required_fields(kind, given)
     return entry.make(**given)
+
+
+def _check_required_fields(kind: Any, given: dict[str, Any]) -> None:
+    for field in fields(kind):
+        has_default = field.default is not MISSING or field.default_factory is not MISSING
+        if not has_default and field.name not in given:
+            raise OptionError(f"{kind.__name__} needs a value for {field.name}: {kind.__name__}({field.name}=...).")
 
 
 def _value(node: ast.expr, place: str, holds_specs: bool, depth: int) -> Any:
@@ -90,27 +105,32 @@ def _value(node: ast.expr, place: str, holds_specs: bool, depth: int) -> Any:
             return _from_text(text, depth) if holds_specs else text
         case ast.Constant(None | bool() as plain):
             return plain
-        case ast.Constant(int() | float() as number) if abs(number) < 1e300:
+        case ast.Constant(int() | float() as number) if abs(number) < _LARGEST_NUMBER:
             return number
-        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)) if abs(number) < 1e300:
+        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)) if abs(number) < _LARGEST_NUMBER:
             return -number
     if holds_specs:
         raise OptionError(f"{place} must hold models. Put a preset's name in quotes, as in 'seasonal-naive'.")
     raise OptionError(f"{place} must be a plain number, text, True, False, None or a tuple: a spec is not evaluated.")
 
 
-def _names(kind: Any) -> list[str]:
+def _field_names(kind: Any) -> list[str]:
     return [field.name for field in fields(kind)]
 
 
 def _remedy(name: str, names: list[str]) -> str:
-    if "training" in names and name in _names(CLASSES["Training"].load()):
+    if "training" in names and name in _field_names(CLASSES["Training"].load()):
         return f" Put it in training=Training({name}=...)."
-    return f"{did_you_mean(name, names)} Its fields are {listed(names, 30)}." if names else " It has none."
+    if not names:
+        return " It has none."
+    return f"{did_you_mean(name, names)} Its fields are {listed(names, _MOST_FIELDS_LISTED)}."
 
 
 def _holds_specs(hint: Any) -> bool:
-    return any(map(_holds_specs, get_args(hint))) or (isinstance(hint, type) and issubclass(hint, Spec))
+    """Whether a field with this annotation takes a model or a Training, alone or within a tuple or a union."""
+    if any(_holds_specs(part) for part in get_args(hint)):
+        return True
+    return isinstance(hint, type) and issubclass(hint, Spec)
 
 
 def _folded(name: str) -> str:
@@ -118,4 +138,4 @@ def _folded(name: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    return repr(text if len(text) <= 80 else f"{text[:77]}...")
+    return repr(shortened(text, _LONGEST_QUOTE))

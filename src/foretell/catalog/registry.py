@@ -17,7 +17,14 @@ class Entry:
 
     def __init__(self, path: str, preset: str = "", summary: str = "", **fields: Any) -> None:
         self.module, _, self.name = path.rpartition(".")
-        self.preset, self.fields, self._summary = preset, fields, summary
+        self.preset = preset
+        self.fields = fields
+        self._summary = summary
+
+    @property
+    def is_ready_made(self) -> bool:
+        """Whether it is a model and not a class. A class has a summary of its own only as a variant, with `fields`."""
+        return bool(self._summary) and not self.fields
 
     @property
     def summary(self) -> str:
@@ -26,14 +33,18 @@ class Entry:
             return self._summary
         source = Path(__file__).parents[1].joinpath(*self.module.split(".")).with_suffix(".py")
         classes = {node.name: node for node in ast.parse(source.read_bytes()).body if isinstance(node, ast.ClassDef)}
-        return (ast.get_docstring(classes[self.name]) or "").partition("\n")[0]
+        docstring = ast.get_docstring(classes[self.name]) or ""
+        first_line, _, _ = docstring.partition("\n")
+        return first_line
 
     def load(self) -> Any:
         return getattr(import_module(f"foretell.{self.module}"), self.name)
 
     def make(self, **fields: Any) -> Spec:
-        found, fields = self.load(), self.fields | fields
-        if inner := {name: fields.pop(name) for name in wrapped_fields(found) if name in fields}:
+        found = self.load()
+        fields = self.fields | fields
+        inner = {name: fields.pop(name) for name in wrapped_fields(found) if name in fields}
+        if inner:
             fields["model"] = replace(fields.get("model", found.model), **inner)
         spec: Spec = replace(found, **fields) if isinstance(found, Spec) else found(**fields)
         return spec
@@ -41,8 +52,9 @@ class Entry:
 
 def wrapped_fields(found: Any) -> list[str]:
     """A ready-made model that wraps another takes that one's fields too, as in `dynamics(lookback=7)`."""
-    wraps = isinstance(found, Spec) and hasattr(found, "model")
-    return [name for name in vars(found.model) if not hasattr(found, name)] if wraps else []
+    if not (isinstance(found, Spec) and hasattr(found, "model")):
+        return []
+    return [name for name in vars(found.model) if not hasattr(found, name)]
 
 
 _ENTRIES = (
@@ -85,7 +97,4 @@ _ENTRIES = (
 )
 
 PRESETS = {entry.preset: entry for entry in _ENTRIES if entry.preset}
-# An entry with a summary of its own is a variant or a ready-made model; DYNAMICS is not the name of a class.
-CLASSES = {
-    entry.name: Entry(f"{entry.module}.{entry.name}") for entry in _ENTRIES if entry.fields or not entry._summary
-}
+CLASSES = {entry.name: Entry(f"{entry.module}.{entry.name}") for entry in _ENTRIES if not entry.is_ready_made}

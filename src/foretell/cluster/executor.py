@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import pickle
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,7 +16,7 @@ from foretell.cluster.jobs import Outcome, packed
 from foretell.core.task import Device, Done, Item, Progress, silent
 from foretell.errors import OptionError
 
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.2  # between reports of progress, which is also where an interrupted run stops
 _current: ContextVar[Cluster] = ContextVar("the executor of the job that this worker is running")
 
 
@@ -47,15 +48,19 @@ class Cluster:
 
         # A waiting job lends out its core but not its GPU.
         share = 1 if self.on_gpu else math.ceil(self.slots / len(items))
-        remote, shared = _remote().options(num_gpus=int(self.on_gpu)), ray.put(packed(function))
-        running: dict[Any, int] = {}
+        remote = _remote().options(num_gpus=int(self.on_gpu))
+        shared_function = ray.put(packed(function))
+        waiting = deque(enumerate(items))
+        running: dict[Any, int] = {}  # the index of each job under way, by Ray's reference to its outcome
         results: dict[int, Done] = {}
         try:
             while len(results) < len(items):
-                while len(running) < self.slots and (index := len(results) + len(running)) < len(items):
-                    running[remote.remote(shared, packed(items[index]), share)] = index
-                for finished in ray.wait(list(running), timeout=_POLL_SECONDS)[0]:
-                    results[running.pop(finished)] = Outcome.opened(ray.get(finished), self.workers)
+                while waiting and len(running) < self.slots:
+                    index, item = waiting.popleft()
+                    running[remote.remote(shared_function, packed(item), share)] = index
+                finished, _ = ray.wait(list(running), timeout=_POLL_SECONDS)
+                for reference in finished:
+                    results[running.pop(reference)] = Outcome.opened(ray.get(reference), self.workers)
                 self.progress("Jobs on Ray", len(results), len(items))
         finally:
             for abandoned in running:
@@ -71,13 +76,15 @@ def on_cluster(address: str, workers: int | None, device: Device, progress: Prog
     with connected(address, workers):
         import ray
 
-        available = int(ray.cluster_resources().get("GPU" if device == "gpu" else "CPU", 0))
-        if not (available or (workers and address != "local")):
+        on_gpu = device == "gpu"
+        available = int(ray.cluster_resources().get("GPU" if on_gpu else "CPU", 0))
+        may_grow = workers is not None and address != "local"
+        if not (available or may_grow):
             raise OptionError(
-                f"The Ray cluster has no {'GPU' if device == 'gpu' else 'core'} to run jobs on. If it adds nodes on "
+                f"The Ray cluster has no {'GPU' if on_gpu else 'core'} to run jobs on. If it adds nodes on "
                 "demand, give --workers."
             )
-        yield Cluster(slots=workers or available, on_gpu=device == "gpu", watcher=progress)
+        yield Cluster(slots=workers or available, on_gpu=on_gpu, watcher=progress)
 
 
 def _executor_here() -> Cluster:

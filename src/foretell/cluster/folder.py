@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import pickle
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, TypeVar, final
 from unittest.mock import patch
@@ -27,8 +27,10 @@ from foretell.errors import DataError, listed
 
 Made = TypeVar("Made")
 
-_SLOTS = 1 << 16  # series fall into these by the hash of their id, and a partition is a run of them
-_PIECE_ROWS = 2_000_000
+# Series fall into buckets by the hash of their id, and a partition is a run of buckets. More would even out the
+# partitions, and make a longer table of counts.
+_BUCKETS = 1 << 16
+_PIECE_ROWS = 2_000_000  # that one task reads: more take more memory, and fewer make more tasks
 _PARTITION = "foretell partition"
 
 
@@ -42,24 +44,18 @@ class Folder:
     @staticmethod
     def open(path: Path) -> Folder:
         """Reads each file's footer, so that a damaged or odd one is named before any work."""
-        found = (file.relative_to(path) for file in path.rglob("*") if file.suffix.lower() == ".parquet")
-        # Spark and others keep unfinished work under such names.
-        kept = sorted(file for file in found if (path / file).is_file() and all(p[0] not in "._" for p in file.parts))
-        if not kept:
+        relative_paths = _parquet_files(path)
+        if not relative_paths:
             raise DataError(f"There is no .parquet file in the folder {path}. Give a folder of them, or one file.")
-        names = [str(path / file) for file in kept]
+        names = [str(path / file) for file in relative_paths]
         with _reading(path):
-            schemas = [part.physical_schema for part in pyarrow.dataset.dataset(names).get_fragments()]
-            for name, schema in zip(names, schemas, strict=True):
-                if odd := set(schema.names) ^ set(schemas[0].names):
-                    raise DataError(f"{name} and {names[0]} differ in the columns {listed(odd)}. Make them alike.")
-            # A subfolder named like `store=007` gives a column. As text, it keeps its zeros.
-            keys = dict.fromkeys(part.partition("=")[0] for file in kept for part in file.parts[:-1] if "=" in part)
-            outside = pa.schema([(key, pa.string()) for key in keys if key not in schemas[0].names])
+            schemas = [fragment.physical_schema for fragment in pyarrow.dataset.dataset(names).get_fragments()]
+            _check_same_columns(names, schemas)
+            from_subfolders = _subfolder_columns(relative_paths, schemas[0].names)
             files = pyarrow.dataset.dataset(
                 names,
-                pa.unify_schemas([*schemas, outside], promote_options="permissive").remove_metadata(),
-                partitioning=pyarrow.dataset.partitioning(outside, flavor="hive"),
+                pa.unify_schemas([*schemas, from_subfolders], promote_options="permissive").remove_metadata(),
+                partitioning=pyarrow.dataset.partitioning(from_subfolders, flavor="hive"),
                 partition_base_dir=str(path),
             )
             if not files.count_rows():
@@ -72,13 +68,15 @@ class Folder:
 
     def partitions(self, ids: Sequence[str], rows: int) -> Partitions:
         """Of about `rows` rows each. They depend on the table alone: not on its files, their order or the cluster."""
-        counts = np.zeros(_SLOTS, np.int64)
-        for batch in self.read(ids, partial(_count, ids)).iter_batches():
-            np.add.at(counts, batch["slot"], batch["rows"])
-        numbers = np.unique((np.cumsum(counts) - counts)[counts > 0] // rows, return_inverse=True)[1]
-        of_slot = np.zeros(_SLOTS, np.int64)
-        of_slot[counts > 0] = numbers
-        return Partitions(self, tuple(ids), of_slot)
+        counts = np.zeros(_BUCKETS, np.int64)
+        for batch in self.read(ids, partial(_count_by_bucket, ids)).iter_batches():
+            np.add.at(counts, batch["bucket"], batch["rows"])
+        used = counts > 0
+        rows_before = np.cumsum(counts) - counts
+        _, numbers = np.unique(rows_before[used] // rows, return_inverse=True)  # numbered with none skipped
+        partition_of_bucket = np.zeros(_BUCKETS, np.int64)
+        partition_of_bucket[used] = numbers
+        return Partitions(self, tuple(ids), partition_of_bucket)
 
     def read(self, columns: Sequence[str], step: Callable[[pa.Table], pa.Table]) -> Any:
         """A Ray data set of what `step` makes of each piece.
@@ -96,14 +94,14 @@ class Folder:
 class Partitions:
     folder: Folder
     ids: tuple[str, ...]
-    of_slot: Ints  # (slots,) the partition that each is in
+    partition_of_bucket: Ints
 
     def __len__(self) -> int:
-        return int(self.of_slot.max()) + 1
+        return int(self.partition_of_bucket.max()) + 1
 
     def first(self) -> pa.Table:
         """A sample of whole series, as good as random."""
-        rows = self.folder.read(self.folder.files.schema.names, partial(_mark, self.ids, self.of_slot, True))
+        rows = self.folder.read(self.folder.files.schema.names, self._numbering(first=True))
         batches = rows.iter_batches(batch_size=None, batch_format="pyarrow")
         return pa.concat_tables(batches).drop_columns(_PARTITION)
 
@@ -113,10 +111,10 @@ class Partitions:
             return
         import ray.data
 
-        rows = self.folder.read(columns, partial(_mark, self.ids, self.of_slot, False))
+        rows = self.folder.read(columns, self._numbering(first=False))
         groups = rows.groupby(_PARTITION, len(self))
         outcomes = groups.map_groups(
-            _run,
+            _run_on_partition,
             fn_args=[packed(job)],
             batch_format="pyarrow",
             compute=ray.data.TaskPoolStrategy(size=cluster.slots),
@@ -124,6 +122,9 @@ class Partitions:
         )
         for row in outcomes.iter_rows():
             yield Outcome.opened(row["outcome"], cluster.workers)
+
+    def _numbering(self, *, first: bool) -> Callable[[pa.Table], pa.Table]:
+        return partial(_numbered_rows, self.ids, self.partition_of_bucket, first=first)
 
 
 @contextmanager
@@ -149,40 +150,79 @@ def _reading(path: Path) -> Iterator[None]:
         raise DataError(f"Cannot read the folder {path}: {error} Mend or remove that file.") from None
 
 
+def _parquet_files(folder: Path) -> list[Path]:
+    """In order, and relative to the folder."""
+    found = []
+    for file in folder.rglob("*"):
+        relative = file.relative_to(folder)
+        hidden = any(part.startswith((".", "_")) for part in relative.parts)  # as Spark names its unfinished work
+        if file.suffix.lower() == ".parquet" and not hidden and file.is_file():
+            found.append(relative)
+    return sorted(found)
+
+
+def _check_same_columns(names: Sequence[str], schemas: Sequence[pa.Schema]) -> None:
+    for name, schema in zip(names, schemas, strict=True):
+        unshared = set(schema.names) ^ set(schemas[0].names)
+        if unshared:
+            raise DataError(f"{name} and {names[0]} differ in the columns {listed(unshared)}. Make them alike.")
+
+
+def _subfolder_columns(files: Sequence[Path], taken: Sequence[str]) -> pa.Schema:
+    """A subfolder named like `store=007` gives a column. As text, it keeps its zeros."""
+    columns = {}
+    for file in files:
+        for subfolder in file.parent.parts:
+            name, equals, _ = subfolder.partition("=")
+            if equals and name not in taken:
+                columns[name] = pa.string()
+    return pa.schema(columns)
+
+
 def _pieces(files: Any) -> tuple[Any, ...]:
-    groups = [group for file in files.get_fragments() for group in file.split_by_row_group()]
-    ends = accumulate(group.row_groups[0].num_rows for group in groups)
-    runs = groupby(zip(ends, groups, strict=True), lambda pair: pair[0] // _PIECE_ROWS)
-    build = partial(pyarrow.dataset.FileSystemDataset, schema=files.schema, format=files.format)
-    return tuple(build([group for _, group in run], filesystem=files.filesystem) for _, run in runs)
+    """Runs of row groups, of about _PIECE_ROWS rows each."""
+    runs: dict[int, list[Any]] = defaultdict(list)
+    rows_so_far = 0
+    for file in files.get_fragments():
+        for fragment in file.split_by_row_group():
+            (row_group,) = fragment.row_groups
+            rows_so_far += row_group.num_rows
+            runs[rows_so_far // _PIECE_ROWS].append(fragment)
+    return tuple(
+        pyarrow.dataset.FileSystemDataset(run, schema=files.schema, format=files.format, filesystem=files.filesystem)
+        for run in runs.values()
+    )
 
 
-def _read(path: Path, columns: list[str], step: Callable[[pa.Table], pa.Table], piece: pa.Table) -> pa.Table:
+def _read(path: Path, columns: list[str], step: Callable[[pa.Table], pa.Table], batch: pa.Table) -> pa.Table:
+    (piece,) = batch["item"].to_pylist()
     with _reading(path):
-        rows = pickle.loads(piece["item"][0].as_py()).to_table(columns=columns)
-    # Each piece would bring a dictionary of its own to a partition.
-    plain = [
-        item.with_type(item.type.value_type) if pa.types.is_dictionary(item.type) else item for item in rows.schema
-    ]
-    return step(rows.cast(pa.schema(plain)))
+        rows = pickle.loads(piece).to_table(columns=columns)
+    return step(rows.cast(pa.schema([_without_dictionary(column) for column in rows.schema])))
 
 
-def _slots(ids: Sequence[str], rows: pa.Table) -> Ints:
+def _without_dictionary(column: pa.Field) -> pa.Field:
+    """Each piece would bring a dictionary of its own to a partition."""
+    return column.with_type(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def _buckets(ids: Sequence[str], rows: pa.Table) -> Ints:
     names = pd.DataFrame({name: rows[name].cast(pa.string()).dictionary_encode().to_pandas() for name in ids})
-    return (pd.util.hash_pandas_object(names, index=False).to_numpy() % _SLOTS).astype(np.int64)
+    return (pd.util.hash_pandas_object(names, index=False).to_numpy() % _BUCKETS).astype(np.int64)
 
 
-def _count(ids: Sequence[str], rows: pa.Table) -> pa.Table:
-    slots, counts = np.unique(_slots(ids, rows), return_counts=True)
-    return pa.table({"slot": slots, "rows": counts})
+def _count_by_bucket(ids: Sequence[str], rows: pa.Table) -> pa.Table:
+    buckets, counts = np.unique(_buckets(ids, rows), return_counts=True)
+    return pa.table({"bucket": buckets, "rows": counts})
 
 
-def _mark(ids: Sequence[str], of_slot: Ints, first: bool, rows: pa.Table) -> pa.Table:
+def _numbered_rows(ids: Sequence[str], partition_of_bucket: Ints, rows: pa.Table, *, first: bool) -> pa.Table:
     """The rows of the first partition, or of all the others, with their partition's number."""
-    numbers = of_slot[_slots(ids, rows)]
-    return rows.append_column(_PARTITION, pa.array(numbers)).filter((numbers == 0) == first)
+    numbers = partition_of_bucket[_buckets(ids, rows)]
+    wanted = numbers == 0 if first else numbers > 0
+    return rows.append_column(_PARTITION, pa.array(numbers)).filter(wanted)
 
 
-def _run(rows: pa.Table, job: bytes) -> pa.Table:
+def _run_on_partition(rows: pa.Table, job: bytes) -> pa.Table:
     outcome = Outcome.of(lambda: pickle.loads(job)(rows.drop_columns(_PARTITION)), set())
     return pa.table({"outcome": pa.array([outcome], pa.large_binary())})

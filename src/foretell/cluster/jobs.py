@@ -27,17 +27,19 @@ class Outcome:
     workers: frozenset[str]  # the ids of all that took part, in nested jobs too
 
     @staticmethod
-    def of(job: Callable[[], Any], helpers: set[str]) -> bytes:
-        """Runs a job in this worker. By its end, `helpers` holds the workers that ran jobs for it."""
+    def of(job: Callable[[], Any], nested_workers: set[str]) -> bytes:
+        """Runs a job in this worker. By its end, `nested_workers` holds those that ran jobs for it."""
         import ray
 
-        value, error = None, None
+        value = None
+        error = None
         with threadpool_limits(limits=1, user_api="blas"):  # as on one machine, so that sums have the same order
             try:
                 value = job()
             except ForetellError as raised:
                 error = raised
-        return packed(Outcome(value, error, frozenset({ray.get_runtime_context().get_worker_id(), *helpers})))
+        this_worker = ray.get_runtime_context().get_worker_id()
+        return packed(Outcome(value, error, frozenset({this_worker, *nested_workers})))
 
     @staticmethod
     def opened(outcome: bytes, workers: set[str]) -> Any:

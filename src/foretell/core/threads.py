@@ -12,7 +12,10 @@ from foretell.core.task import Done, Item, Progress, silent
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, where the system tells; otherwise all."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @final
@@ -22,7 +25,7 @@ class Threads:
     def __init__(self, workers: int | None = None, progress: Progress = silent) -> None:
         self._workers = workers or cores()
         self._slots = threading.Semaphore(self._workers)
-        self._inside = threading.local()
+        self._this_thread = threading.local()
         self._stopped = threading.Event()
         self._progress = progress
 
@@ -40,10 +43,10 @@ class Threads:
             with self._slots:
                 if self._stopped.is_set():
                     raise KeyboardInterrupt
-                self._inside.job = True
+                self._this_thread.in_job = True
                 return function(item)
 
-        nested = getattr(self._inside, "job", False)
+        nested = getattr(self._this_thread, "in_job", False)
         if nested:
             self._slots.release()  # a job that waits for others lends them its core
         pool = ThreadPoolExecutor(self._workers)

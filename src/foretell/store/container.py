@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import stat
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,9 +21,19 @@ from foretell.tables.files import written_whole
 
 VERSION = 1
 KIND = "forecaster"
-MANIFEST, WEIGHTS = "manifest.json", "weights.safetensors"
+MANIFEST = "manifest.json"
+WEIGHTS = "weights.safetensors"
+# Both are read into memory whole, so these bound what a file can make a reader take.
 MOST_BYTES = {MANIFEST: 100_000_000, WEIGHTS: 2_000_000_000}
 MOST_EXPANSION = 100  # times the file's size. Only a file that was zipped again is compressed at all.
+
+_ZIP_SIGNATURE = b"PK"
+# The zip's fields for a plain file made on Unix. Every system writes these, so that all give the same bytes.
+_UNIX_SYSTEM = 3
+_UNIX_ATTRIBUTES = (stat.S_IFREG | 0o644) << 16
+# Characters of the file's own text that a message quotes.
+_LONGEST_KIND = 40
+_LONGEST_CAUSE = 200
 
 _FOREIGN = "it is not a model saved by foretell. Give a file written by --save or by Forecaster.save."
 _REMEDY = "Copy it again, or train and save the model again."
@@ -41,7 +52,8 @@ def write(path: str | os.PathLike[str], state: State) -> None:
     with written_whole(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, data in members.items():
             member = zipfile.ZipInfo(name)  # dated 1980, and not compressed
-            member.create_system, member.external_attr = 3, 0o100644 << 16  # as on Unix, wherever it is written
+            member.create_system = _UNIX_SYSTEM
+            member.external_attr = _UNIX_ATTRIBUTES
             archive.writestr(member, data)
 
 
@@ -51,7 +63,8 @@ def opened(path: str | os.PathLike[str]) -> Iterator[State]:
     with _archive(path) as (archive, size):
         manifest = _manifest(archive, size)
         if manifest["kind"] != KIND:
-            raise ModelFileError(f"it holds a {str(manifest['kind'])[:40]!r} model, and a {KIND!r} model is needed.")
+            kind = str(manifest["kind"])[:_LONGEST_KIND]
+            raise ModelFileError(f"it holds a {kind!r} model, and a {KIND!r} model is needed.")
         weights = _member(archive, size, WEIGHTS)
         if manifest["sha256"] != _digest(manifest["content"], weights):
             raise ModelFileError(f"it was changed after it was saved (its checksum does not match). {_REMEDY}")
@@ -60,10 +73,14 @@ def opened(path: str | os.PathLike[str]) -> Iterator[State]:
 
 @contextmanager
 def _archive(path: str | os.PathLike[str]) -> Iterator[tuple[zipfile.ZipFile, int]]:
+    """The open zip and its size in bytes. Any error inside the block becomes a ModelFileError that names the file."""
     try:
         with _file(Path(path).expanduser()) as file:
-            if file.read(2) != b"PK":
-                raise ModelFileError(_FOREIGN if file.tell() else f"it is empty. {_REMEDY}")
+            start = file.read(len(_ZIP_SIGNATURE))
+            if not start:
+                raise ModelFileError(f"it is empty. {_REMEDY}")
+            if start != _ZIP_SIGNATURE:
+                raise ModelFileError(_FOREIGN)
             if not zipfile.is_zipfile(file):
                 raise ModelFileError(f"it is cut short. {_REMEDY}")
             with zipfile.ZipFile(file) as archive:
@@ -71,21 +88,25 @@ def _archive(path: str | os.PathLike[str]) -> Iterator[tuple[zipfile.ZipFile, in
     except ForetellError as error:
         raise ModelFileError(f"Cannot load {path}: {str(error).removesuffix('.')}.") from error
     except Exception as error:  # zipfile, json, safetensors and each model's `restore` fail in ways of their own
-        cause = f"{type(error).__name__}: {error}"[:200]
+        cause = f"{type(error).__name__}: {error}"[:_LONGEST_CAUSE]
         raise ModelFileError(f"Cannot load {path}: it is damaged ({cause}). {_REMEDY}") from error
 
 
 def _file(path: Path) -> IO[bytes]:
     try:
-        if path.is_file():
-            return path.open("rb")
-        raise ModelFileError(_FOREIGN if path.exists() else "there is no such file. Check the name and the folder.")
+        if not path.exists():
+            raise ModelFileError("there is no such file. Check the name and the folder.")
+        if not path.is_file():
+            raise ModelFileError(_FOREIGN)
+        return path.open("rb")
     except OSError as error:
         raise ModelFileError(str(error.strerror).lower()) from error
 
 
 def _manifest(archive: zipfile.ZipFile, size: int) -> dict[str, Any]:
-    manifest = json.loads(_member(archive, size, MANIFEST)) if MANIFEST in archive.namelist() else None
+    if MANIFEST not in archive.namelist():
+        raise ModelFileError(_FOREIGN)
+    manifest = json.loads(_member(archive, size, MANIFEST))
     if not isinstance(manifest, dict) or manifest.get("format") != "foretell":
         raise ModelFileError(_FOREIGN)
     if manifest["version"] > VERSION:
@@ -99,7 +120,8 @@ def _manifest(archive: zipfile.ZipFile, size: int) -> dict[str, Any]:
 
 
 def _member(archive: zipfile.ZipFile, size: int, name: str) -> bytes:
-    member, limit = archive.getinfo(name), min(MOST_BYTES[name], MOST_EXPANSION * size)
+    member = archive.getinfo(name)
+    limit = min(MOST_BYTES[name], MOST_EXPANSION * size)
     if member.file_size > limit:
         raise ModelFileError(_too_large(name, member.file_size, limit))
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile expands others without bound

@@ -15,12 +15,14 @@ from foretell.errors import ModelFileError, OptionError
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
+_ARRAY_KINDS = "biuf"  # NumPy's codes for booleans, integers with and without a sign, and floats
+
 
 def encode(value: Any, arrays: Arrays, place: tuple[str, ...] = ()) -> Any:
-    """Each array goes into `arrays`, named by its place as in a JSON Pointer."""
+    """Each array goes into `arrays`, named by its place."""
     match value:
-        case np.ndarray() if value.dtype.kind in "biuf":
-            name = "/".join(key.replace("~", "~0").replace("/", "~1") for key in ("", *place))
+        case np.ndarray() if value.dtype.kind in _ARRAY_KINDS:
+            name = _json_pointer(place)
             arrays[name] = np.asarray(value, order="C")  # safetensors would write another order's bytes as they lie
             return {"$array": name}
         case np.generic():
@@ -34,7 +36,7 @@ def encode(value: Any, arrays: Arrays, place: tuple[str, ...] = ()) -> Any:
         case list() | tuple():
             return [encode(item, arrays, (*place, str(index))) for index, item in enumerate(value)]
         case Mapping():
-            return {"$" * key.startswith("$") + key: encode(item, arrays, (*place, key)) for key, item in value.items()}
+            return {_escaped(key): encode(item, arrays, (*place, key)) for key, item in value.items()}
     raise TypeError(f"A state cannot hold the {type(value).__name__} at {'/'.join(place)}.")
 
 
@@ -55,6 +57,16 @@ def decode(value: Any, arrays: Arrays) -> Any:
         case dict():
             return {key.removeprefix("$"): decode(item, arrays) for key, item in value.items()}
     return value
+
+
+def _json_pointer(place: tuple[str, ...]) -> str:
+    """As in RFC 6901."""
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in place)
+
+
+def _escaped(key: str) -> str:
+    """A state's own key that starts with $ gets another, so that it cannot pass for one of the format's."""
+    return f"${key}" if key.startswith("$") else key
 
 
 def _text_of(spec: Spec) -> str:
