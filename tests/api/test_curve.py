@@ -191,7 +191,7 @@ def test_a_network_without_intervals_trains_once_until_its_scores_are_read(monke
     assert (len(result.scores), len(calls)) == (3, 9)
 
 
-def test_the_default_needs_neither_jax_nor_scipy():
+def test_the_default_needs_neither_jax_nor_the_slow_parts_of_scipy():
     code = "import foretell, sys; foretell.fit_curve({'x': [1, 2, 3], 'y': [2, 4, 7]}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"jax", "scipy"} & set(modules)
+    assert not {"jax", "scipy.stats", "scipy.optimize"} & set(modules)

@@ -15,8 +15,8 @@ from foretell.core.forecast import normal_scores
 from foretell.core.task import Task
 from foretell.curves.auto.bases import Basis
 from foretell.curves.auto.evidence import Posterior, log_sum, thinned
+from foretell.curves.auto.mixture import mixture_quantiles
 from foretell.curves.auto.screening import shortlist
-from foretell.curves.auto.student import mixture_quantiles
 from foretell.curves.auto.warps import Y_LOG_PRIOR, XWarps, YWarps
 from foretell.curves.model import Curve, Points, widened
 
