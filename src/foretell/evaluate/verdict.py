@@ -93,12 +93,24 @@ def _is_significant(leads: Floats, normal_score: float) -> bool:
     if count < 2:
         return False
     standard_error = leads.std(ddof=1) / np.sqrt(count)
-    return bool(leads.mean() > _student(normal_score, count - 1) * standard_error)
+    if standard_error == 0:
+        return bool(leads.mean() > 0)
+    return t_exceeds(float(leads.mean() / standard_error), count - 1, normal_score)
 
 
-def _student(z: float, freedom: int) -> float:
-    """The quantile of Student's t that matches a normal score, by Fisher's expansion."""
-    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+def t_exceeds(t: float, freedom: int, normal_score: float) -> bool:
+    """Whether Student's `t` lies farther out in its upper tail than this positive score does in a normal's."""
+    if t <= 0:
+        return False
+    # Wallace's bounds on the normal score of t settle most cases. Importing SciPy adds a fifth to a small run.
+    log_ratio = np.log1p(t * t / freedom)
+    if freedom * log_ratio < normal_score**2:
+        return False
+    if (freedom - 0.5) * log_ratio > normal_score**2:
+        return True
+    from scipy.special import ndtr, stdtrit
+
+    return bool(t > stdtrit(freedom, ndtr(normal_score)))
 
 
 def _is_random_walk(history: History) -> bool:
