@@ -54,10 +54,15 @@ else:  # out of a type checker's sight, or it would take any misspelt name for a
     from foretell.catalog.registry import CLASSES as _CLASSES
 
     _HOMES = {
-        **dict.fromkeys(("forecast", "fit", "backtest", "read"), "api.functions"),
-        **dict.fromkeys(("load", "Forecaster"), "api.forecaster"),
+        "forecast": "api.functions",
+        "fit": "api.functions",
+        "backtest": "api.functions",
+        "read": "api.functions",
+        "load": "api.forecaster",
+        "Forecaster": "api.forecaster",
         "Result": "api.result",
-        **dict.fromkeys(("fit_curve", "CurveResult"), "api.curve"),
+        "fit_curve": "api.curve",
+        "CurveResult": "api.curve",
         "forecast_folder": "api.folder",
         "describe": "api.describe",
         "demo_data": "api.demo",

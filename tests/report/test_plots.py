@@ -11,9 +11,9 @@ from rich.cells import cell_len
 import foretell as ft
 from foretell.core.card import LayerCard, NetworkCard
 from foretell.core.model import Fitted
-from foretell.report.diagram import diagram
+from foretell.report.draw.diagram import diagram
+from foretell.report.draw.terminal import sketch
 from foretell.report.plots import lead_chart, plot
-from foretell.report.terminal import sketch
 from foretell.report.text import model_name
 from tests.report import runs
 from tests.report.runs import mark

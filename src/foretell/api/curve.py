@@ -29,7 +29,7 @@ from foretell.tables.options import CellKeywords, ReadOptions
 from foretell.tables.write import write_table
 
 if TYPE_CHECKING:
-    from foretell.report.picture import Picture
+    from foretell.report.draw.picture import Picture
 
 LINE_POINTS = 200  # enough for a drawn line to look smooth
 _LARGEST_EXACT_INTEGER = 2**53  # of a float64
@@ -96,21 +96,21 @@ class CurveResult:
 
         A network also has the kinds "training" and "network".
         """
-        from foretell.report.curves import plot
+        from foretell.report.plots import plot_curve
 
-        return plot(self.findings, kind).save(path)
+        return plot_curve(self.findings, kind).save(path)
 
     def report(self, path: str | os.PathLike[str], *, command: str = "") -> None:
         """Writes one HTML page that works offline: the curve, the estimates and the evidence.
 
         `command` is shown as the way to repeat the run.
         """
-        from foretell.report.curves import page
+        from foretell.report.page.curve import page
 
         page(self.findings, self.to_pandas(), command).save(path)
 
     def _repr_html_(self) -> str:
-        from foretell.report.document import notebook
+        from foretell.report.page.document import notebook
 
         return notebook([*words.summary(self.findings), *self.notes], self.plot(), self.to_pandas())
 

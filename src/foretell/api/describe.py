@@ -25,7 +25,7 @@ from foretell.errors import OptionError, counted, did_you_mean, listed
 from foretell.models.pretrained.model import FittedPretrained, Pretrained, shipped_weights
 
 if TYPE_CHECKING:
-    from foretell.report.picture import Picture
+    from foretell.report.draw.picture import Picture
 
 MOST_COLUMNS = 10_000  # so that a slip of the finger does not build a network that exhausts memory
 # A default lookback depends on the data. The series that stands in for it is long, so as not to shorten the window.
@@ -69,7 +69,7 @@ class Description:
 
     def diagram(self, path: str | os.PathLike[str] | None = None) -> Picture:
         """The first network's layers and shapes as a picture, which is written to a .png or .svg if a path is given."""
-        from foretell.report.diagram import diagram
+        from foretell.report.draw.diagram import diagram
 
         return diagram(self._required()[0]).save(path)
 

@@ -21,8 +21,8 @@ from foretell.tables.write import write_table
 
 if TYPE_CHECKING:
     from foretell.api.forecaster import Forecaster  # only the type of a field: a Forecaster makes Results
+    from foretell.report.draw.picture import Picture
     from foretell.report.kinds import Kind
-    from foretell.report.picture import Picture
 
 
 @final
@@ -104,7 +104,7 @@ class Result:
 
         `command` is shown as the way to repeat the run.
         """
-        from foretell.report.page import page
+        from foretell.report.page.forecast import page
 
         page(self.findings, self.to_pandas(), command).save(path)
 
@@ -117,7 +117,7 @@ class Result:
         return scores.assign(model=[model_name(model, backtest.models) for model in scores["model"]])
 
     def _repr_html_(self) -> str:
-        from foretell.report.document import notebook
+        from foretell.report.page.document import notebook
 
         scores = self._backtest_scores()
         shown = self.to_pandas() if scores is None else scores

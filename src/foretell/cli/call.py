@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 Made = TypeVar("Made")
 
-_WRITERS = {"save": "save", "out": "write", "report": "report", "plot": "plot"}
-
 
 @final
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +45,11 @@ class Call:
 
     def write_files(self, result: Any) -> None:
         """The plot comes last: it alone can turn out not to exist, and the training should not be lost with it."""
-        keywords = {"plot": self.drawing, "report": {"command": self.command}}
-        for option, method in _WRITERS.items():
-            if option in self.files:
-                self.write(option, partial(getattr(result, method), **keywords.get(option, {})))
+        if "save" in self.files:  # a curve has no `save`
+            self.write("save", result.save)
+        self.write("out", result.write)
+        self.write("report", partial(result.report, command=self.command))
+        self.write("plot", partial(result.plot, **self.drawing))
 
     def deliver(self, result: Result | CurveResult, more: Callable[[Any], None] | None = None) -> None:
         """`more` adds to the summary. The files come before standard output, whose reader may leave early."""
@@ -59,8 +58,8 @@ class Call:
 
         if not self.quiet:
             self.tell(result.summary.splitlines(), result.notes)
-            with suppress(BrokenPipeError):
-                if more:
+            if more:
+                with suppress(BrokenPipeError):
                     more(result)
         self.write_files(result)
         if "out" in self.files:

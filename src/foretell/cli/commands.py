@@ -25,6 +25,9 @@ from foretell.errors import ForetellError, OptionError
 
 if TYPE_CHECKING:
     from foretell.api.describe import Description
+    from foretell.tables.table import Table
+
+_UNUSABLE = 2  # the exit status for input or options that cannot be used
 
 app = typer.Typer(
     help="Forecasts with honest intervals from a table of numbers over time. To see one, run: foretell demo",
@@ -38,14 +41,18 @@ def run(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    typed = (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["foretell", *arguments])
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    typed = join(["foretell", *arguments])
     try:
         status = app(list(arguments) or ["--help"], prog_name="foretell", obj=typed, standalone_mode=False)
-        return status or (0 if arguments else 2)
+        if not arguments:
+            return _UNUSABLE
+        return status or 0
     except ForetellError as error:
         message = str(error)
     except typer.TyperException as error:
-        path = getattr(getattr(error, "ctx", None), "command_path", "foretell")
+        context = getattr(error, "ctx", None)
+        path = context.command_path if context else "foretell"
         message = f"{error.format_message().rstrip('.')}. `{path} --help` lists the options."
     except MemoryError:
         message = "Out of memory. Use fewer series, a shorter --horizon, a smaller model or fewer --workers."
@@ -53,7 +60,7 @@ def run(arguments: Sequence[str]) -> int:
         message = f"{error.filename or 'Cannot write the output'}: {error.strerror or error}."
     with suppress(OSError):
         write_lines(f"Error: {message}".split("\n"), sys.stderr)
-    return 2
+    return _UNUSABLE
 
 
 def _command(*groups: o.Group) -> Callable[[Callable[[Call], None]], None]:
@@ -62,7 +69,8 @@ def _command(*groups: o.Group) -> Callable[[Callable[[Call], None]], None]:
     def register(function: Callable[[Call], None]) -> None:
         def invoke(context: typer.Context, **values: Any) -> None:
             given = {name: value for name, value in values.items() if value is not None}
-            files, quiet = take_destinations(given), given.pop("quiet", False)
+            files = take_destinations(given)
+            quiet = given.pop("quiet", False)
             drawing = {name.removeprefix("plot_"): given.pop(name) for name in o.PICTURE if name in given}
             if drawing and "plot" not in files:
                 raise OptionError("--plot-kind and --plot-series choose what --plot draws. Give --plot FILE too.")
@@ -161,7 +169,11 @@ def inspect_(call: Call) -> None:
     if as_json:
         account = {"source": table.source, "summary": table.summary, **table.decisions, "notes": table.notes}
         write_lines(json.dumps(account, indent=2).splitlines(), sys.stdout)
-        return
+    else:
+        write_lines(_account(table), sys.stdout)
+
+
+def _account(table: Table) -> list[str]:
     decided = {
         name.replace("_", " "): ", ".join(map(str, value)) if isinstance(value, list) else value
         for name, value in table.decisions.items()
@@ -169,7 +181,7 @@ def inspect_(call: Call) -> None:
     }
     width = max(map(len, decided))
     lines = [f"{table.source}: {table.summary}", *(f"  {name:{width}}  {value}" for name, value in decided.items())]
-    write_lines([*lines, *(f"Note: {note}" for note in table.notes)], sys.stdout)
+    return [*lines, *(f"Note: {note}" for note in table.notes)]
 
 
 @_command(
@@ -213,14 +225,18 @@ def describe(call: Call) -> None:
 
 def _take_layers(call: Call) -> Sequence[str] | None:
     """The layers whose weights are wanted: None for none, and empty for all."""
-    every, layers = call.options.pop("weights", False), call.options.pop("layer", ())
+    every = call.options.pop("weights", False)
+    layers = call.options.pop("layer", ())
     return layers if every or layers else None
 
 
 def _described(description: Description, layers: Sequence[str] | None) -> list[str]:
     from foretell.cli.tables import weights_text
 
-    return [*repr(description).split("\n"), *weights_text({} if layers is None else description.weights(*layers))]
+    lines = repr(description).split("\n")
+    if layers is not None:
+        lines += weights_text(description.weights(*layers))
+    return lines
 
 
 @_command(o.pick(o.AHEAD, "horizon"), o.pick(o.MODEL, "model", "effort"), o.OUTPUT, o.SAMPLE, o.pick(o.RUNNING, "seed"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,12 +23,15 @@ _INPUTS = ("data", "future", "at", "saved", "subject")
 def take_destinations(given: dict[str, Any]) -> dict[str, Path]:
     """Removes them from the options. None may be an input, or the same file as another."""
     files: dict[str, Path] = {}
-    for name in filter(given.__contains__, _SUFFIXES):
-        path = check_destination(given.pop(name), _SUFFIXES[name])
+    for name, suffixes in _SUFFIXES.items():
+        if name not in given:
+            continue
+        path = check_destination(given.pop(name), suffixes)
         if any(_is_read(path, given[source]) for source in _INPUTS if source in given):
             raise OptionError(f"--{name} {path} would overwrite an input, or become part of one. Give another name.")
-        for other in _same_as(path, files):
-            raise OptionError(f"--{other} and --{name} both name {path}. Give each a file of its own.")
+        for other, other_path in files.items():
+            if other_path.resolve() == path.resolve():
+                raise OptionError(f"--{other} and --{name} both name {path}. Give each a file of its own.")
         files[name] = path
     return files
 
@@ -44,7 +46,3 @@ def _is_read(path: Path, source: str) -> bool:
             return path.suffix.lower() == ".parquet" and path.resolve().is_relative_to(read.resolve())
         return path.samefile(read)
     return False
-
-
-def _same_as(path: Path, files: Mapping[str, Path]) -> list[str]:
-    return [name for name, other in files.items() if other.resolve() == path.resolve()]

@@ -7,13 +7,14 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
-from foretell.cli.screen import decoded
+from foretell.core.text import decoded
 from foretell.report.kinds import CURVE_KINDS, KINDS
 from foretell.tables.options import DUPLICATES, GAPS
 
 Group: TypeAlias = dict[str, Parameter]
 
-_IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT")  # unlike a file's name, which goes back to the system as it came
+# Values that are matched with a table's text, and so decoded. A file's name goes back to the system as it came.
+_IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT")
 
 
 def _argument(name: str, metavar: str, text: str) -> Group:

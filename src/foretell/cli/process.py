@@ -13,6 +13,8 @@ from typing import NoReturn
 from foretell.tables.files import unfinished
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
+_ENDED_BY_SIGNAL = 128  # plus the signal's number is the exit status, as shells have it
+_STDERR = 2  # the descriptor, since another thread may hold the lock of sys.stderr
 _CLEAR_BAR_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
 
 
@@ -37,21 +39,24 @@ def leave(status: int) -> NoReturn:
 
 
 def _listen(listener: socket.socket) -> None:
-    while (number := listener.recv(1)[0]) not in _STOPS:
-        pass
+    number = 0
+    while number not in _STOPS:
+        (number,) = listener.recv(1)
     try:
         for path in list(unfinished):
             with suppress(OSError):
                 path.unlink()
         _end_children()
-        os.write(2, _CLEAR_BAR_AND_SHOW_CURSOR * os.isatty(2))
+        if os.isatty(_STDERR):
+            os.write(_STDERR, _CLEAR_BAR_AND_SHOW_CURSOR)
     finally:
-        os._exit(128 + number)
+        os._exit(_ENDED_BY_SIGNAL + number)
 
 
 def _end_children() -> None:
     """Only Ray starts any, and it brings psutil. Left to themselves, its agents would stay for another minute."""
-    if psutil := sys.modules.get("psutil"):
+    psutil = sys.modules.get("psutil")
+    if psutil:
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 child.kill()

@@ -2,38 +2,30 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 from foretell.core.task import Progress, silent
+from foretell.core.text import printable
 
 if TYPE_CHECKING:  # Rich takes time to load, and a forecast in a pipe has no use for it
     from rich.console import Console, RenderableType
     from rich.progress import TaskID
     from rich.table import Table
 
-# Control characters, the marks that reorder text, and the bytes of a file name that could not be decoded.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_UNDECODED = re.compile("[\udc80-\udcff]+")
-_UNLIMITED_WIDTH = 100_000
+_UNLIMITED_WIDTH = 100_000  # so that Rich folds nothing in a pipe or a file
 _FOLDED = 14  # cells that a column of text keeps at the least
+_COLUMN_GAP = 2  # cells, as Rich pads them
 
-
-def decoded(text: str) -> str:
-    """Bytes of an argument that the locale could not decode are taken as UTF-8."""
-    return _UNDECODED.sub(lambda run: run[0].encode(errors="surrogateescape").decode(errors="surrogateescape"), text)
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], decoded(text))
+escaped = partial(printable, terminal=True)
 
 
 def write_lines(lines: Iterable[str], stream: TextIO) -> None:
-    stream.writelines(f"{printable(line)}\n" for line in lines)
+    stream.writelines(f"{escaped(line)}\n" for line in lines)
     stream.flush()
 
 
@@ -45,8 +37,9 @@ def console(stream: TextIO) -> Console:
 
 
 def show(renderable: RenderableType, stream: TextIO) -> None:
+    screen = console(stream)
     # Captured, since Rich would exit by itself on a closed pipe.
-    with (screen := console(stream)).capture() as captured:
+    with screen.capture() as captured:
         screen.print(renderable, crop=False)
     stream.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
     stream.flush()
@@ -57,13 +50,14 @@ def grid(names: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[
     from rich.cells import cell_len
     from rich.table import Table
 
-    widths = [max(cell_len(printable(cell)) for cell in column) for column in zip(names, *rows, strict=True)]
-    least = sum(2 + (each if number else min(each, _FOLDED)) for each, number in zip(widths, numeric, strict=True)) - 2
+    widths = [max(cell_len(escaped(cell)) for cell in column) for column in zip(names, *rows, strict=True)]
+    narrowest = [width if number else min(width, _FOLDED) for width, number in zip(widths, numeric, strict=True)]
+    least = sum(narrowest) + _COLUMN_GAP * (len(narrowest) - 1)
     table = Table(box=None, pad_edge=False, width=least if least > console(stream).width else None)
     for name, number in zip(names, numeric, strict=True):
-        table.add_column(printable(name), justify="right" if number else "left", no_wrap=number, overflow="fold")
+        table.add_column(escaped(name), justify="right" if number else "left", no_wrap=number, overflow="fold")
     for row in rows:
-        table.add_row(*map(printable, row))
+        table.add_row(*map(escaped, row))
     return table
 
 
@@ -85,16 +79,17 @@ def progress_bars(quiet: bool) -> Iterator[Progress]:
         refresh_per_second=5,
         redirect_stdout=False,
     )
-    overall, lock = bars.add_task("Working", total=None), threading.Lock()
+    overall = bars.add_task("Working", total=None)
+    lock = threading.Lock()
     running: dict[str, TaskID] = {}
 
     def advance(label: str, done: int, total: int) -> None:
         with lock:
             if not total:
-                bars.update(overall, description=printable(label))
+                bars.update(overall, description=escaped(label))
             elif done < total:
                 if label not in running:
-                    running[label] = bars.add_task(printable(label))
+                    running[label] = bars.add_task(escaped(label))
                 bars.update(running[label], completed=done, total=total)
             elif label in running:
                 bars.remove_task(running.pop(label))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import numpy as np
 import pandas as pd
 
-from foretell.cli.screen import console, grid, printable, show, write_lines
+from foretell.cli.screen import console, escaped, grid, show, write_lines
 from foretell.core.arrays import Floats
 from foretell.evaluate.findings import Findings
 from foretell.tables.write import iso_times
@@ -21,9 +21,23 @@ if TYPE_CHECKING:
 
     from foretell.api.result import Result
 
-MOST_ROWS, ROWS_AT_EACH_END = 60, 12
+# About a screenful. A longer table keeps its two ends, and more windows are not shown one by one.
+MOST_ROWS = 60
+ROWS_AT_EACH_END = 12
 MOST_WINDOWS = 50
-_NARROWEST_CHART, _WIDEST_CHART, _GAP = 30, 64, 3  # cells
+
+# In cells. A narrower chart shows no shape, and a wider one is too flat for its height.
+_NARROWEST_CHART = 30
+_WIDEST_CHART = 64
+_GAP = 3
+
+_FIGURES = 4  # significant ones, of a column's smaller values
+_SMALLER_VALUES = 0.25  # the quantile that stands for them, so that one value near 0 does not decide
+_MOST_DECIMALS = 8
+# Beyond these, numbers are easier to read with an exponent.
+_LARGEST_PLAIN = 1e15
+_SMALLEST_PLAIN = 1e-5
+
 _HEADINGS = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "smape": "sMAPE", "mase": "MASE", "quantile_loss": "Q-loss"}
 
 
@@ -34,7 +48,8 @@ def tidy(frame: pd.DataFrame, stream: TextIO, blank: str = "") -> Table:
     rows = list(zip(*(_cells(column, blank) for _, column in shown.items()), strict=True))
     if long:
         rows.insert(ROWS_AT_EACH_END, ("...",) * frame.shape[1])
-    return grid(list(map(str, frame.columns)), rows, [kind.kind in "iufM" for kind in frame.dtypes], stream)
+    numeric = [dtype.kind in "iufM" for dtype in frame.dtypes]  # whole numbers, floats and times
+    return grid(list(map(str, frame.columns)), rows, numeric, stream)
 
 
 def with_chart(frame: pd.DataFrame, findings: object) -> RenderableType:
@@ -45,14 +60,16 @@ def with_chart(frame: pd.DataFrame, findings: object) -> RenderableType:
     from rich.columns import Columns
     from rich.console import Group
 
+    from foretell.report.draw.terminal import sketch
     from foretell.report.plots import lead_chart
-    from foretell.report.terminal import sketch
 
-    screen, chart = console(sys.stdout), lead_chart(findings)
+    screen = console(sys.stdout)
+    chart = lead_chart(findings)
     room = screen.width - screen.measure(table).maximum - _GAP
-    width = min(room if room >= _NARROWEST_CHART else screen.width, _WIDEST_CHART)
-    drawn = Group(printable(chart.title)[:width], sketch(chart, width, ascii_only=screen.options.ascii_only))
-    return Columns([table, drawn], padding=(0, _GAP)) if room >= _NARROWEST_CHART else Group(table, "", drawn)
+    beside = room >= _NARROWEST_CHART
+    width = min(room if beside else screen.width, _WIDEST_CHART)
+    drawn = Group(escaped(chart.title)[:width], sketch(chart, width, ascii_only=screen.options.ascii_only))
+    return Columns([table, drawn], padding=(0, _GAP)) if beside else Group(table, "", drawn)
 
 
 def show_scores(result: Result) -> None:
@@ -60,9 +77,8 @@ def show_scores(result: Result) -> None:
     backtest = result.findings.backtest
     assert backtest is not None
     sections = {"Scores out of sample:": _headed(_short_names(result.scores))}
-    windows = _short_names(result.scores_by("cutoff"))
-    if 1 < len(windows) // len(backtest.predictions) <= MOST_WINDOWS and backtest.split.horizon > 1:
-        sections["RMSE of each window, by cutoff:"] = _side_by_side(windows)
+    if 1 < backtest.cutoff_count <= MOST_WINDOWS and backtest.split.horizon > 1:
+        sections["RMSE of each window, by cutoff:"] = _side_by_side(_short_names(result.scores_by("cutoff")))
     if backtest.training_fit:
         fit = _short_names(result.scores_by("all", in_sample=True))
         sections["Scores in sample, on the training part (not the accuracy to expect):"] = _headed(fit)
@@ -85,13 +101,16 @@ def _short_names(scores: pd.DataFrame) -> pd.DataFrame:
 
     labels = list(scores["model"].unique())
     names = {label: model_name(label, labels) for label in labels}
-    return scores.assign(model=scores["model"].map(names)) if len(set(names.values())) == len(names) else scores
+    if len(set(names.values())) < len(names):
+        return scores
+    return scores.assign(model=scores["model"].map(names))
 
 
 def _headed(scores: pd.DataFrame) -> pd.DataFrame:
     held = {name: f"% in {name.removeprefix('coverage')}" for name in scores.columns if name.startswith("coverage")}
     kept = scores[["model", *(name for name in _HEADINGS if name in scores), *held]]
-    return kept.round(dict.fromkeys(held, 0)).astype(dict.fromkeys(held, "Int64")).rename(columns=_HEADINGS | held)
+    rounded = kept.round(dict.fromkeys(held, 0)).astype(dict.fromkeys(held, "Int64"))
+    return rounded.rename(columns=_HEADINGS | held)
 
 
 def _side_by_side(windows: pd.DataFrame) -> pd.DataFrame:
@@ -104,16 +123,19 @@ def _side_by_side(windows: pd.DataFrame) -> pd.DataFrame:
 def _cells(column: pd.Series[Any], blank: str) -> list[str]:
     if column.dtype.kind == "M":
         return [text or blank for text in iso_times(column).to_pylist()]
-    form = _number_format(column.to_numpy(float)) if column.dtype.kind == "f" else ""
-    return [blank if pd.isna(value) else format(value, form) if form else str(value) for value in column]
+    if column.dtype.kind == "f":
+        form = _number_format(column.to_numpy(float))
+        return [blank if pd.isna(value) else format(value, form) for value in column]
+    return [blank if pd.isna(value) else str(value) for value in column]
 
 
-def _number_format(values: Any) -> str:
-    """One number of decimals for a column: enough for four figures of its smaller values."""
+def _number_format(values: Floats) -> str:
+    """One number of decimals for a whole column."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     if not len(sizes):
         return ".0f"
-    small = float(np.quantile(sizes, 0.25, method="lower"))
-    if sizes.max() >= 1e15 or np.median(sizes) < 1e-5:
-        return ".3e"
-    return f"z,.{min(max(3 - math.floor(math.log10(small)), 0), 8)}f"
+    if sizes.max() >= _LARGEST_PLAIN or np.median(sizes) < _SMALLEST_PLAIN:
+        return f".{_FIGURES - 1}e"
+    small = float(np.quantile(sizes, _SMALLER_VALUES, method="lower"))
+    decimals = _FIGURES - 1 - math.floor(math.log10(small))
+    return f"z,.{min(max(decimals, 0), _MOST_DECIMALS)}f"

@@ -1,4 +1,4 @@
-"""Plots, the terminal chart and the HTML page, from results alone.
+"""The summary, plots, the terminal chart and the HTML page, from results alone. Nothing here runs a model.
 
-A chart is plain data (`chart`), which `svg` draws for files, notebooks and the page, and `terminal` draws in text.
+`charts` turns findings into charts, which are plain data. `draw` draws those, and `page` sets them among words.
 """

@@ -10,9 +10,7 @@ from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.verdict import Verdict
-from foretell.report.text import against, model_name
-
-_LEAST_WEIGHT = 0.005  # a smaller one would be written as 0%
+from foretell.report.text import LEAST_PERCENT, against, model_name
 
 
 def summary(findings: Findings) -> list[str]:
@@ -51,7 +49,7 @@ def verdict_sentence(verdict: Verdict) -> str:
 def main_members(weights: Mapping[str, float]) -> dict[str, float]:
     """The members of an ensemble that are worth naming, the heaviest first."""
     heaviest_first = sorted(weights, key=lambda name: -weights[name])
-    return {name: weights[name] for name in heaviest_first if weights[name] >= _LEAST_WEIGHT}
+    return {name: weights[name] for name in heaviest_first if weights[name] >= LEAST_PERCENT}
 
 
 def _model_line(findings: Findings) -> str:

@@ -15,6 +15,11 @@ from foretell.evaluate.backtest import views_of
 from foretell.evaluate.findings import Findings
 from foretell.predict.predictor import Prediction
 
+# A track's size is taken over a season, but over enough steps to be steady and few enough to be recent.
+_FEWEST_SIZE_STEPS = 12
+_MOST_SIZE_STEPS = 400
+_MOST_SUGGESTED = 5000  # names searched for a near miss, which is slow
+
 
 @final
 @dataclass(frozen=True, eq=False)
@@ -39,7 +44,7 @@ class Tracks:
     def sizes(self) -> Floats:
         """The mean absolute value over the last season or so."""
         history = self.findings.history
-        recent = history.window(int(np.clip(history.season, 12, 400)))
+        recent = history.window(int(np.clip(history.season, _FEWEST_SIZE_STEPS, _MOST_SIZE_STEPS)))
         return np.nan_to_num(observed_mean(np.abs(recent), axis=1)).ravel()
 
     @cached_property
@@ -50,19 +55,39 @@ class Tracks:
     @cached_property
     def tested(self) -> Ints:
         """The tracks that the backtest holds, in the order of its scores by series."""
-        backtest, width = self.findings.backtest, self.findings.history.width
+        backtest = self.findings.backtest
+        width = self.findings.history.width
         series = np.unique(backtest.split.views.series) if backtest else np.empty(0, np.int64)
         return (series[:, None] * width + np.arange(width)).ravel()
+
+    @cached_property
+    def total(self) -> tuple[Ints, Floats] | None:
+        """The ticks and values of all series added up, where they are of one quantity and end together."""
+        history = self.findings.history
+        if len(history) == 1 or history.width > 1 or np.ptp(history.cutoffs):
+            return None
+        values = self._values.filled()
+        first = int(history.starts.min())
+        places = (history.starts - first)[values.owners()] + values.positions()
+        sums = np.bincount(places, np.nan_to_num(values.values[:, 0])).astype(float)
+        return first + np.arange(len(sums)), sums
+
+    def expected_total(self) -> Floats:
+        """What follows `total`, step by step. Means add up, as medians do not."""
+        assert self.findings.prediction is not None
+        return np.asarray(self.findings.prediction.point("mean").sum(axis=(0, 2)))
 
     def find(self, wanted: object) -> Ints:
         """The tracks that go by these names: a series' id, a target, or both as in "north / sales"."""
         history = self.findings.history
-        ids, targets = history.names.repeat(history.width), np.tile(history.schema.targets, len(history))
+        ids = history.names.repeat(history.width)
+        targets = np.tile(history.schema.targets, len(history))
+        names = np.ravel(np.array(wanted, object)).tolist() or [wanted]
         found = []
-        for name in map(str, np.ravel(np.array(wanted, object)).tolist() or [wanted]):
+        for name in map(str, names):
             matches = (np.array(self.names) == name) | (ids == name) | (targets == name)
             if not matches.any():
-                hint = did_you_mean(name, self.names[:5000]) or f" There are {listed(self.names, 5)}."
+                hint = did_you_mean(name, self.names[:_MOST_SUGGESTED]) or f" There are {listed(self.names, 5)}."
                 raise OptionError(f"There is no series {name!r} to draw.{hint}")
             found += self.ranked[matches[self.ranked]].tolist()
         return np.array(list(dict.fromkeys(found)), np.int64)
@@ -70,6 +95,9 @@ class Tracks:
     def place(self, track: int) -> tuple[int, int]:
         """Its series and its target."""
         return divmod(int(track), self.findings.history.width)
+
+    def track_of(self, series: int, target: int) -> int:
+        return series * self.findings.history.width + target
 
     def past(self, track: int) -> tuple[Ints, Floats]:
         """Its ticks and its values."""
@@ -79,13 +107,16 @@ class Tracks:
 
     def ahead(self, track: int) -> tuple[Ints, Prediction]:
         """The ticks that are forecast, and the prediction of its series alone."""
-        series, prediction = self.place(track)[0], self.findings.prediction
+        series, _ = self.place(track)
+        prediction = self.findings.prediction
         assert prediction is not None
         start = self._starts[series] + self._values.lengths[series]
         return start + np.arange(prediction.forecast.horizon), self.own(prediction, track)
 
     def own(self, prediction: Prediction, track: int) -> Prediction:
-        return views_of(prediction, np.array([self.place(track)[0]]))
+        """The part of a prediction of every series that is the track's own series."""
+        series, _ = self.place(track)
+        return views_of(prediction, np.array([series]))
 
     @cached_property
     def _values(self) -> Ragged:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, final
@@ -9,13 +10,26 @@ from typing import Any, TypeAlias, final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
-from foretell.report.axes import Axis, value_axis
+from foretell.report.draw.axes import Axis, value_axis
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Lines that share a chart differ in dashes too.
-BLUE, RED, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
-INK, GREY = "#25303b", "#66717d"
-COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, SKY)
-DASHES = ("", "7 4", "2 4", "9 4 2 4", "4 4", "12 4")
+BLUE = "#0072b2"
+RED = "#d55e00"
+GREEN = "#009e73"
+PURPLE = "#cc79a7"
+ORANGE = "#e69f00"
+SKY = "#56b4e9"
+_LINE_STYLES = ((BLUE, ""), (RED, "7 4"), (GREEN, "2 4"), (PURPLE, "9 4 2 4"), (ORANGE, "4 4"), (SKY, "12 4"))
+
+INK = "#25303b"
+GREY = "#66717d"
+PALE_GREY = "#9aa4ae"
+BOLD = 2.2  # the width in pixels of the line that a chart is about
+
+# Bands lie one on another and add up, so each is paler than it will look.
+_LONE_BAND_OPACITY = 0.17
+_WIDEST_BAND_OPACITY = 0.13
+_BAND_OPACITY_RISE = 0.07  # from the widest to the narrowest
 
 
 @final
@@ -96,27 +110,50 @@ class Chart:
         for mark in named:
             seen = np.flatnonzero(~np.isnan(_heights(mark)[0]))
             _, where, index = np.intersect1d(places, mark.x[seen], return_indices=True)
-            texts = zip(*(self.y.describe(values[seen[index]]) for values in _heights(mark)), strict=True)
-            rows.append([mark.label, dict(zip(where.tolist(), map(" to ".join, texts), strict=True))])
+            described = [self.y.describe(values[seen[index]]) for values in _heights(mark)]
+            texts = [" to ".join(ends) for ends in zip(*described, strict=True)]
+            rows.append([mark.label, dict(zip(where.tolist(), texts, strict=True))])
         return {"at": self.x.share(places).round(4).tolist(), "names": self.x.describe(places), "rows": rows}
 
 
+def line_style(index: int) -> tuple[str, str]:
+    """The colour and the dash of one of several lines on a chart."""
+    return _LINE_STYLES[index % len(_LINE_STYLES)]
+
+
+def band_opacity(index: int, count: int) -> float:
+    """Of bands laid one on another, the widest first."""
+    if count == 1:
+        return _LONE_BAND_OPACITY
+    return _WIDEST_BAND_OPACITY + _BAND_OPACITY_RISE * index / (count - 1)
+
+
+def diagonal(ends: Floats) -> Line:
+    """Where y equals x."""
+    return Line("", ends, ends, GREY, width=1, dash="4 4")
+
+
 def spanning(marks: Sequence[Mark], title: str = "", *, unit: str = "", zero: bool = False) -> Axis:
-    """The y axis that holds these marks."""
-    values = [np.zeros(int(zero)), *(values for mark in marks for values in _heights(mark))]
+    """The y axis that holds these marks. With `zero` it holds 0 too, as it does anyway if they come near it."""
+    values = [heights for mark in marks for heights in _heights(mark)]
+    if zero:
+        values.append(np.zeros(1))
     return value_axis(np.concatenate(values), title, unit=unit, zero=True)
 
 
 def extremes(values: Floats, most: int) -> Ints:
-    """The indices of about `most` values that draw the same line: both ends, and each stretch's lowest and highest."""
+    """The indices of about `most` values that draw the same line: both ends, and each bin's lowest and highest."""
     if len(values) <= most:
         return np.arange(len(values))
-    size = -(-2 * len(values) // most)
-    stretches = np.pad(values, (0, -len(values) % size), constant_values=np.nan).reshape(-1, size)
-    gaps, starts = np.isnan(stretches), np.arange(0, len(values), size)
-    lows, highs = np.where(gaps, np.inf, stretches).argmin(axis=1), np.where(gaps, -np.inf, stretches).argmax(axis=1)
+    size = math.ceil(2 * len(values) / most)
+    bins = np.pad(values, (0, -len(values) % size), constant_values=np.nan).reshape(-1, size)
+    gaps = np.isnan(bins)
+    starts = np.arange(0, len(values), size)
+    lows = np.where(gaps, np.inf, bins).argmin(axis=1)
+    highs = np.where(gaps, -np.inf, bins).argmax(axis=1)
     return np.unique(np.concatenate([[0, len(values) - 1], starts + lows, starts + highs]))
 
 
 def _heights(mark: Mark) -> tuple[Floats, ...]:
+    """A band has two at each x, and other marks one."""
     return (mark.low, mark.high) if isinstance(mark, Band) else (mark.y,)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import foretell as ft
-from foretell.report import document
+from foretell.report.draw.terminal import sketch
+from foretell.report.page import document
 from foretell.report.plots import lead_chart
-from foretell.report.terminal import sketch
 from tests.report import runs
 from tests.report.runs import Page
 

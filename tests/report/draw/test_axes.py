@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foretell.core.calendar import Calendar
-from foretell.report.axes import MOST_TICKS, time_axis, value_axis
-from foretell.report.chart import extremes
+from foretell.report.draw.axes import MOST_TICKS, time_axis, value_axis
+from foretell.report.draw.chart import extremes
 from foretell.report.text import model_name, number, writer
 
 

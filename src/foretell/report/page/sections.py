@@ -1,0 +1,53 @@
+"""The parts that a forecast's page and a curve's page share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib.metadata import version
+
+from foretell.core.card import NetworkCard
+from foretell.errors import counted
+from foretell.report.charts import networks
+from foretell.report.draw.diagram import diagram, shape_text
+from foretell.report.page.document import Block, Facts, Grid, Network
+from foretell.report.summary import main_members
+from foretell.report.text import percent
+
+# Longer tables would not be read, and only add to the page's size.
+MOST_RESULT_ROWS = 60
+MOST_LAYER_ROWS = 200
+
+
+def first_rows_remark(count: int) -> str:
+    """For the caption of a table of results with this many rows. Empty if it shows them all."""
+    if count <= MOST_RESULT_ROWS:
+        return ""
+    return f"These are the first {MOST_RESULT_ROWS} of {count:,}; the download has them all."
+
+
+def network_section(cards: dict[str, NetworkCard], *, folded: bool = False) -> list[Block]:
+    layers = [Network(name, diagram(card), _layer_grid(card), folded) for name, card in cards.items()]
+    return [*networks.training(cards), *layers]
+
+
+def origin(command: str, seed: int, **facts: str) -> Facts:
+    """How a run was made."""
+    known = {"Command": command, **facts, "Seed": str(seed), "Version": f"foretell {version('foretell')}"}
+    return Facts({name: value for name, value in known.items() if value})
+
+
+def weights_grid(weights: Mapping[str, float]) -> list[Grid]:
+    rows = [(name, percent(weight)) for name, weight in main_members(weights).items()]
+    caption = "The result is a weighted mean of these models."
+    return [Grid("The ensemble's weights", ("Model", "Weight"), rows, caption)] if rows else []
+
+
+def _layer_grid(card: NetworkCard) -> Grid:
+    rows = [(each.name, each.kind, shape_text(each.output), f"{each.parameters:,}") for each in card.layers]
+    caption = (
+        f"{counted(card.parameters, 'parameter')} in all. Shapes are for one example. "
+        "Layers stand in the order that they run; branches are not drawn."
+    )
+    if len(rows) > MOST_LAYER_ROWS:
+        caption += f" The table has the first {MOST_LAYER_ROWS} layers of {len(rows):,}."
+    return Grid("", ("Layer", "Kind", "Output", "Parameters"), rows[:MOST_LAYER_ROWS], caption, words=2, tall=True)
