@@ -50,4 +50,3 @@ class CurveFindings:
     lines: tuple[Estimates, ...]
     held_out: HeldOut | None  # None where no scores were asked for
     networks: tuple[NetworkCard, ...]
-    command: str = ""  # what repeats the run
