@@ -27,11 +27,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="(the weights that ship)")
     parser.add_argument("--checkpoints", type=Path, default=Path("build/pretrain"), help="(%(default)s)")
     options = vars(parser.parse_args(arguments))
-    start, out, folder = options.pop("start"), options.pop("out"), options.pop("checkpoints")
+    start = options.pop("start")
+    out = options.pop("out")
+    folder = options.pop("checkpoints")
     plan = Plan(**options)
     command = " ".join([parser.prog, *(f"{_flag(name)} {value}" for name, value in asdict(plan).items())])
     metadata = {"command": command, "seed": str(plan.seed), "commit": _commit()}
-    loop, done = started(plan), 0
+    loop = started(plan)
+    done = 0
     if start:
         with safe_open(start, "numpy") as earlier:
             loop.network = {name: earlier.get_tensor(name).astype(np.float32) for name in loop.network}

@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, final
+from typing import Any, NamedTuple, final
 
 import jax
 import jax.numpy as jnp
 import optax
+
+COVARIANCE_MEMORY = 0.97  # of each observation; about thirty of them, so that the basis follows the training
+FIRST_ROTATION = 15  # steps; the basis of the very first gradient is too poor to keep until the usual time
+EPSILON = 1e-8
+
+
+@final
+class _State(NamedTuple):
+    """Of one array of weights. A vector has no covariances and no bases."""
+
+    mean: Any  # of the gradient, in the bases
+    square: Any  # its mean square, in the bases
+    covariances: list[Any]  # of the gradient's rows, and of its columns
+    bases: list[Any]  # their eigenvectors
 
 
 @final
@@ -18,56 +32,77 @@ class Soap:
     momentum: float = 0.95
     memory: float = 0.99
     weight_decay: float = 0.02
-    observe_every: int = 3  # steps between updates of the gradient's covariances
+    # In steps. More often follows the gradients more closely, and takes more time than the steps themselves.
+    observe_every: int = 3  # between updates of the gradient's covariances
     rotate_every: int = 60  # and of their eigenvectors
 
     def __call__(self) -> Any:
-        return optax.chain(optax.clip_by_global_norm(1.0), optax.GradientTransformation(self._start, self._update))
-
-    def _start(self, weights: Any) -> Any:
-        def slot(weight: Any) -> Any:
-            sides = weight.shape if weight.ndim == 2 else ()
-            covariances, bases = [jnp.zeros((n, n)) for n in sides], [jnp.eye(n) for n in sides]
-            return jnp.zeros_like(weight), jnp.zeros_like(weight), covariances, bases
-
-        return jnp.zeros((), jnp.int32), {name: slot(weight) for name, weight in weights.items()}
+        return optax.chain(optax.clip_by_global_norm(1.0), optax.GradientTransformation(_start, self._update))
 
     def _update(self, gradients: Any, state: Any, weights: Any) -> Any:
-        step, slots = state
+        step, states = state
 
-        def observed(slots: Any) -> Any:
-            return {name: _observed(slot, gradients[name]) for name, slot in slots.items()}
+        def observed(states: Any) -> Any:
+            return {name: _observed(each, gradients[name]) for name, each in states.items()}
 
-        def rotated(slots: Any) -> Any:
-            return {name: _rotated(slot) for name, slot in slots.items()}
+        def rotated(states: Any) -> Any:
+            return {name: _rotated(each) for name, each in states.items()}
 
-        slots = jax.lax.cond(step % self.observe_every == 0, observed, lambda same: same, slots)
-        slots = jax.lax.cond((step % self.rotate_every == 0) | (step == 15), rotated, lambda same: same, slots)
+        def unchanged(states: Any) -> Any:
+            return states
+
+        states = jax.lax.cond(step % self.observe_every == 0, observed, unchanged, states)
+        states = jax.lax.cond((step % self.rotate_every == 0) | (step == FIRST_ROTATION), rotated, unchanged, states)
         step += 1
-        changes, updated = {}, {}
-        for name, (mean, square, covariances, bases) in slots.items():
-            gradient = bases[0].T @ gradients[name] @ bases[1] if bases else gradients[name]
-            mean = self.momentum * mean + (1 - self.momentum) * gradient
-            square = self.memory * square + (1 - self.memory) * gradient**2
-            change = mean / (1 - self.momentum**step) / (jnp.sqrt(square / (1 - self.memory**step)) + 1e-8)
-            changes[name] = bases[0] @ change @ bases[1].T + self.weight_decay * weights[name] if bases else change
-            updated[name] = mean, square, covariances, bases
+        changes = {}
+        updated = {}
+        for name, each in states.items():
+            if each.bases:
+                left, right = each.bases
+                change, updated[name] = self._adam(left.T @ gradients[name] @ right, each, step)
+                changes[name] = left @ change @ right.T + self.weight_decay * weights[name]
+            else:
+                changes[name], updated[name] = self._adam(gradients[name], each, step)
         return changes, (step, updated)
 
-
-def _observed(slot: Any, gradient: Any) -> Any:
-    mean, square, covariances, bases = slot
-    if not bases:
-        return slot
-    products = gradient @ gradient.T, gradient.T @ gradient
-    return mean, square, [0.97 * old + 0.03 * new for old, new in zip(covariances, products, strict=True)], bases
+    def _adam(self, gradient: Any, state: _State, step: Any) -> tuple[Any, _State]:
+        mean = self.momentum * state.mean + (1 - self.momentum) * gradient
+        square = self.memory * state.square + (1 - self.memory) * gradient**2
+        change = mean / (1 - self.momentum**step) / (jnp.sqrt(square / (1 - self.memory**step)) + EPSILON)
+        return change, state._replace(mean=mean, square=square)
 
 
-def _rotated(slot: Any) -> Any:
+def _start(weights: Any) -> Any:
+    def state(weight: Any) -> _State:
+        sides = weight.shape if weight.ndim == 2 else ()
+        covariances = [jnp.zeros((side, side)) for side in sides]
+        return _State(jnp.zeros_like(weight), jnp.zeros_like(weight), covariances, [jnp.eye(side) for side in sides])
+
+    return jnp.zeros((), jnp.int32), {name: state(weight) for name, weight in weights.items()}
+
+
+def _observed(state: _State, gradient: Any) -> _State:
+    if not state.bases:
+        return state
+    products = (gradient @ gradient.T, gradient.T @ gradient)
+    pairs = zip(state.covariances, products, strict=True)
+    return state._replace(covariances=[COVARIANCE_MEMORY * old + (1 - COVARIANCE_MEMORY) * new for old, new in pairs])
+
+
+def _rotated(state: _State) -> _State:
     """New eigenvectors, with both moments carried over into them."""
-    mean, square, covariances, bases = slot
-    if not bases:
-        return slot
-    fresh = [jnp.linalg.eigh(c / (jnp.trace(c) + 1e-30) + 1e-9 * jnp.eye(len(c)))[1] for c in covariances]
-    left, right = fresh[0].T @ bases[0], bases[1].T @ fresh[1]
-    return left @ mean @ right, left**2 @ square @ right**2, covariances, fresh
+    if not state.bases:
+        return state
+    old_left, old_right = state.bases
+    new_left, new_right = (_eigenvectors(covariance) for covariance in state.covariances)
+    left = new_left.T @ old_left
+    right = old_right.T @ new_right
+    return _State(
+        left @ state.mean @ right, left**2 @ state.square @ right**2, state.covariances, [new_left, new_right]
+    )
+
+
+def _eigenvectors(covariance: Any) -> Any:
+    """The two small numbers keep a covariance of zeros from giving NaN."""
+    _, vectors = jnp.linalg.eigh(covariance / (jnp.trace(covariance) + 1e-30) + 1e-9 * jnp.eye(len(covariance)))
+    return vectors

@@ -8,10 +8,13 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Floats
-from foretell.models.pretrained.network import Inputs, heads
-from foretell.nn.loop import Loop
-from pretrain.lessons import generated
+from foretell.models.pretrained.short.network import Inputs, output_sizes
+from foretell.nn.loop import LOSS, Loop
+from pretrain import short
 from pretrain.optimizer import Soap
+
+WARM_UP_STEPS = 60  # while the optimiser has few gradients to go by
+DECAY_SHARE = 0.7  # of the steps, at the end, over which the rate falls in a straight line to zero
 
 
 @final
@@ -31,13 +34,14 @@ class Plan:
 
 def initial(plan: Plan, inputs: Inputs) -> dict[str, Floats]:
     rng = np.random.default_rng(plan.seed)
-    trunk, decoder = plan.width, plan.decoder_width
+    trunk = plan.width
+    decoder = plan.decoder_width
     layers = {  # inputs, outputs, and how large it starts
         "summary": (inputs.summary.shape[-1], trunk, 1.0),
         "details": (inputs.details.shape[-1], decoder, 1.0),
         "gain": (trunk, decoder, 0.2),
         "offset": (trunk, decoder, 0.5),
-        "output": (decoder, sum(heads(inputs).values()), 0.05),
+        "output": (decoder, sum(output_sizes(inputs).values()), 0.05),
     }
     for stack, width, blocks in (("trunk", trunk, plan.blocks), ("decoder", decoder, plan.decoder_blocks)):
         for block in range(blocks):
@@ -50,19 +54,19 @@ def initial(plan: Plan, inputs: Inputs) -> dict[str, Floats]:
 
 
 def started(plan: Plan) -> Loop[dict[str, Floats]]:
-    return Loop(initial(plan, generated(np.random.default_rng(0), 256).inputs), Soap(), "cpu")
+    return Loop(initial(plan, short.examples(np.random.default_rng(0), short.GROUP).inputs), Soap(), "cpu")
 
 
 def advance(loop: Loop[dict[str, Floats]], plan: Plan, number: int) -> float:
     """Trains for one round, and returns the mean loss on its series when they were new."""
     rng = np.random.default_rng([plan.seed, number])
-    examples = loop.place(generated(rng, plan.series))
+    examples = loop.place(short.examples(rng, plan.series))
     batches = np.concatenate([rng.permutation(plan.series) for _ in range(plan.passes)]).reshape(-1, plan.batch_size)
     steps = number * len(batches) + np.arange(len(batches))
-    # A short warm-up, a plateau, and a straight line down to zero.
     left = 1 - steps / (plan.rounds * len(batches))
-    rates = plan.learning_rate * np.minimum((steps + 1) / 60, np.minimum(left / 0.7, 1))
+    rates = plan.learning_rate * np.minimum((steps + 1) / WARM_UP_STEPS, np.minimum(left / DECAY_SHARE, 1))
     losses: list[float] = []
-    while (at := len(losses)) < len(batches):
-        losses += list(loop.advance(examples, batches[at:], rates[at:], steps[at:])[:, 0])
+    while len(losses) < len(batches):
+        rest = slice(len(losses), None)
+        losses += list(loop.advance(examples, batches[rest], rates[rest], steps[rest])[:, LOSS])
     return float(np.mean(losses[: len(batches) // plan.passes]))

@@ -2,17 +2,20 @@ import jax
 import numpy as np
 import pytest
 
-from pretrain.dice import Dice, remembered, swinging
-from pretrain.generator import CLOCKS, generate
-from pretrain.lessons import generated
+from pretrain import short
+from pretrain.generator.business import generate
+from pretrain.generator.frequencies import FREQUENCIES
+from pretrain.generator.sampler import Sampler, autoregression, stochastic_cycle
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.mark.parametrize("clock", CLOCKS, ids=lambda clock: str(clock.seasons))
-def test_series_are_finite_and_follow_from_the_seed(clock):
-    past = clock.lengths[0]
-    first, again, other = (generate(Dice(np.random.default_rng(s), past + 20, 128), clock, past) for s in (0, 0, 1))
+@pytest.mark.parametrize("frequency", FREQUENCIES.values(), ids=FREQUENCIES)
+def test_series_are_finite_and_follow_from_the_seed(frequency):
+    past = frequency.lengths[0]
+    first, again, other = (
+        generate(Sampler(np.random.default_rng(s), past + 20, 128), frequency, past) for s in (0, 0, 1)
+    )
     assert first.shape == (past + 20, 128)
     assert np.isfinite(first).all()
     assert np.array_equal(first, again)
@@ -20,8 +23,8 @@ def test_series_are_finite_and_follow_from_the_seed(clock):
 
 
 def test_monthly_series_are_of_many_kinds():
-    clock = max((clock for clock in CLOCKS if clock.seasons == (12,)), key=lambda clock: clock.share)
-    values = generate(Dice(np.random.default_rng(0), 120, 2000), clock, 120)
+    frequency = FREQUENCIES["monthly"]
+    values = generate(Sampler(np.random.default_rng(0), 120, 2000), frequency, 120)
     monthly, yearly = (np.abs(values[lag:] - values[:-lag]).mean(axis=0) for lag in (1, 12))
     kinds = {
         "strongly seasonal": yearly < 0.7 * monthly,
@@ -33,17 +36,17 @@ def test_monthly_series_are_of_many_kinds():
 
 
 def test_autoregressions_have_the_variance_and_correlations_of_theory():
-    shocks, ones = Dice(np.random.default_rng(0), 200, 2000).normal(200), np.ones(2000, np.float32)
+    shocks, ones = Sampler(np.random.default_rng(0), 200, 2000).normal(200), np.ones(2000, np.float32)
     lags = np.arange(8)
     for path, expected in (
-        (remembered(shocks, 5 * ones), np.exp(-lags / 5)),
-        (swinging(shocks, 10 * ones, 30 * ones), np.exp(-lags / 30) * np.cos(2 * np.pi * lags / 10)),
+        (autoregression(shocks, 5 * ones), np.exp(-lags / 5)),
+        (stochastic_cycle(shocks, 10 * ones, 30 * ones), np.exp(-lags / 30) * np.cos(2 * np.pi * lags / 10)),
     ):
         np.testing.assert_allclose([np.mean(path[lag:] * path[: 200 - lag]) for lag in lags], expected, atol=0.06)
 
 
-def test_lessons_are_finite_and_their_features_of_modest_size():
-    lessons = generated(np.random.default_rng(0), 8192)
-    assert all(np.isfinite(array).all() and array.dtype == np.float32 for array in jax.tree.leaves(lessons))
-    assert max(np.abs(lessons.inputs.summary).max(), np.abs(lessons.inputs.details).max()) < 20
-    assert lessons.counted.mean() > 0.95
+def test_examples_are_finite_and_their_features_of_modest_size():
+    examples = short.examples(np.random.default_rng(0), 8192)
+    assert all(np.isfinite(array).all() and array.dtype == np.float32 for array in jax.tree.leaves(examples))
+    assert max(np.abs(examples.inputs.summary).max(), np.abs(examples.inputs.details).max()) < 20
+    assert examples.counted.mean() > 0.95

@@ -14,8 +14,8 @@ import pandas as pd
 
 import foretell as ft
 from foretell.store import VERSION
-from pretrain.lessons import generated
 from pretrain.run import Plan, initial
+from pretrain.short import examples
 
 FIXTURES = Path(__file__).with_name("fixtures")
 HORIZON = 2
@@ -57,7 +57,7 @@ def shops():
 
 def small_weights():
     """The pretrained network's layers at a width of 4. Random weights pin down every one of its inputs."""
-    return initial(Plan(width=4, decoder_width=4, blocks=1), generated(np.random.default_rng(0), 256).inputs)
+    return initial(Plan(width=4, decoder_width=4, blocks=1), examples(np.random.default_rng(0), 256).inputs)
 
 
 def forecasts(forecaster, data):

@@ -12,8 +12,9 @@ from foretell.core.history import History
 from foretell.core.panel import Panel
 from foretell.core.task import Task
 from foretell.errors import ModelFileError, OptionError
-from foretell.models.pretrained import Pretrained, model, network, views
-from foretell.models.pretrained.features import read
+from foretell.models.pretrained import Pretrained, model, views
+from foretell.models.pretrained.short import network, predict
+from foretell.models.pretrained.short.features import read
 from foretell.nn.training import Training
 from tests.models.series import cut, forecast, seasonal
 
@@ -130,7 +131,7 @@ def test_a_random_walk_gets_about_the_naive_forecast_and_honest_intervals(season
 
 
 def test_a_long_horizon_stays_in_range_and_starts_as_a_short_one_does(monkeypatch):
-    monkeypatch.setattr(model, "MOST_FORECASTS", 700)
+    monkeypatch.setattr(predict, "MOST_FORECASTS", 700)
     values = 50 + 10 * np.sin(2 * np.pi * np.arange(900) / 24) + np.random.default_rng(0).normal(size=900)
     far = median(values, (24, 168), 5000)
     assert np.abs(far - 50).max() < 20

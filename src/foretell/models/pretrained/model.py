@@ -18,15 +18,17 @@ from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.errors import ModelFileError, OptionError
-from foretell.models.pretrained import network, views
-from foretell.models.pretrained.features import read
+from foretell.models.pretrained import views
+from foretell.models.pretrained.layers import Weights
+from foretell.models.pretrained.short import network
+from foretell.models.pretrained.short.features import context
+from foretell.models.pretrained.short.predict import predict, sample_inputs
 from foretell.models.windows.gaps import trailing_gaps
 from foretell.nn.training import Training
 
-WEIGHTS = Path(__file__).with_name("weights.safetensors")
-MOST_FORECASTS = 8192  # views times steps decoded at once
-FEWEST_FOR_CONSTANT = 4  # equal values; fewer do not show that a series is certain
-UPDATE_SHARE = 0.5  # of the steps of the first fine-tuning
+WEIGHTS = Path(__file__).parent / "short" / "weights.safetensors"
+UPDATE_SHARE = 0.5  # of the steps of the first fine-tuning, since an update has less left to learn
+_LAYER_KINDS = {"inner": "Dense (relu)", "outer": "Dense (residual)"}
 
 
 @cache
@@ -55,7 +57,7 @@ class Pretrained(Model):
 
     def restore(self, state: State) -> Fitted:
         try:
-            network.quantiles(state["weights"], _sample())
+            network.quantiles(state["weights"], sample_inputs())
         except (KeyError, ValueError, TypeError):
             raise ModelFileError("its weights do not fit the pretrained network") from None
         return FittedPretrained(self, state["weights"], state["epochs"])
@@ -71,7 +73,7 @@ class FittedPretrained(Fitted):
     def tuned(self, history: History, task: Task, share: float) -> FittedPretrained:
         if not self.model.training:
             return self
-        from foretell.models.pretrained.tuning import tune
+        from foretell.models.pretrained.short.tuning import tune
 
         rng = np.random.default_rng((task.seed, len(self.epochs.get("loss", ()))))
         trained = tune(self._single_precision(), history.univariate(), self.model.training, share, task, rng)
@@ -87,16 +89,17 @@ class FittedPretrained(Fitted):
         single = history.univariate()
         # A view that ends in a gap is forecast from its last value, that much further ahead.
         gaps = trailing_gaps(single)
-        single = views.rewound(single, np.arange(len(single)), gaps)
-        batches = views.batches(single)
+        single = single.rewound(gaps)
+        batches = views.batches(single, context(single.seasons))
         jobs = [(number, single.take(batch).compact(), gaps[batch]) for number, batch in enumerate(batches)]
         parts = task.executor.map(partial(_forecast, self._single_precision(), task, len(jobs)), jobs)
         task.progress("Pretrained", 1, 1)
         shape = (len(single), task.horizon, 1)
         whole = Forecast(np.full((*shape, len(LEVELS)), np.nan), np.full(shape, np.nan))
         for batch in reversed(batches):
-            part = parts.pop()
-            whole.quantiles[batch], whole.mean[batch] = part.quantiles, part.mean
+            part = parts.pop()  # so that each part's memory is freed once it is copied
+            whole.quantiles[batch] = part.quantiles
+            whole.mean[batch] = part.mean
         whole = whole.regrouped(history.width)
         return whole if self.model.abilities.quantiles else Forecast.point(whole.median)
 
@@ -106,31 +109,17 @@ class FittedPretrained(Fitted):
     def networks(self) -> tuple[NetworkCard, ...]:
         def card(layer: str) -> LayerCard:
             weights = {part: self.parameters[f"{layer}.{part}"] for part in ("weight", "bias")}
-            kind = {"inner": "Dense (relu)", "outer": "Dense (residual)"}.get(layer.rpartition(".")[2], "Dense")
+            kind = _LAYER_KINDS.get(layer.split(".")[-1], "Dense")
             return LayerCard(layer, kind, weights["bias"].shape, weights)
 
-        first = LayerCard("features", "Input", _sample().summary.shape[1:])
-        return (NetworkCard("Pretrained", (first, *map(card, network.layers(self.parameters))), self.epochs),)
+        first = LayerCard("features", "Input", sample_inputs().summary.shape[1:])
+        return (NetworkCard("Pretrained", (first, *map(card, network.layer_names(self.parameters))), self.epochs),)
 
     def _single_precision(self) -> dict[str, Floats]:
         return {name: array.astype(np.float32) for name, array in self.parameters.items()}
 
 
-def _sample() -> network.Inputs:
-    return read(np.zeros((1, 1)), (1,)).inputs(np.ones((1, 1), np.int64))
-
-
-def _forecast(weights: network.Weights, task: Task, total: int, job: tuple[int, History, Ints]) -> Forecast:
+def _forecast(weights: Weights, task: Task, total: int, job: tuple[int, History, Ints]) -> Forecast:
     number, history, gaps = job
-    reading = read(views.window(history), history.seasons)
-    code = network.encode(weights, reading.summary)
-    quantiles = np.empty((len(history), task.horizon, len(LEVELS)))
-    span = MOST_FORECASTS // len(history)
-    for start in range(0, task.horizon, span):
-        task.progress("Pretrained", number, total)
-        steps = gaps[:, None] + 1 + np.arange(start, min(start + span, task.horizon))
-        quantiles[:, start : start + span] = network.decode(weights, code, reading.inputs(steps))
-    quantiles[(reading.unit == 0) & (history.lengths < FEWEST_FOR_CONSTANT)] = np.nan
-    return Forecast.from_quantiles(
-        (reading.origin[:, None, None] + reading.unit[:, None, None] * quantiles)[:, :, None]
-    )
+    quantiles = predict(weights, history, gaps, task.horizon, partial(task.progress, "Pretrained", number, total))
+    return Forecast.from_quantiles(quantiles[:, :, None])

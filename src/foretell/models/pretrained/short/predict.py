@@ -1,0 +1,38 @@
+"""Forecasts of views of one target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from foretell.core.arrays import Floats, Ints
+from foretell.core.forecast import LEVELS
+from foretell.core.history import History
+from foretell.models.pretrained import views
+from foretell.models.pretrained.layers import Weights
+from foretell.models.pretrained.short import network
+from foretell.models.pretrained.short.features import context, read
+
+MOST_FORECASTS = 8192  # views times steps decoded at once, which bounds the memory of a long horizon
+FEWEST_FOR_CONSTANT = 4  # equal values; fewer do not show that a series is certain
+
+
+def predict(weights: Weights, history: History, skipped: Ints, horizon: int, progress: Callable[[], None]) -> Floats:
+    """(views, horizon, LEVELS), from `skipped` steps after each cutoff on. No view may end in a gap."""
+    features = read(views.window(history, context(history.seasons)), history.seasons)
+    code = network.encode(weights, features.summary)
+    quantiles = np.empty((len(history), horizon, len(LEVELS)))
+    steps_at_once = MOST_FORECASTS // len(history)
+    for start in range(0, horizon, steps_at_once):
+        progress()
+        stop = min(start + steps_at_once, horizon)
+        steps = skipped[:, None] + 1 + np.arange(start, stop)
+        quantiles[:, start:stop] = network.decode(weights, code, features.inputs(steps))
+    quantiles[(features.unit == 0) & (history.lengths < FEWEST_FOR_CONSTANT)] = np.nan
+    return np.asarray(features.origin[:, None, None] + features.unit[:, None, None] * quantiles)
+
+
+def sample_inputs() -> network.Inputs:
+    """The smallest that there are, to check weights on and to take sizes from."""
+    return read(np.zeros((1, 1)), (1,)).inputs(np.ones((1, 1), np.int64))
