@@ -31,7 +31,8 @@ class Entry:
         """Its own, or the first line of the class's docstring, read from source because an import would load JAX."""
         if self._summary:
             return self._summary
-        source = Path(__file__).parents[1].joinpath(*self.module.split(".")).with_suffix(".py")
+        path = Path(__file__).parents[1].joinpath(*self.module.split("."))
+        source = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
         classes = {node.name: node for node in ast.parse(source.read_bytes()).body if isinstance(node, ast.ClassDef)}
         docstring = ast.get_docstring(classes[self.name]) or ""
         first_line, _, _ = docstring.partition("\n")
