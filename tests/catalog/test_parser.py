@@ -1,5 +1,6 @@
 import contextlib
 import time
+import warnings
 from dataclasses import fields, replace
 
 import pytest
@@ -132,3 +133,11 @@ def test_any_text_gives_a_spec_that_prints_as_itself_or_a_clear_error(text, plac
     if spec is not None:
         assert isinstance(spec, Spec)
         assert parse(repr(spec)) == parse(str(spec)) == spec
+
+
+@pytest.mark.filterwarnings("error")
+def test_pythons_own_warnings_about_the_text_are_not_shown():
+    before = list(warnings.filters)
+    with pytest.raises(ft.OptionError, match="cell must be one of"):
+        parse(r"Recurrent(cell='\d')")
+    assert warnings.filters == before

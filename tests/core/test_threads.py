@@ -1,8 +1,11 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
+import foretell as ft
 from foretell.core.threads import Threads
 
 
@@ -45,3 +48,34 @@ def test_a_failure_stops_the_other_jobs():
     with pytest.raises(ValueError, match="broken"):
         threads.map(job, [False, True])
     assert stopped.wait(5)
+
+
+def blas_threads():
+    return {each["num_threads"] for each in threadpool_info() if "numpy" in each["filepath"]}
+
+
+def test_overlapping_calls_run_on_one_blas_thread_and_leave_the_callers_limit():
+    if not blas_threads():
+        pytest.skip("this NumPy brings no BLAS of its own")
+    second_started, first_ended = threading.Event(), threading.Event()
+    second_call, seen = [], []
+
+    def forecast(progress):
+        ft.forecast(ft.demo_data(), model="theta", progress=progress)
+
+    def in_first(*_):
+        if not second_call:
+            second_call.append(pool.submit(forecast, in_second))
+            assert second_started.wait(30)
+
+    def in_second(*_):
+        second_started.set()
+        assert first_ended.wait(30)
+        seen.append(blas_threads())
+
+    with threadpool_limits(3, "blas"), ThreadPoolExecutor(1) as pool:
+        forecast(in_first)
+        first_ended.set()
+        second_call[0].result()
+        assert seen[0] == {1}
+        assert blas_threads() == {3}

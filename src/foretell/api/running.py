@@ -9,14 +9,12 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
-
 from foretell.api.keywords import PrepareKeywords, only
 from foretell.catalog import parse
 from foretell.cluster.executor import Cluster, on_cluster
 from foretell.core.model import Model
 from foretell.core.task import Serial, Task, silent
-from foretell.core.threads import Threads, cores
+from foretell.core.threads import Threads, cores, one_blas_thread
 from foretell.errors import OptionError
 from foretell.models.wrappers.prepared import Prepared
 from foretell.tables.table import Table
@@ -26,8 +24,6 @@ LONGEST_HORIZON = 100_000
 MOST_FORECAST_VALUES = 50_000_000
 MOST_WORKERS = 1024
 LARGEST_SEED = 2**63 - 1  # the largest int64
-
-_pools = ThreadpoolController()  # made once, since it searches every loaded library
 
 
 def whole_number(option: str, value: Any, low: int, high: int) -> int:
@@ -90,8 +86,7 @@ def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
     with ExitStack() as stack:
         if address is not None:
             executor = stack.enter_context(on_cluster(str(address), workers, device, progress))
-        # The jobs are the parallelism, and a matrix product on one thread adds up in one order on any machine.
-        stack.enter_context(_pools.limit(limits=1, user_api="blas"))
+        stack.enter_context(one_blas_thread())
         deadline = None if limit is None else time.time() + float(limit)
         yield Task(
             horizon=horizon,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from dataclasses import MISSING, fields
 from typing import Any, get_args, get_type_hints
 
 from foretell.catalog.registry import CLASSES, PRESETS, Entry, wrapped_fields
+from foretell.core.process import warnings_ignored
 from foretell.core.spec import Spec
 from foretell.core.text import shortened
 from foretell.errors import OptionError, did_you_mean, listed
@@ -20,6 +20,7 @@ _LARGEST_NUMBER = 1e300  # leaves out infinity, and whole numbers too large to b
 _LONGEST_MATCHED = 100  # characters of an unknown name that are compared with the known ones
 _LONGEST_QUOTE = 80  # characters
 _MOST_FIELDS_LISTED = 30  # more than any model has
+_SOURCE_NAME = "<model spec>"  # stands for a file's name, and for a module's in a warning
 _EXAMPLE = "Give a preset's name, such as 'ets', or a model as Python prints it: MLP(hidden=(8, 8), lookback=12)."
 
 
@@ -37,8 +38,8 @@ def _from_text(text: str, depth: int) -> Spec:
     if not bracket:
         return _make(entry, [], depth)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            call = ast.parse(f"_({rest}", mode="eval").body
+        with warnings_ignored(_SOURCE_NAME):  # Python warns of odd escapes and numbers, which a spec need not avoid
+            call = ast.parse(f"_({rest}", _SOURCE_NAME, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:  # the last two: the parser's own limits
         cause = error.msg if isinstance(error, SyntaxError) else "it is malformed"
         raise OptionError(f"The model spec {_quoted(text)} cannot be read: {cause}. {_EXAMPLE}") from None

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from typing import final
 
+import numpy  # noqa: F401 (it loads the BLAS that is limited here)
+from threadpoolctl import OpenBLASController, ThreadpoolController
+
+from foretell.core.process import shared
 from foretell.core.task import Done, Item, Progress, silent
 
 
@@ -16,6 +21,42 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _blas_libraries(*, per_thread: bool) -> ThreadpoolController:
+    """Those in which each thread has a limit of its own, or those with one limit for the whole process."""
+    blas = ThreadpoolController().select(user_api="blas")
+    paths = []
+    for library in blas.info():
+        is_per_thread = library["internal_api"] == "mkl" or library.get("threading_layer") == "openmp"
+        if is_per_thread == per_thread:
+            paths.append(library["filepath"])
+    return blas.select(filepath=paths)
+
+
+# Finding them takes over a millisecond, which is much of a small prediction.
+_PER_THREAD_BLAS = _blas_libraries(per_thread=True)
+_PROCESS_BLAS = _blas_libraries(per_thread=False)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The jobs are the parallelism, and a matrix product on one thread adds up in one order on any machine."""
+    with _process_blas_limited(), _PER_THREAD_BLAS.limit(limits=1):
+        yield
+
+
+@shared
+@contextmanager
+def _process_blas_limited() -> Iterator[None]:
+    # threadpoolctl heeds only the thread that last set OpenBLAS's limit, and the last call to end may be on another.
+    limit = _PROCESS_BLAS.limit(limits=1)
+    OpenBLASController.clear_controlling_thread()
+    try:
+        yield
+    finally:
+        limit.restore_original_limits()
+        OpenBLASController.clear_controlling_thread()
 
 
 @final
@@ -44,7 +85,8 @@ class Threads:
                 if self._stopped.is_set():
                     raise KeyboardInterrupt
                 self._this_thread.in_job = True
-                return function(item)
+                with _PER_THREAD_BLAS.limit(limits=1):
+                    return function(item)
 
         nested = getattr(self._this_thread, "in_job", False)
         if nested:

@@ -14,6 +14,7 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints
 from foretell.core.task import Task
 from foretell.errors import TrainingError
+from foretell.nn.compiler import to_host
 from foretell.nn.loop import LOSS, METRICS, NO_EXAMPLE, Examples, Loop, Rule
 from foretell.nn.training import Training
 from foretell.nn.weights import Net
@@ -111,7 +112,7 @@ class _Trainer(Generic[Net]):
             if self._loss_exploded():
                 raise self._divergence()
             network = self._loop.network
-        network = jax.tree.map(np.asarray, network)
+        network = to_host(network)
         if not all(np.isfinite(weights).all() for weights in jax.tree.leaves(network)):
             raise self._divergence()
         return Trained(network, dict(self._log))

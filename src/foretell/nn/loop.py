@@ -22,8 +22,7 @@ from jaxtyping import Array, Float, Int, UInt32
 
 from foretell.core.arrays import Floats, Ints, padded
 from foretell.core.task import Device
-from foretell.nn.compiler import run
-from foretell.nn.compiler.settings import find_device
+from foretell.nn.compiler import run, run_on_device, to_device, to_host
 from foretell.nn.noise import Noise
 from foretell.nn.training import Optimizer
 from foretell.nn.weights import Net
@@ -92,15 +91,14 @@ class Loop(Generic[Net]):
 
     def __init__(self, network: Net, rule: Callable[[], Any], device: Device = "auto") -> None:
         self.network = network
-        self.state: list[Array] = run(_first_state, rule, network, device=device)
+        self.state: list[Array] = run_on_device(_first_state, rule, network, device=device)
         self._rule = rule
         self._device = device
         self._steps_per_call = 1
 
     def place(self, examples: Examples) -> Examples:
         """Moves examples to the device once, ahead of many calls."""
-        placed: Examples = jax.device_put(examples, find_device(self._device))
-        return placed
+        return to_device(examples, self._device)
 
     def advance(self, examples: Examples, batches: Ints, rates: Floats, seeds: Ints) -> Floats:
         """Takes as many of the steps as fit in a moment, and returns their mean METRICS: (steps taken, 3).
@@ -112,7 +110,7 @@ class Loop(Generic[Net]):
         capacity = max(CALL_EXAMPLES // batch_size, 1)
         count = min(available, capacity, self._steps_per_call)
         began = time.perf_counter()
-        weights, self.state, log = run(
+        weights, self.state, log = run_on_device(
             _take_steps,
             self._rule,
             self.network,
@@ -125,7 +123,7 @@ class Loop(Generic[Net]):
             device=self._device,
         )
         self.network = jax.tree.unflatten(jax.tree.structure(self.network), weights)
-        metrics = np.asarray(log)[:count]  # this waits for the steps, so they are timed after it
+        metrics = np.asarray(to_host(log))[:count]  # this waits for the steps, so they are timed after it
         seconds = time.perf_counter() - began
         steps_in_time = max(int(count * CALL_SECONDS / seconds), 1)
         self._steps_per_call = min(steps_in_time, FASTEST_GROWTH * self._steps_per_call)

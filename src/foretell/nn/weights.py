@@ -12,6 +12,7 @@ import numpy as np
 from foretell.core.arrays import Floats
 from foretell.core.card import LayerCard
 from foretell.errors import ModelFileError
+from foretell.nn.compiler.settings import own_settings
 from foretell.nn.layers import MOST_PARAMETERS, Layer, allowance, trace
 
 Net = TypeVar("Net")
@@ -43,7 +44,8 @@ def layer_cards(network: Any, call: Callable[[Any], Any]) -> tuple[LayerCard, ..
     calls: list[tuple[Layer, Any]] = []
     context = copy_context()
     context.run(trace.set, calls)
-    context.run(jax.eval_shape, lambda: call(network))
+    with own_settings():
+        context.run(jax.eval_shape, lambda: call(network))
     layers = jax.tree.leaves_with_path(network, is_leaf=lambda node: isinstance(node, Layer))
     names = {id(layer): _name(path) for path, layer in layers}
     cards = []

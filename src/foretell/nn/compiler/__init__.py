@@ -16,8 +16,10 @@ import jax
 
 from foretell.core.task import Device
 from foretell.nn.compiler.program import Call, Program, is_array
+from foretell.nn.compiler.settings import find_device, own_settings
 
 Out = TypeVar("Out")
+Tree = TypeVar("Tree")
 
 _MOST_PROGRAMS = 256  # held in memory; one that has dropped out is loaded from disk again
 
@@ -26,10 +28,32 @@ _lookup = threading.Lock()  # `lru_cache` alone would let two threads each make,
 
 
 def run(function: Callable[..., Out], *arguments: Any, device: Device = "auto") -> Out:
-    """Calls a module-level function, compiled once for each mix of array shapes and other (hashable) arguments."""
+    """Calls a module-level function, compiled once for each mix of array shapes and other (hashable) arguments.
+
+    The result's arrays are NumPy's.
+    """
+    return to_host(run_on_device(function, *arguments, device=device))
+
+
+def run_on_device(function: Callable[..., Out], *arguments: Any, device: Device = "auto") -> Out:
+    """As `run`, but the result stays on the device, to go into another call."""
     leaves, structure = jax.tree.flatten(arguments)
     with _lookup:
         program = _program(Call.of(function, structure, leaves), device)
     arrays = [leaf for leaf in leaves if is_array(leaf)]
-    result: Out = program.executable()(*arrays)
+    with own_settings():
+        result: Out = program.executable()(*arrays)
     return result
+
+
+def to_device(tree: Tree, device: Device) -> Tree:
+    with own_settings():
+        moved: Tree = jax.device_put(tree, find_device(device))
+    return moved
+
+
+def to_host(tree: Tree) -> Tree:
+    """With NumPy arrays in place of JAX's."""
+    with jax.transfer_guard("allow"):
+        moved: Tree = jax.device_get(tree)
+    return moved

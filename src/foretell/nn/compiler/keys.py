@@ -12,6 +12,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, final
 
+import jax
 import numpy as np
 
 from foretell.nn.compiler.settings import compiler_options
@@ -20,6 +21,9 @@ _PACKAGE_FOLDER = Path(__file__).parents[2]
 _LIBRARIES = ("jax", "jaxlib", "equinox", "optax", "numpy")
 # The packages whose code cannot change unless a version or one of foretell's source files does.
 _TRACKED_PACKAGES = ("foretell", "builtins", "copyreg", *_LIBRARIES)
+# `own_settings` cannot override them all. Those of JAX's own cache do not bear on a program, and nor do Pallas's,
+# which exist only after some imports.
+_JAX_SETTINGS = [name for name in jax.config.values if "cache" not in name and "pallas" not in name]
 
 
 def of_program(text: str, device: Any) -> bytes:
@@ -52,7 +56,9 @@ class _TrackedCodePickler(pickle.Pickler):
 
 
 def _conditions(device: Any) -> str:
-    return f"{_machine()} {device.device_kind} {compiler_options(device)} {os.environ.get('XLA_FLAGS')}"
+    values = jax.config.values
+    settings = [values[name] for name in _JAX_SETTINGS]
+    return f"{_machine()} {device.device_kind} {compiler_options(device)} {settings} {os.environ.get('XLA_FLAGS')}"
 
 
 @cache

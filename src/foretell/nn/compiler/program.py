@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import threading
 from collections.abc import Callable, Sequence
@@ -14,7 +13,7 @@ from jax.experimental.serialize_executable import deserialize_and_load, serializ
 
 from foretell.core.task import Device
 from foretell.nn.compiler import cache, keys
-from foretell.nn.compiler.settings import compiler_options, find_device
+from foretell.nn.compiler.settings import compiler_options, find_device, outside_jax_cache, quiet_log
 
 
 def is_array(leaf: object) -> bool:
@@ -69,7 +68,8 @@ class Program:
     def executable(self) -> Any:
         with self._building:
             if self._executable is None:
-                self._executable = self._build()
+                with quiet_log():
+                    self._executable = self._build()
             return self._executable
 
     def _build(self) -> Any:
@@ -82,7 +82,8 @@ class Program:
         link = _Link(keys.of_program(lowered.as_text(), self._device), lowered.in_tree, lowered.out_tree)
         executable = self._load(link)
         if executable is None:
-            executable = lowered.compile(compiler_options(self._device))
+            with outside_jax_cache():
+                executable = lowered.compile(compiler_options(self._device))
             serialized, _, _ = serialize(executable)
             cache.write(link.program_key, serialized)
         if call_key is not None:
@@ -96,9 +97,8 @@ class Program:
             for leaf in self._call.leaves
             if isinstance(leaf, _ArrayType)
         ]
-        # A GPU would multiply in TF32, and a caller who turned on 64 bits would get other numbers.
-        with jax.default_matmul_precision("highest"), jax.enable_x64(False):
-            return jax.jit(self._call.with_arrays).lower(*arrays)
+        # With the unused arrays left out, calls that read different ones could have the same text, and so the same key.
+        return jax.jit(self._call.with_arrays, keep_unused=True).lower(*arrays)
 
     def _load_without_tracing(self, call_key: bytes | None) -> Any:
         if call_key is None:
@@ -109,9 +109,6 @@ class Program:
         return self._load(pickle.loads(stored))
 
     def _load(self, link: _Link) -> Any:
-        # If the caller started JAX with its log on, loading would print a false error.
-        if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
-            return None
         stored = cache.read(link.program_key)
         if stored is None:
             return None

@@ -1,12 +1,18 @@
-"""The device that a program runs on, and the options that it is compiled with."""
+"""The settings that JAX runs foretell's programs with. The caller's own neither reach them nor are left changed."""
 
 from __future__ import annotations
 
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import jax
+from jaxlib.utils import absl_set_min_log_level
 
+from foretell.core.process import environment, shared
 from foretell.core.task import Device
 from foretell.errors import OptionError
 
@@ -18,6 +24,13 @@ _CPU_OPTIONS = {
     "xla_disable_hlo_passes": "tree_reduction_rewriter",
 }
 
+# XLA's log levels, by their names in `jax_logging_level` and by their values in TF_CPP_MIN_LOG_LEVEL.
+_EVERYTHING = 0
+_FATAL_ONLY = 3
+_LOG_LEVEL_BY_NAME = {"DEBUG": 0, "INFO": 0, "WARNING": 1, "ERROR": 2, "CRITICAL": 3}
+_LOG_LEVEL_BY_VALUE = {"1": 1, "2": 2, "3": 3}
+_FIRST_LOG_LEVEL = _LOG_LEVEL_BY_VALUE.get(os.environ.get("TF_CPP_MIN_LOG_LEVEL", ""), _EVERYTHING)
+
 
 def compiler_options(device: Any) -> dict[str, Any] | None:
     return _CPU_OPTIONS if device.platform == "cpu" else None
@@ -26,9 +39,68 @@ def compiler_options(device: Any) -> dict[str, Any] | None:
 @cache
 def find_device(name: Device) -> Any:
     try:
-        return jax.devices(None if name == "auto" else name)[0]
+        with _modest_start():
+            return jax.devices(None if name == "auto" else name)[0]
     except RuntimeError:
         raise OptionError(
             "JAX finds no GPU. For an NVIDIA card, install the cuda extra (`pip install '.[cuda]'` in a checkout of "
             "foretell); otherwise leave out --device."
         ) from None
+
+
+@contextmanager
+def own_settings() -> Iterator[None]:
+    """Put this around whatever traces or runs a network, or moves its arrays. It holds for this thread alone."""
+    with (
+        jax.default_matmul_precision("highest"),  # a GPU would multiply in TF32
+        # The rest are JAX's defaults. Any other value would change the numbers, or refuse the program.
+        jax.enable_x64(False),
+        jax.numpy_rank_promotion("allow"),
+        jax.numpy_dtype_promotion("standard"),
+        jax.softmax_custom_jvp(False),
+        jax.disable_jit(False),
+        jax.no_tracing(False),
+        jax.check_tracer_leaks(False),
+        jax.debug_nans(False),  # training that diverges has an error of its own, and an ensemble goes on without it
+        jax.debug_infs(False),
+        jax.transfer_guard("allow"),
+        jax.set_mesh(None),
+    ):
+        yield
+
+
+@shared
+@contextmanager
+def quiet_log() -> Iterator[None]:
+    """Loading a compiled program logs a false error about CPU features (jax-ml/jax 38445). True errors are raised."""
+    absl_set_min_log_level(_FATAL_ONLY)
+    try:
+        yield
+    finally:
+        absl_set_min_log_level(_LOG_LEVEL_BY_NAME.get(jax.config.values["jax_logging_level"], _FIRST_LOG_LEVEL))
+
+
+@shared
+@contextmanager
+def outside_jax_cache() -> Iterator[None]:
+    """Keeps what is compiled out of JAX's persistent cache, which the caller may have switched on.
+
+    A program that came out of that cache would lose its machine code on the way into foretell's, and fail when it ran.
+    The switch itself will not do, since JAX reads it once in a process.
+    """
+    option = "jax_persistent_cache_min_compile_time_secs"
+    before = jax.config.values[option]
+    jax.config.update(option, math.inf)  # type: ignore[no-untyped-call]
+    try:
+        yield
+    finally:
+        jax.config.update(option, before)  # type: ignore[no-untyped-call]
+
+
+@shared
+@contextmanager
+def _modest_start() -> Iterator[None]:
+    """JAX reads this when it first looks for devices, and would otherwise take three quarters of a GPU's memory."""
+    preallocate = os.environ.get("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    with environment(XLA_PYTHON_CLIENT_PREALLOCATE=preallocate), quiet_log():
+        yield
