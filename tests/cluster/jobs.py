@@ -53,3 +53,7 @@ def spread(executor, items):
 
 def refuse(item):
     raise DataError(f"Cell {item} is bad.")
+
+
+def visible_gpus(_):
+    return os.environ.get("CUDA_VISIBLE_DEVICES"), os.getpid()

@@ -6,6 +6,9 @@ import time
 
 import pytest
 
+import foretell as ft
+from tests.cluster.jobs import shops
+
 pytestmark = [pytest.mark.ray, pytest.mark.xdist_group("ray")]
 
 DEMO = ("forecast", "air.csv", "--model", "theta", "--cluster", "local", "--workers", "1")
@@ -19,23 +22,70 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 functions.gather_findings = lambda *arguments, **keywords: print("held", flush=True) or sys.stdin.read()
 main()
 """
+UNDISTURBED = """
+import faulthandler, logging, os, signal, warnings
+import ray.data
+from ray._raylet import AuthenticationTokenLoader
+import foretell as ft
+
+def state():
+    loggers = [logging.getLogger(name) for name in ("ray", "ray.data")]
+    return {
+        "environment": dict(os.environ),
+        "filters": list(warnings.filters),
+        "signal": signal.getsignal(signal.SIGTERM),
+        "faults": faulthandler.is_enabled(),
+        "log": [(each.level, each.propagate, list(each.handlers)) for each in loggers],
+        "token": AuthenticationTokenLoader.instance().get_raw_token(),
+    }
+
+logging.getLogger("ray").setLevel(logging.ERROR)
+before = state()
+for _ in range(2):
+    ft.forecast_folder("sales", "next.csv", model="naive", workers=1)
+changed = [name for name, value in state().items() if value != before[name]]
+assert not changed, changed
+"""
 
 
 @pytest.fixture(autouse=True)
 def folder(ray_environment, tmp_path, monkeypatch):
-    import foretell as ft
-
     monkeypatch.chdir(tmp_path)
     ft.demo_data().to_csv("air.csv", index=False)
 
 
-def test_local_prints_what_one_machine_does_and_no_line_of_rays():
+def test_a_first_run_prints_what_one_machine_does_and_no_line_of_rays(tmp_path, monkeypatch):
+    monkeypatch.delenv("RAY_AUTH_TOKEN")
+    monkeypatch.setenv("HOME", str(tmp_path))
     alone, on_ray = (
         subprocess.run([sys.executable, "-m", "foretell", *arguments], capture_output=True, text=True, check=True)
         for arguments in (DEMO[:4], DEMO)
     )
     assert on_ray.stdout == alone.stdout
     assert on_ray.stderr == f"{alone.stderr}1 Ray worker took part.\n"
+    assert not (tmp_path / ".ray").exists()
+
+
+def test_a_folder_on_local_leaves_the_process_as_it_was(tmp_path):
+    (tmp_path / "sales").mkdir()
+    shops().to_parquet(tmp_path / "sales" / "all.parquet")
+    done = subprocess.run([sys.executable, "-c", UNDISTURBED], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("change", ["version", "method", "constant"])
+def test_a_ray_that_may_not_stay_on_this_machine_is_not_started(change, monkeypatch):
+    import ray
+
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("Ray was started"))
+    if change == "version":
+        monkeypatch.setattr(ray, "__version__", "2.99.0")
+    elif change == "method":
+        monkeypatch.delattr("ray._private.node.Node.start_api_server")
+    else:
+        monkeypatch.delattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER")
+    with pytest.raises(ft.OptionError, match="Ray was not started"):
+        ft.forecast("air.csv", model="naive", cluster="local")
 
 
 def test_local_stays_on_loopback_and_ends_with_the_command():

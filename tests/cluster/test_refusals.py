@@ -1,10 +1,13 @@
 """What is refused before Ray is needed."""
 
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
 import foretell as ft
+from foretell.cluster.isolation import KNOWN_RELEASES
 from tests.cluster.jobs import shops
 
 
@@ -16,6 +19,12 @@ def without_ray(monkeypatch):
 def test_the_extra_is_named():
     with pytest.raises(ft.OptionError, match=r"pip install '\.\[ray\]'"):
         ft.forecast(shops(), model="naive", cluster="local")
+
+
+def test_the_extra_allows_only_the_releases_that_local_accepts():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    major, minor = KNOWN_RELEASES[-1].split(".")
+    assert project["optional-dependencies"]["ray"] == [f"ray[data]>={KNOWN_RELEASES[0]},<{major}.{int(minor) + 1}"]
 
 
 @pytest.mark.parametrize(

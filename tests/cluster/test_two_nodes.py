@@ -8,9 +8,10 @@ import pytest
 import foretell as ft
 from foretell.api import folder
 from foretell.cli.commands import run
-from foretell.cluster.connection import connected, private_settings
+from foretell.cluster.connection import connected
 from foretell.cluster.executor import on_cluster
-from foretell.cluster.folder import _buckets
+from foretell.cluster.folder import Folder, _buckets, ray_data
+from foretell.cluster.isolation import private_settings
 from foretell.core.task import silent
 from tests.cluster import jobs
 
@@ -19,8 +20,8 @@ same = partial(pd.testing.assert_frame_equal, check_exact=True)
 
 
 @pytest.fixture(scope="module")
-def address(ray_environment):
-    """Two nodes of one core each, on loopback. One connection serves every test, since each needs fresh workers."""
+def nodes(ray_environment):
+    """Two nodes of one core each, on loopback."""
     from ray.cluster_utils import Cluster
 
     cluster = Cluster()
@@ -28,10 +29,16 @@ def address(ray_environment):
         with private_settings():
             for _ in range(2):
                 cluster.add_node(num_cpus=1, include_dashboard=False)
-        with connected(cluster.address):
-            yield cluster.address
+        yield cluster
     finally:
         cluster.shutdown()
+
+
+@pytest.fixture(scope="module")
+def address(nodes):
+    """One connection serves every test, since each needs fresh workers."""
+    with connected(nodes.address):
+        yield nodes.address
 
 
 def test_nested_jobs_reach_both_nodes_and_come_back_in_order(address):
@@ -123,3 +130,21 @@ def test_a_fault_in_a_later_partition_leaves_the_old_output(address, by_year, tm
         )
     assert out.read_text() == "old"
     assert {path.name for path in tmp_path.iterdir()} == {"sales", "next.csv"}
+
+
+def test_only_a_job_with_a_gpu_sees_one_and_its_worker_then_ends(nodes, address, tmp_path):
+    with private_settings():
+        node = nodes.add_node(num_cpus=1, num_gpus=1)  # Ray takes the count on trust
+    try:
+        jobs.shops().to_parquet(tmp_path / "shops.parquet")
+        seen = {}
+        for device in ("auto", "gpu"):
+            with on_cluster(address, 1, device, silent) as cluster, ray_data():
+                partitions = Folder.open(tmp_path).partitions(["shop"], 160)
+                on_partitions = partitions.map_rest(jobs.visible_gpus, ["shop"], cluster)
+                seen[device] = [*cluster.map(jobs.visible_gpus, range(2)), *on_partitions]
+    finally:
+        nodes.remove_node(node)
+    assert [gpus for gpus, _ in seen["auto"]] == [""] * 4
+    assert [gpus for gpus, _ in seen["gpu"]] == ["0"] * 4
+    assert len({process for _, process in seen["gpu"]}) == 4

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import faulthandler
 import logging
 import os
 import shutil
+import signal
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
-from unittest.mock import patch
+from typing import Any
 from urllib.parse import urlsplit
 
+from foretell.cluster.isolation import check_release, own_token, private_settings
+from foretell.core.process import attributes, environment, shared, warnings_ignored
 from foretell.errors import ForetellError, OptionError
 
-_ANSWER_SECONDS = 5
+_ANSWER_SECONDS = 5  # ample for a head node that is up, and short to wait for one that is not
 
 
 @contextmanager
@@ -26,67 +30,83 @@ def connected(address: str, cores: int | None = None) -> Iterator[None]:
         _check_answers(address)
     import ray
 
-    with ExitStack() as stack:
-        stack.enter_context(silenced("ray"))
-        if not ray.is_initialized():
-            stack.enter_context(private_settings())
-            stack.enter_context(_session(address, cores))
-        elif address not in ("auto", ray.get_runtime_context().gcs_address):
+    was_connected = ray.is_initialized()
+    with _connection(address, cores):
+        if was_connected and address not in ("auto", ray.get_runtime_context().gcs_address):
             raise OptionError("This process is already connected to a Ray cluster. Give cluster='auto' to use it.")
         try:
             yield
         except ray.exceptions.RayError as error:
-            cause = str(getattr(error, "cause", error)).strip().splitlines() or [type(error).__name__]
             raise ForetellError(
-                f"A job failed on the Ray cluster: {cause[0]} Check that every node has this version of foretell, "
+                f"A job failed on the Ray cluster: {_cause(error)} Check that every node has this version of foretell, "
                 "and enough memory for --workers jobs."
             ) from error
 
 
 @contextmanager
-def private_settings() -> Iterator[None]:
-    """Any Ray node that starts inside this block stays on loopback, and sends nothing anywhere.
-
-    Ray has no options for this. With the dashboard and usage statistics off it still starts their server, which asks
-    the clouds' metadata addresses where it is; and its autoscaler serves metrics on every interface.
-    """
-    from ray._private import node, ray_constants
-
-    with (
-        patch.dict(os.environ, {"RAY_USAGE_STATS_ENABLED": "0", ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
-        # Under `uv run`, Ray would also upload the working folder and build an environment from the network.
-        patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False),
-        patch.multiple(node.Node, start_api_server=_skipped, start_monitor=_skipped, start_log_monitor=_skipped),
-    ):
+def silenced(name: str) -> Iterator[None]:
+    """What goes wrong in Ray is raised, so its log is left out. Blocks that may overlap must share it."""
+    with attributes(logging.getLogger(name), handlers=[logging.NullHandler()], propagate=False):
         yield
 
 
-def _skipped(*arguments: object, **keywords: object) -> None:
-    pass
-
-
+@shared
 @contextmanager
-def _session(address: str, cores: int | None) -> Iterator[None]:
+def _connection(address: str, cores: int | None) -> Iterator[None]:
+    """A process has one connection, so calls that overlap share it."""
     import ray
 
-    own = {"num_cpus": cores, "include_dashboard": False} if address == "local" else {}
-    try:
-        try:
-            context = ray.init(address, log_to_driver=False, **own)
-        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-            raise OptionError(f"--cluster {address}: Ray could not start or connect. It says: {error}") from error
-        yield
-    finally:
-        ray.shutdown()
-    if own:  # after a failure, the logs stay
-        shutil.rmtree(context.address_info["session_dir"], ignore_errors=True)
+    with silenced("ray"):
+        if ray.is_initialized():
+            yield
+        elif address == "local":
+            check_release()
+            with own_token(), _session(address, num_cpus=cores, include_dashboard=False) as folder:
+                yield
+            shutil.rmtree(folder, ignore_errors=True)  # after a failure, the logs stay
+        else:
+            with _session(address):
+                yield
 
 
 @contextmanager
-def silenced(name: str) -> Iterator[None]:
-    """What goes wrong in Ray is raised, so its log is left out."""
-    with patch.multiple(logging.getLogger(name), handlers=[logging.NullHandler()], propagate=False):
-        yield
+def _session(address: str, **options: Any) -> Iterator[str]:
+    """Connects for the length of the block, and gives the folder of Ray's logs."""
+    import ray
+
+    with private_settings(), ExitStack() as stack:
+        stack.callback(ray.shutdown)
+        try:
+            # JAX warns of every fork, but each of Ray's goes straight on to start another program.
+            with _hooks_kept(), warnings_ignored("subprocess"):
+                context = ray.init(
+                    address, log_to_driver=False, logging_level=logging.getLogger("ray").level, **options
+                )
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            raise OptionError(f"--cluster {address}: Ray could not start or connect. It says: {error}") from error
+        yield context.address_info["session_dir"]
+
+
+@contextmanager
+def _hooks_kept() -> Iterator[None]:
+    """`ray.init` takes over SIGTERM, `breakpoint()` and the report of a crash, and never hands them back."""
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    reported_faults = faulthandler.is_enabled()
+    try:
+        with environment(PYTHONBREAKPOINT=os.environ.get("PYTHONBREAKPOINT")):
+            yield
+    finally:
+        # It is None for a handler that was not set from Python, and Ray leaves it alone off the main thread.
+        if on_terminate is not None and signal.getsignal(signal.SIGTERM) is not on_terminate:
+            signal.signal(signal.SIGTERM, on_terminate)
+        if not reported_faults:
+            faulthandler.disable()
+
+
+def _cause(error: Exception) -> str:
+    """The first line of what the job itself raised."""
+    lines = str(getattr(error, "cause", error)).strip().splitlines()
+    return lines[0] if lines else type(error).__name__
 
 
 def _check_answers(address: str) -> None:

@@ -48,7 +48,7 @@ class Cluster:
 
         # A waiting job lends out its core but not its GPU.
         share = 1 if self.on_gpu else math.ceil(self.slots / len(items))
-        remote = _remote().options(num_gpus=int(self.on_gpu))
+        remote = _remote(self.on_gpu)
         shared_function = ray.put(packed(function))
         waiting = deque(enumerate(items))
         running: dict[Any, int] = {}  # the index of each job under way, by Ray's reference to its outcome
@@ -92,9 +92,12 @@ def _executor_here() -> Cluster:
 
 
 @cache
-def _remote() -> Any:
+def _remote(on_gpu: bool) -> Any:
     import ray
 
+    if on_gpu:
+        # JAX keeps a GPU, and its memory, until the process ends. Ray takes `max_calls` here, and not in `.options()`.
+        return ray.remote(num_gpus=1, max_calls=1)(_run)
     return ray.remote(_run)
 
 

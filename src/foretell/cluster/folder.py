@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import pickle
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, final
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -23,6 +20,7 @@ from foretell.cluster.connection import silenced
 from foretell.cluster.executor import Cluster
 from foretell.cluster.jobs import Outcome, packed
 from foretell.core.arrays import Ints
+from foretell.core.process import environment, shared, warnings_ignored
 from foretell.errors import DataError, listed
 
 Made = TypeVar("Made")
@@ -127,13 +125,13 @@ class Partitions:
         return partial(_numbered_rows, self.ids, self.partition_of_bucket, first=first)
 
 
+@shared
 @contextmanager
 def ray_data() -> Iterator[None]:
     """Settings for the data sets made inside: quiet, and in a fixed order."""
-    with warnings.catch_warnings(), patch.dict(os.environ, {"RAY_USAGE_STATS_ENABLED": "0"}):
+    with warnings_ignored(r"ray\."), environment(RAY_USAGE_STATS_ENABLED="0"):
         import ray.data
 
-        warnings.filterwarnings("ignore", module=r"ray\.")
         context = ray.data.DataContext.get_current().copy()
         context.enable_progress_bars = False
         context.execution_options.preserve_order = True

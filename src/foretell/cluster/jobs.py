@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, final
 
-from threadpoolctl import threadpool_limits
-
+from foretell.core.process import environment
+from foretell.core.threads import one_blas_thread
 from foretell.errors import ForetellError
 
 
@@ -33,7 +34,7 @@ class Outcome:
 
         value = None
         error = None
-        with threadpool_limits(limits=1, user_api="blas"):  # as on one machine, so that sums have the same order
+        with one_blas_thread(), _own_gpus_only():
             try:
                 value = job()
             except ForetellError as raised:
@@ -49,3 +50,12 @@ class Outcome:
         if done.error:
             raise done.error
         return done.value
+
+
+def _own_gpus_only() -> AbstractContextManager[None]:
+    """Ray shows a task only the GPUs that it was given, but a task that was given none sees them all."""
+    import ray
+
+    if ray.get_gpu_ids():
+        return nullcontext()
+    return environment(CUDA_VISIBLE_DEVICES="", HIP_VISIBLE_DEVICES="")
