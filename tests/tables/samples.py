@@ -27,3 +27,17 @@ def next_times(table, count, series=0):
 
 def noted(table, words):
     return any(words in note for note in table.notes)
+
+
+def long(ids=("a", "b"), steps=6, start="2024-01-01", freq="D", names=("store", "date", "sales")):
+    index = pd.MultiIndex.from_product([ids, pd.date_range(start, periods=steps, freq=freq)], names=names[:2])
+    return pd.DataFrame({names[2]: np.arange(len(index)) + 100.0}, index).reset_index()
+
+
+def planned(frame):
+    return frame.assign(price=frame["date"].dt.day + 100.0 * (frame["store"] == "b"), event=frame["date"].dt.day_name())
+
+
+def column(cells, separator=","):
+    quoted = [f'"{cell}"' for cell in cells]
+    return csv(dates("2024-01-01", len(cells), "D"), quoted, f"date{separator}sales", separator)

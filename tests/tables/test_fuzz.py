@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from foretell.errors import ForetellError
 from foretell.tables.layout import Layout
-from tests.tables.test_files import CLEAN, RESAVED
+from tests.tables.resaved import CLEAN, RESAVED
 
 QUICK = settings(
     max_examples=120, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -7,9 +7,9 @@ from typing import Any, final
 
 from foretell.core.arrays import Floats
 from foretell.errors import DataError, listed
-from foretell.tables.cells import Journal
+from foretell.tables.cells.numbers import is_numeric, read_column
+from foretell.tables.journal import Journal
 from foretell.tables.native import Native, native_of
-from foretell.tables.numbers import is_numeric, numbers
 from foretell.tables.opening.sources import open_cells
 from foretell.tables.options import ReadOptions
 
@@ -25,10 +25,11 @@ class Numbers:
 
 def read_numbers(data: Any, names: tuple[str, ...] = (), options: ReadOptions | None = None) -> Numbers:
     """The named columns, or else all that hold numbers."""
-    journal, options = Journal(), options or ReadOptions()
+    options = options or ReadOptions()
+    journal = Journal()
     cells = open_cells(data, options, journal)
     names = names or tuple(name for name in cells.columns if is_numeric(cells, name, options))
     if not names:
         raise DataError(f"{cells.source} has no column of numbers. Its columns are {listed(cells.columns)}.")
-    columns = {name: numbers(cells, cells.find(name, "named"), options, journal).copy() for name in names}
+    columns = {name: read_column(cells, cells.find(name, "named"), options, journal).copy() for name in names}
     return Numbers(columns, tuple(journal.notes), native_of(data), cells.source)

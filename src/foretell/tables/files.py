@@ -27,7 +27,7 @@ def check_destination(path: str | os.PathLike[str], suffixes: Collection[str] = 
             raise OptionError(f"Cannot write {path}: it is a folder. Give a file name.")
         if not path.parent.is_dir():
             raise OptionError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
-        if not os.access(path.resolve().parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        if not _is_writable(path):
             raise OptionError(f"Cannot write {path}: permission denied. Choose another place.")
     return path
 
@@ -36,20 +36,26 @@ def check_destination(path: str | os.PathLike[str], suffixes: Collection[str] = 
 def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A temporary path with the same extension, which takes the place of `path` if the block ends well."""
     with _as_error(path):
-        final = Path(path).expanduser().resolve()  # a link stays a link
-        if final.exists() and not final.is_file():
+        destination = Path(path).expanduser().resolve()  # a link stays a link
+        if destination.exists() and not destination.is_file():
             raise OptionError(f"Cannot write {path}: it is not an ordinary file. Give a file name.")
-        temporary = final.with_name(f".foretell-{os.urandom(6).hex()}{Path(path).suffix}")
+        temporary = destination.with_name(f".foretell-{os.urandom(6).hex()}{Path(path).suffix}")
         unfinished.add(temporary)
         try:
             yield temporary
-            if final.exists():
-                shutil.copymode(final, temporary)
-            temporary.replace(final)
+            if destination.exists():
+                shutil.copymode(destination, temporary)
+            temporary.replace(destination)
         finally:
             with suppress(OSError):
                 temporary.unlink()
             unfinished.discard(temporary)
+
+
+def _is_writable(path: Path) -> bool:
+    if not os.access(path.resolve().parent, os.W_OK):
+        return False
+    return not path.exists() or os.access(path, os.W_OK)
 
 
 @contextmanager

@@ -16,6 +16,10 @@ DUPLICATES = ("sum", "mean", "first", "last", "min", "max")
 GAPS = ("missing", "zero")
 COVARIATES = ("past", "known", "static")
 ROLES = ("time", "id", "target", *COVARIATES)
+NO_COLUMN = "none"  # as --time or --id, says that the table has none
+ALL_COLUMNS = "*"  # as --target, takes every column of numbers
+_LONGEST_SEASON = 1_000_000  # steps; a longer one is taken for a slip
+_UTC_OFFSET = r"(UTC)?[+-]([01]\d|2[0-3]):[0-5]\d"
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 
 
@@ -45,8 +49,31 @@ class ReadKeywords(CellKeywords, total=False):
 
 @final
 @dataclass(frozen=True, kw_only=True)
+class Roles:
+    """The columns in each role. They start as the user named them, and reading fills in the rest."""
+
+    time: tuple[str, ...] = ()
+    id: tuple[str, ...] = ()
+    target: tuple[str, ...] = ()
+    past: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
+    static: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for role in ROLES:
+            object.__setattr__(self, role, _distinct_texts(getattr(self, role)))
+        _refuse_two_roles(self)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that has a role."""
+        return tuple(name for role in ROLES for name in getattr(self, role))
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Whatever is left out is worked out from the table. A lone value serves where a tuple is meant."""
+    """What the user asked for; the rest is worked out from the table. A lone value serves where a tuple is meant."""
 
     time: tuple[str, ...] = ()
     target: tuple[str, ...] = ()
@@ -69,23 +96,19 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name, value in list(vars(self).items()):
-            if name in (*ROLES, "missing"):
-                value = tuple(dict.fromkeys(map(str, _several(value))))
-            elif name == "season":
-                value = _seasons(_several(value))
-            elif value is not None:
-                value = _SEPARATORS.get(str(value), str(value)) if name == "separator" else str(value)
-            object.__setattr__(self, name, value)
+            object.__setattr__(self, name, _normalised(name, value))
         _one_of("duplicates", self.duplicates, DUPLICATES)
         _one_of("gaps", self.gaps, GAPS)
         _one_of("decimal", self.decimal, (".", ","))
-        self._check_text()
-        self._check_roles()
+        _check_separator(self.separator)
+        _check_encoding(self.encoding)
+        _check_timezone(self.timezone)
+        _refuse_two_roles(self)
 
     @property
-    def named(self) -> tuple[str, ...]:
-        """Every column that was given a role."""
-        return tuple(name for role in ROLES for name in getattr(self, role))
+    def roles(self) -> Roles:
+        """The columns that the user named."""
+        return Roles(**{role: getattr(self, role) for role in ROLES})
 
     def overlaid(self, other: ReadOptions) -> ReadOptions:
         """With whatever `other` says in place of what these say."""
@@ -95,28 +118,56 @@ class ReadOptions:
         """Without what is true only of how one file was saved."""
         return replace(self, sheet=None, encoding=None, separator=None, decimal=None, date_format=None)
 
-    def _check_text(self) -> None:
-        separator = self.separator
-        if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
-            raise OptionError(f"--separator {separator!r} must be one character, such as ',' or ';', or 'tab'.")
-        try:
-            "".encode(codecs.lookup(self.encoding or "utf-8").name)
-        except (LookupError, ValueError):
-            raise OptionError(f"--encoding {self.encoding!r} is not known. Try utf-8, cp1252 or gbk.") from None
-        if self.timezone is not None and not re.fullmatch(r"(UTC)?[+-]([01]\d|2[0-3]):[0-5]\d", self.timezone):
-            try:
-                zoneinfo.ZoneInfo(self.timezone)
-            except (KeyError, ValueError, OSError):
-                hint = did_you_mean(self.timezone, zoneinfo.available_timezones()) or " Try Europe/Paris or +05:30."
-                raise OptionError(f"--timezone {self.timezone!r} is not known.{hint}") from None
 
-    def _check_roles(self) -> None:
-        seen: dict[str, str] = {}
-        for role in ROLES:
-            for name in getattr(self, role):
-                # An id may also describe its series, as a store's name does.
-                if seen.setdefault(name, role) != role and (seen[name], role) != ("id", "static") and name != "none":
-                    raise OptionError(f"{name!r} is given as both --{seen[name]} and --{role}. Give it one role.")
+def _normalised(option: str, value: Any) -> Any:
+    """An option's value in the type that its field declares."""
+    if option in (*ROLES, "missing"):
+        return _distinct_texts(value)
+    if option == "season":
+        return _seasons(_several(value))
+    if value is None:
+        return None
+    if option == "separator":
+        return _SEPARATORS.get(str(value), str(value))
+    return str(value)
+
+
+def _check_separator(separator: str | None) -> None:
+    if separator is None:
+        return
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise OptionError(f"--separator {separator!r} must be one character, such as ',' or ';', or 'tab'.")
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        "".encode(codecs.lookup(encoding or "utf-8").name)  # also refuses codecs that are not for text, such as hex
+    except (LookupError, ValueError):
+        raise OptionError(f"--encoding {encoding!r} is not known. Try utf-8, cp1252 or gbk.") from None
+
+
+def _check_timezone(timezone: str | None) -> None:
+    if timezone is None or re.fullmatch(_UTC_OFFSET, timezone):
+        return
+    try:
+        zoneinfo.ZoneInfo(timezone)
+    except (KeyError, ValueError, OSError):
+        hint = did_you_mean(timezone, zoneinfo.available_timezones()) or " Try Europe/Paris or +05:30."
+        raise OptionError(f"--timezone {timezone!r} is not known.{hint}") from None
+
+
+def _refuse_two_roles(roles: Roles | ReadOptions) -> None:
+    first_roles: dict[str, str] = {}
+    for role in ROLES:
+        for name in getattr(roles, role):
+            first = first_roles.setdefault(name, role)
+            describes_series = first == "id" and role == "static"  # as a store's name does
+            if first != role and not describes_series and name != NO_COLUMN:
+                raise OptionError(f"{name!r} is given as both --{first} and --{role}. Give it one role.")
+
+
+def _distinct_texts(value: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(str, _several(value))))
 
 
 def _several(value: Any) -> tuple[Any, ...]:
@@ -127,8 +178,10 @@ def _several(value: Any) -> tuple[Any, ...]:
 
 def _seasons(values: tuple[Any, ...]) -> tuple[int, ...]:
     for value in values:
-        if not isinstance(value, Integral) or not 1 <= int(value) <= 1_000_000:
-            raise OptionError(f"--season {value!r} must be a whole number of steps from 1 (no season) to 1,000,000.")
+        if not isinstance(value, Integral) or not 1 <= int(value) <= _LONGEST_SEASON:
+            raise OptionError(
+                f"--season {value!r} must be a whole number of steps from 1 (no season) to {_LONGEST_SEASON:,}."
+            )
     return tuple(dict.fromkeys(map(int, values)))
 
 

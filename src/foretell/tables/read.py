@@ -1,35 +1,36 @@
-"""From whatever the user has to a panel: open, turn, find the roles, parse, place on a calendar, merge, lay out."""
+"""From whatever the user has to a panel, through the stages that this package's docstring lists."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from foretell.core.calendar import public_holidays
 from foretell.core.panel import Panel
 from foretell.errors import OptionError
-from foretell.tables.cells import Cells, Journal
-from foretell.tables.future import implied_steps, with_future
-from foretell.tables.grid import lay_out
-from foretell.tables.ids import series_of
+from foretell.tables.cells import Cells
+from foretell.tables.future.coverage import implied_steps
+from foretell.tables.future.joining import with_future
+from foretell.tables.grid.laying_out import lay_out
+from foretell.tables.grid.merging import merge_duplicates
+from foretell.tables.grid.placing import place
+from foretell.tables.grid.seasons import with_cycles
+from foretell.tables.journal import Journal
 from foretell.tables.layout import JSON, Layout
-from foretell.tables.markers import without_markers
-from foretell.tables.merging import merge_duplicates
 from foretell.tables.native import native_of
 from foretell.tables.opening.sources import open_cells
-from foretell.tables.options import ROLES, ReadOptions
-from foretell.tables.outlines import spelled_out
-from foretell.tables.roles import with_roles
-from foretell.tables.rows import Rows, rows_of
-from foretell.tables.seasons import infer_seasons
-from foretell.tables.shapes import time_down
+from foretell.tables.options import NO_COLUMN, ROLES, ReadOptions, Roles
+from foretell.tables.roles.assigning import assign_roles
+from foretell.tables.roles.series import series_of
+from foretell.tables.shaping.outlines import with_labels_filled
+from foretell.tables.shaping.wide import with_time_down
 from foretell.tables.table import Opened, Table
 from foretell.tables.times.finding import time_columns
-from foretell.tables.times.placing import place
-from foretell.tables.times.stamping import read_times, stepped, zoned
+from foretell.tables.times.stamping import read_times, settled_times
+from foretell.tables.values.markers import Markers, blank_markers
+from foretell.tables.values.rows import Rows, rows_of
 
 
 def read_table(
@@ -44,95 +45,101 @@ def read_table(
 
     `like` reads new data as a saved model's was read. `every_column` takes all value columns if no target is named.
     """
-    opened = _opened(data, future, options or ReadOptions())
-    journal = Journal(list(opened.journal.notes), dict(opened.journal.decisions))
+    opened = _opened(data, options or ReadOptions())
+    if future is not None:
+        opened = _with_future_opened(opened, future)
     asked = opened.options if like is None else like.options.overlaid(opened.options)
+    return _read(opened, asked, like, every_column)
 
-    cells, options = time_down(spelled_out(opened.cells, asked, journal), asked, journal)
-    options = replace(options, time=time_columns(cells, options))
-    cells, stamps = read_times(cells, options, journal, like.date_format if like else None)
-    options = with_roles(cells, stamps, options, opened.future, every_column, like, journal)
-    series, ids = series_of(cells, options.id)
-    if stamps is None or not stamps.dated:
-        stamps = stepped(cells, options, stamps, series, journal)
-    else:
-        trained_zone = like.calendar.zone if like and stamps.offsets is not None else None
-        stamps = zoned(cells, options.time[0], stamps, series, options.timezone or trained_zone, journal)
 
-    rows = rows_of(cells, options, series, stamps, like, journal)
-    markers = () if options.missing else without_markers(rows, like.markers if like else (), journal)
-    placed = merge_duplicates(place(rows, options, journal, like.calendar if like else None), options, journal)
-    panel, kept = lay_out(placed, ids, options, journal)
+def _read(opened: Opened, asked: ReadOptions, like: Layout | None, every_column: bool) -> Table:
+    journal = opened.journal.copy()
+    cells = with_labels_filled(opened.cells, asked, journal)
+    cells, named = with_time_down(cells, asked, journal)
+
+    timed = replace(named, time=time_columns(cells, named, asked))
+    cells, stamps = read_times(cells, timed.time, asked, journal, like.date_format if like else None)
+
+    roles = assign_roles(cells, stamps, timed, asked, opened.future, like, every_column, journal)
+    series, ids = series_of(cells, roles.id)
+    stamps = settled_times(cells, roles.time, stamps, series, asked, like, journal)
+
+    rows = rows_of(cells, roles, series, stamps, asked, like, journal)
+    markers: Markers = ()
+    if not asked.missing:
+        markers = blank_markers(rows, like.markers if like else (), journal)
+
+    placed = place(rows, asked, journal, like.calendar if like else None)
+    placed = merge_duplicates(placed, asked, journal)
+    panel, kept = lay_out(placed, ids, asked, journal)
     anchors = placed.anchors.take(kept) if placed.anchors else None
-    panel = _with_cycles(panel, options, like, cells.source)
-    future_steps = implied_steps(panel)
-    if opened.future is not None:
-        panel, future_steps = with_future(panel, anchors, opened.future, options, stamps.form, journal)
+    panel = with_cycles(panel, asked, like, cells.source)
+
+    if opened.future is None:
+        future_steps = implied_steps(panel)
+    else:
+        panel, future_steps = with_future(panel, anchors, opened.future, roles, asked, stamps.date_format, journal)
 
     pa.default_memory_pool().release_unused()
-    # A table that was turned has its columns only once it is turned again.
-    found = replace(options, time=options.time or ("none",), id=options.id or ("none",))
-    repeated = (found if cells.columns.keys() == opened.cells.columns.keys() else asked).for_other_files()
     return Table(
         panel=panel,
         source=cells.source,
         notes=tuple(dict.fromkeys(journal.notes)),
-        decisions=journal.decisions | _decisions(cells, rows, panel, options),
+        decisions=journal.decisions | _decisions(rows, panel, roles),
         future_steps=future_steps,
         layout=Layout(
             schema=panel.schema,
             calendar=panel.calendar,
             seasons=panel.seasons,
-            options=repeated,
-            date_format=stamps.form,
+            options=_options_for_new_data(asked, roles, opened.cells, cells),
+            date_format=stamps.date_format,
             markers=markers,
         ),
         id_frame=ids.take(kept),
         anchors=anchors,
-        native=opened.native.with_time_of(opened.cells, options.time),
+        native=opened.native.with_time_of(opened.cells, roles.time),
         opened=opened,
     )
 
 
-def _opened(data: Any, future: Any, options: ReadOptions) -> Opened:
+def _opened(data: Any, options: ReadOptions) -> Opened:
     """A `Table` is not opened again: its cells are read anew, with whatever more has been said about them."""
-    if isinstance(data, Table):
-        opened = replace(data.opened, options=data.opened.options.overlaid(options))
-        for name in ("sheet", "encoding", "separator"):
-            if getattr(opened.options, name) != getattr(data.opened.options, name):
-                raise OptionError(f"{data.source} is already open. Give {name} where it is first read.")
-    else:
+    if not isinstance(data, Table):
         journal = Journal()
-        opened = Opened(open_cells(data, options, journal), None, options, journal, native_of(data))
-    if future is None:
-        return opened
+        cells = open_cells(data, options, journal)
+        return Opened(cells=cells, future=None, options=options, journal=journal, native=native_of(data))
+    combined = data.opened.options.overlaid(options)
+    for name in ("sheet", "encoding", "separator"):
+        if getattr(combined, name) != getattr(data.opened.options, name):
+            raise OptionError(f"{data.source} is already open. Give {name} where it is first read.")
+    return replace(data.opened, options=combined)
+
+
+def _with_future_opened(opened: Opened, future: Any) -> Opened:
     if isinstance(future, Table):
         return replace(opened, future=future.opened.cells)
-    journal = Journal(list(opened.journal.notes))
+    # The notes of both files are kept, but the decisions, such as the encoding, are those of the data.
+    journal = opened.journal.copy()
     cells = open_cells(future, opened.options.for_other_files(), journal, "the future table")
     return replace(opened, future=cells, journal=Journal(journal.notes, opened.journal.decisions))
 
 
-def _with_cycles(panel: Panel, options: ReadOptions, like: Layout | None, source: str) -> Panel:
-    """With its seasons, and the country whose holidays it follows."""
+def _options_for_new_data(asked: ReadOptions, roles: Roles, as_opened: Cells, as_shaped: Cells) -> ReadOptions:
+    """What a saved model asks of new data, so that its columns get the same roles."""
+    if as_shaped.columns.keys() != as_opened.columns.keys():
+        return asked.for_other_files()  # the roles name columns that new data has only once it is reshaped too
+    explicit = replace(roles, time=roles.time or (NO_COLUMN,), id=roles.id or (NO_COLUMN,))
+    return replace(asked, **asdict(explicit)).for_other_files()
+
+
+def _decisions(rows: Rows, panel: Panel, roles: Roles) -> dict[str, JSON]:
     calendar = panel.calendar
-    if options.holidays is not None:
-        if not calendar.dated:
-            raise OptionError(f"--holidays needs dates, and {source} has none.")
-        public_holidays(options.holidays, range(0))  # refuses an unknown code before any work is done
-        calendar = replace(calendar, country=options.holidays.upper())
-    seasons = options.season or (like.seasons if like else ())
-    seasons = seasons or (calendar.seasons if calendar.dated else infer_seasons(panel.targets))
-    return replace(panel, calendar=calendar, seasons=seasons)
-
-
-def _decisions(cells: Cells, rows: Rows, panel: Panel, options: ReadOptions) -> dict[str, JSON]:
-    calendar, used = panel.calendar, set(options.named)
+    used = set(roles.columns)
     return {
-        "rows": len(cells),
-        **{role: list(getattr(options, role)) for role in ROLES},
-        "unused": [name for name in cells.columns if name not in used],
-        "date_format": rows.stamps.form if calendar.dated else None,
+        "rows": len(rows.cells),
+        **{role: list(getattr(roles, role)) for role in ROLES},
+        "unused": [name for name in rows.cells.columns if name not in used],
+        "date_format": rows.stamps.date_format if calendar.dated else None,
         "timezone": calendar.zone,
         "frequency": calendar.name,
         "seasons": list(panel.seasons),

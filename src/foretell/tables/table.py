@@ -12,23 +12,26 @@ import pandas as pd
 from foretell.core.arrays import Floats, Ints
 from foretell.core.panel import Column, Panel
 from foretell.errors import DataError, counted, listed
-from foretell.tables.cells import Cells, Journal
+from foretell.tables.cells import Cells
+from foretell.tables.future.coverage import require_known_ahead
+from foretell.tables.grid.anchors import Anchors
+from foretell.tables.journal import Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import Native
 from foretell.tables.options import ReadOptions
-from foretell.tables.times.anchors import Anchors
 
-_END_OF_TIME = np.array(["9998-12-31"], "M8[us]")
+_END_OF_TIME = np.array(["9998-12-31"], "M8[us]")  # a year short of the last that Python's dates can hold
+_END_OF_NANOSECONDS = 2262  # the year in which datetime64[ns] overflows
 
 
 @final
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Opened:
     """What was handed over, kept so that it can be read again with other columns."""
 
     cells: Cells
     future: Cells | None
-    options: ReadOptions
+    options: ReadOptions  # as the user gave them
     journal: Journal
     native: Native
 
@@ -50,10 +53,16 @@ class Table:
     @property
     def summary(self) -> str:
         """One line on what was read."""
-        panel, calendar = self.panel, self.panel.calendar
-        shortest, longest = int(panel.lengths.min()), int(panel.lengths.max())
-        steps = f"{shortest:,} to " * (shortest < longest) + counted(longest, "step")
-        what = listed(panel.schema.targets, 4) + (f" in {len(panel):,} series" if len(panel) > 1 else "")
+        panel = self.panel
+        calendar = panel.calendar
+        shortest = int(panel.lengths.min())
+        longest = int(panel.lengths.max())
+        steps = counted(longest, "step")
+        if shortest < longest:
+            steps = f"{shortest:,} to {steps}"
+        what = listed(panel.schema.targets, most=4)
+        if len(panel) > 1:
+            what += f" in {len(panel):,} series"
         if not calendar.dated:
             season = f", season {panel.seasons[0]}" if panel.seasons[0] > 1 else ""
             return f"{what}: {steps}, undated{season}"
@@ -67,19 +76,10 @@ class Table:
 
     def require_future(self, horizon: int) -> None:
         """Refuses a horizon that runs off the calendar, or that the known-ahead columns do not cover."""
-        panel, calendar = self.panel, self.panel.calendar
-        if calendar.dated and horizon > calendar.ticks(_END_OF_TIME)[0] - panel.ends.max():
+        calendar = self.panel.calendar
+        if calendar.dated and horizon > calendar.ticks(_END_OF_TIME)[0] - self.panel.ends.max():
             raise DataError(f"{self.source}: {horizon:,} {calendar.period}s on is past the year 9998. Lower --horizon.")
-        covered = steps_ahead(panel)
-        if (short := np.flatnonzero((covered < horizon).any(axis=1))).size:
-            first, steps = short[0], int(covered[short[0]].min())
-            names = listed((panel.schema.known[at].name for at in np.flatnonzero(covered[first] == steps)), 5)
-            whose = f" for {listed(panel.names[short], 1)}" if panel.schema.ids else ""
-            raise DataError(
-                f"{self.source}: the known-ahead values of {names} cover {steps} of the {horizon} steps to forecast"
-                f"{whose}; the first missing is at {calendar.label(int(panel.ends[first]) + steps + 1)}. Give them "
-                f"with --future, {'lower --horizon, ' * (steps > 0)}or use --past if they are not known ahead."
-            )
+        require_known_ahead(self.panel, horizon, self.source)
 
     def times(self, series: Ints, ticks: Ints) -> pd.Series[Any]:
         """The time column for pairs of a series and a tick, with its zone."""
@@ -94,12 +94,14 @@ class Table:
         return pd.Series(times.take(codes), name=self.panel.schema.time)
 
     def _in_zone(self, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-        calendar, unit = self.panel.calendar, self.native.resolution
+        calendar = self.panel.calendar
         if calendar.elapsed:
             times = times.tz_localize("UTC").tz_convert(calendar.zone)
         elif calendar.zone:
             times = times.tz_localize(calendar.zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
-        return times.as_unit(unit) if unit != "ns" or (times.year < 2262).all() else times
+        unit = self.native.resolution
+        fits = unit != "ns" or (times.year < _END_OF_NANOSECONDS).all()
+        return times.as_unit(unit) if fits else times
 
     def keys(self, series: Ints, ticks: Ints) -> pd.DataFrame:
         """The user's own id columns and the time column, a row for each pair."""
@@ -114,8 +116,10 @@ class Table:
 
     def to_pandas(self) -> pd.DataFrame:
         """The clean table: id, time and the value columns, sorted, with a row for every step and NaN in a gap."""
-        panel, schema = self.panel, self.panel.schema
-        series, positions = panel.known.owners(), panel.known.positions()
+        panel = self.panel
+        schema = panel.schema
+        series = panel.known.owners()
+        positions = panel.known.positions()
         frame = self.keys(series, panel.starts[series] + positions)
         groups = [
             (tuple(map(Column, schema.targets)), panel.targets.at(series, positions)),
@@ -130,16 +134,6 @@ class Table:
             if column.name not in frame
         }
         return pd.concat([frame, pd.DataFrame(values)], axis=1)
-
-
-def steps_ahead(panel: Panel) -> Ints:
-    """For how many steps past its end each series has each known-ahead column without a break: (series, columns)."""
-    known = panel.known
-    if not known.width:
-        return np.empty((len(panel), 0), np.int64)
-    ahead = (known.positions() - np.repeat(panel.lengths, known.lengths))[:, None]
-    holes = known.with_values(np.where((ahead >= 0) & np.isnan(known.values), ahead, np.inf))
-    return np.array(np.minimum(holes.reduce(np.minimum), (known.lengths - panel.lengths)[:, None]), dtype=np.int64)
 
 
 def _labelled(column: Column, values: Floats) -> Any:

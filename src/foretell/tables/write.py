@@ -15,10 +15,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.errors import OptionError
+from foretell.tables.cells.arrow import unchunked
 from foretell.tables.files import check_destination, written_whole
 
-_BATCH_ROWS = 250_000
+_BATCH_ROWS = 250_000  # more rows at a time would take more memory, and fewer more calls
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
+_FIRST_SHEET_DATE = pd.Timestamp("1900-03-01")  # Excel's dates start in 1900, and count a 29 February in that year
+# The widths of a sheet's columns, in characters.
+_NUMBER_WIDTH = 12
+_TIME_WIDTH = len("2024-01-31 23:59:59")
+_MOST_WIDTH = 40
+_NAME_MARGIN = 2
 # What a spreadsheet would run. A sign before plain words or digits, as in "-5", "+44 20" or "-other-", runs nothing.
 _FORMULA = r"^\s*(=|[-+@].*[(|!]|[-+]\s*[\d.]+\s*[+*/^])"
 
@@ -53,7 +60,8 @@ def write_csv(frame: pd.DataFrame, stream: IO[bytes], separator: str = ",") -> N
     for batch in _batches(frame):
         cells = [_csv_cells(column, separator) for column in batch]
         lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
-        stream.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer())
+        one_list = pa.ListArray.from_arrays([0, len(lines)], lines)
+        stream.write(pc.binary_join(one_list, "\n")[0].as_buffer())
         stream.write(b"\n")
 
 
@@ -61,11 +69,11 @@ def iso_times(times: pd.Series[Any]) -> pa.Array:
     """ISO text that is no finer than the column needs, as a dictionary array."""
     codes, distinct = pd.factorize(times)
     index = pd.DatetimeIndex(distinct)
-    local = index.tz_localize(None).to_numpy()
-    unit: Any = next(unit for unit in ("D", "s", "ms", "us", "ns") if (local == local.astype(f"M8[{unit}]")).all())
     if index.tz is not None:
         text = pa.array([time.isoformat(sep=" ") for time in index], pa.string())
     else:
+        local = index.to_numpy()
+        unit: Any = next(unit for unit in ("D", "s", "ms", "us", "ns") if (local == local.astype(f"M8[{unit}]")).all())
         text = pc.replace_substring(pa.array(np.datetime_as_string(local, unit=unit), pa.string()), "T", " ")
     return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), text)
 
@@ -81,8 +89,9 @@ def _plain(column: pd.Series[Any]) -> pa.Array:
     """Numbers and truth values as they are, and all else as text."""
     if column.dtype.kind == "M":
         return iso_times(column)
-    array = pa.array(column if column.dtype.kind in "biuf" else column.astype("str"), from_pandas=True)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if column.dtype.kind not in "biuf":
+        column = column.astype("str")
+    return unchunked(pa.array(column, from_pandas=True))
 
 
 def _csv_cells(column: pa.Array, separator: str) -> pa.Array:
@@ -90,26 +99,34 @@ def _csv_cells(column: pa.Array, separator: str) -> pa.Array:
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return text
     encoded = text.dictionary_encode()
-    words = encoded.dictionary
-    words = pc.if_else(pc.match_substring_regex(words, _FORMULA), pc.binary_join_element_wise("'", words, ""), words)
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(words, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(words, f'["\r\n{separator}]'), quoted, words).take(encoded.indices)
+    labels = encoded.dictionary
+    guarded = pc.binary_join_element_wise("'", labels, "")
+    labels = pc.if_else(pc.match_substring_regex(labels, _FORMULA), guarded, labels)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(labels, '"', '""'), '"', "")
+    needs_quotes = pc.match_substring_regex(labels, f'["\r\n{separator}]')
+    return pc.if_else(needs_quotes, quoted, labels).take(encoded.indices)
 
 
-def _rows(batch: list[pa.Array]) -> Iterator[tuple[Any, ...]]:
+def _python_values(column: pa.Array) -> list[Any]:
     """With None for NaN and infinity, which neither JSON nor a workbook has."""
-    finite = [pc.if_else(pc.is_finite(part), part, None) if pa.types.is_floating(part.type) else part for part in batch]
-    return zip(*(part.to_pylist() for part in finite), strict=True)
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_finite(column), column, None)
+    values: list[Any] = column.to_pylist()
+    return values
 
 
 def _write_json(frame: pd.DataFrame, stream: IO[bytes], lines: bool) -> None:
     names = list(map(str, frame.columns))
     encode = json.JSONEncoder(ensure_ascii=False).encode
     between = "\n" if lines else ",\n"
-    stream.write(b"" if lines else b"[\n")
+    if not lines:
+        stream.write(b"[\n")
     for index, batch in enumerate(_batches(frame)):
-        records = between.join(encode(dict(zip(names, row, strict=True))) for row in _rows(batch))
-        stream.write((between + records if index else records).encode())
+        if index > 0:
+            stream.write(between.encode())
+        rows = zip(*map(_python_values, batch), strict=True)
+        records = (encode(dict(zip(names, row, strict=True))) for row in rows)
+        stream.write(between.join(records).encode())
     stream.write(b"\n" if lines else b"\n]\n")
 
 
@@ -121,16 +138,31 @@ def _workbook(frame: pd.DataFrame, path: Path) -> bytes:
     with xlsxwriter.Workbook(stream, {"in_memory": True, **text_stays_text}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        for index, (name, column) in enumerate(frame.items()):
-            sheet.write_string(0, index, str(name), book.add_format({"bold": True}))
-            sheet.set_column(index, index, min(40, max(19 if column.dtype.kind == "M" else 12, len(str(name)) + 2)))
-            values, style = [value for (value,) in _rows([_plain(column)])], None
-            # A workbook's dates have no zone and start in 1900, so other times stay ISO text.
-            if column.dtype.kind == "M" and column.dt.tz is None and column.min() >= pd.Timestamp("1900-03-01"):
-                whole_days = all(value is None or len(value) == 10 for value in values)
-                style = book.add_format({"num_format": "yyyy-mm-dd" if whole_days else "yyyy-mm-dd hh:mm:ss"})
-                values = [None if pd.isna(time) else time for time in column]
+        for position, (name, column) in enumerate(frame.items()):
+            sheet.write_string(0, position, str(name), book.add_format({"bold": True}))
+            sheet.set_column(position, position, _sheet_width(str(name), column))
+            values, number_format = _sheet_values(column)
+            style = book.add_format({"num_format": number_format}) if number_format else None
             for row, value in enumerate(values, 1):
-                if (sheet.write_string if isinstance(value, str) else sheet.write)(row, index, value, style):
+                write = sheet.write_string if isinstance(value, str) else sheet.write
+                error_code = write(row, position, value, style)
+                if error_code:
                     raise OptionError(f"Cannot write {path}: column {name!r} does not fit a sheet. Use .csv.")
     return stream.getvalue()
+
+
+def _sheet_width(name: str, column: pd.Series[Any]) -> int:
+    least = _TIME_WIDTH if column.dtype.kind == "M" else _NUMBER_WIDTH
+    return min(_MOST_WIDTH, max(least, len(name) + _NAME_MARGIN))
+
+
+def _sheet_values(column: pd.Series[Any]) -> tuple[list[Any], str | None]:
+    """A column's cells, and their number format if they need one."""
+    values = _python_values(_plain(column))
+    # A workbook's dates have no zone and start in 1900, so other times stay ISO text.
+    fits_dates = column.dtype.kind == "M" and column.dt.tz is None and column.min() >= _FIRST_SHEET_DATE
+    if not fits_dates:
+        return values, None
+    whole_days = all(text is None or len(text) == len("yyyy-mm-dd") for text in values)
+    times = [None if pd.isna(time) else time for time in column]
+    return times, "yyyy-mm-dd" if whole_days else "yyyy-mm-dd hh:mm:ss"

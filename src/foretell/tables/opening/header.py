@@ -5,18 +5,27 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import final
+from typing import TypeAlias, final
 
 import numpy as np
 
 from foretell.core.text import shortened
 from foretell.errors import DataError, counted
-from foretell.tables.cells import Journal, folded
-from foretell.tables.opening.kinds import Profile, Row, kind_of
+from foretell.tables.cells.kinds import kind_of
+from foretell.tables.cells.words import END_YEAR, folded, is_time_name
+from foretell.tables.journal import Journal
+from foretell.tables.opening.profile import Profile, Row
 from foretell.tables.options import ReadOptions
-from foretell.tables.times.finding import is_time_name
 
-HEAD = 300  # the rows that are searched
+NumberedRows: TypeAlias = dict[int, Row]  # by their numbers from 1, all of one length
+
+HEAD_ROWS = 300  # that are searched: room for a long preamble, and for data under it
+_MOST_HEADER_ROWS = 4  # any above these are titles
+_MOST_ALIASES = 200  # columns that the other header rows also name; bounds the work on a wide table
+_LEADING_COLUMNS = 4  # among which a header is expected to name the time
+_NARROW_TABLE = 2  # columns; up to this many, a header may fill one cell, as a title does
+_FIRST_HEADER_YEAR = 1800  # lower numbers across the top are more likely values
+_YEAR_STEPS = (1, 5, 10)  # between the years across the top
 _COMMENT = re.compile(r"#(?![0-9]|N/A)")
 _RULER = re.compile(r"[-=_+: ]*")
 _UNITS = re.compile(r"[(\[].*[)\]]|[%°$€£].{0,3}")
@@ -32,99 +41,163 @@ class Header:
 
 
 def find_header(rows: list[Row], source: str, options: ReadOptions, journal: Journal) -> Header:
-    rows = [[" ".join(cell.split()) for cell in row] for row in rows[:HEAD]]
-    comments = next((index for index, row in enumerate(rows) if not _COMMENT.match(" ".join(row[:2]))), 0)
+    rows = [[" ".join(cell.split()) for cell in row] for row in rows[:HEAD_ROWS]]
+    comments = next((index for index, row in enumerate(rows) if not _is_comment(row)), 0)
     profile = Profile.of(rows[comments:])
     start = comments + _start_of_data(rows[comments:], profile, source)
     if comments:  # the last may be the header
-        first, *rest = rows[comments - 1] or [""]
-        rows[comments - 1] = rest if first == "#" and len(rest) >= len(rows[start]) else [first, *rest]
+        rows[comments - 1] = _without_comment_cell(rows[comments - 1], rows, start)
+
     above = [index for index in range(start) if not _RULER.fullmatch("".join(rows[index]))]
-    block = _header_rows(rows, [index for index in above if index >= comments] or above[-1:], profile)
-    if titles := [index for index in above if index not in block]:
+    candidates = [index for index in above if index >= comments] or above[-1:]
+    indices = _header_rows(rows, candidates, profile)
+    titles = [index for index in above if index not in indices]
+    if titles:
         first = shortened(next(filter(None, rows[titles[0]])))
         journal.note(f"Skipped {counted(len(titles), 'line')} above the table, starting with {first!r}.")
-    journal.decisions["header_row"] = None
-    if not block:
+    if not indices:
+        journal.decisions["header_row"] = None
         return Header(start, profile)
-    width = max(len(rows[index]) for index in block)
-    padded = {index + 1: rows[index] + [""] * (width - len(rows[index])) for index in block}
-    aliases = {cell: row.index(cell) for row in padded.values() for cell in row[:200] if cell and row.count(cell) == 1}
-    return Header(start, profile, _names(padded, profile, options, journal), aliases if len(block) > 1 else {})
+    width = max(len(rows[index]) for index in indices)
+    block = {index + 1: rows[index] + [""] * (width - len(rows[index])) for index in indices}
+    return Header(start, profile, _names(block, profile, options, journal), _aliases(block))
+
+
+def _is_comment(row: Row) -> bool:
+    return _COMMENT.match(" ".join(row[:2])) is not None
+
+
+def _without_comment_cell(comment: Row, rows: list[Row], start: int) -> Row:
+    """In `# time value`, split at spaces, the # is a cell with no column under it."""
+    first, *rest = comment or [""]
+    if first == "#" and len(rest) >= len(rows[start]):
+        return rest
+    return [first, *rest]
 
 
 def _start_of_data(rows: list[Row], profile: Profile, source: str) -> int:
     filled = [index for index, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise DataError(f"{source} has no rows of data.")
+    only_header = DataError(f"{source} has no rows of data, only a header.")
     start = next((index for index in filled if profile.is_data(rows[index])), None)
-    if start is None and len(filled) < 2:
-        raise DataError(f"{source} has no rows of data{', only a header' * bool(filled)}.")
     if start is None:
+        if len(filled) == 1:
+            raise only_header
         return filled[0] + 1
-    while start and profile.may_be_data(rows[start - 1]):
+    while start > 0 and profile.may_be_data(rows[start - 1]):
         start -= 1
+
     # Periods across the top are numbers too, but they run in order, and no fuller row of names is above them.
-    named = start > 0 and len({*rows[start - 1]} - {""}) >= len({*rows[start]} - {""})
-    if not named and not profile.positions("date") and _are_periods(rows[start]):
-        below = (index for index in filled if index > start)
-        data = next(
-            (index for index in below if profile.is_data(rows[index]) or profile.may_be_data(rows[index])), None
-        )
-        if data is None and kind_of(rows[start][0]) == "text":
-            raise DataError(f"{source} has no rows of data, only a header.")
-        start = start if data is None or _are_periods(rows[data]) else data
+    names_above = start > 0 and _count_distinct(rows[start - 1]) >= _count_distinct(rows[start])
+    if names_above or profile.positions("date") or not _are_periods(rows[start]):
+        return start
+    for index in filled:
+        if index > start and (profile.is_data(rows[index]) or profile.may_be_data(rows[index])):
+            return start if _are_periods(rows[index]) else index
+    if kind_of(rows[start][0]) == "text":
+        raise only_header
     return start
 
 
+def _count_distinct(cells: Row) -> int:
+    """Blanks aside."""
+    return len(set(cells) - {""})
+
+
 def _are_periods(row: Row) -> bool:
+    """Whether a row's numbers are years, packed dates, or a count from 0 or 1."""
     numbers = [cell for cell in row if kind_of(cell) == "number"]
     if len(numbers) < 2 or not all(re.fullmatch(r"[0-9]{1,8}", cell) for cell in numbers):
         return False
     steps = np.diff([int(cell) for cell in numbers])
-    if all(1800 <= int(cell[:4]) <= 2200 for cell in numbers) and abs(np.sign(steps).sum()) == len(steps):
-        return bool(np.median(np.abs(steps)) in ((1, 5, 10) if len(steps) > 1 else (1,)) or len(numbers[0]) == 8)
+    start_with_years = all(_FIRST_HEADER_YEAR <= int(cell[: len("yyyy")]) <= END_YEAR for cell in numbers)
+    in_order = (steps > 0).all() or (steps < 0).all()
+    if start_with_years and in_order:
+        usual_steps = _YEAR_STEPS if len(steps) > 1 else (1,)
+        return bool(np.median(np.abs(steps)) in usual_steps or len(numbers[0]) == len("yyyymmdd"))
     return len(numbers) > 2 and numbers[0] in ("0", "1") and bool((steps == 1).all())
 
 
 def _header_rows(rows: list[Row], above: list[int], profile: Profile) -> list[int]:
     """Of the last unbroken run of rows above the data, those that are no title. A title fills one cell."""
-    run = [index for rank, index in enumerate(above) if above[-1] - index == len(above) - 1 - rank][-4:]
-    wide = [index for index in run if sum(bool(cell) for at, cell in enumerate(rows[index]) if at in profile.usual) > 1]
+    run = _last_unbroken_run(above)[-_MOST_HEADER_ROWS:]
+    wide = [index for index in run if len(_over_data(rows[index], profile)) > 1]
     if not run or run[-1] in wide:
         return wide
-    last = rows[run[-1]]
-    title = len(last) == 1 and len(profile.usual) > 1 and profile.usual.get(0) == "date"
-    return wide + run[-1:] if wide or (len(profile.usual) < 3 and not title) else []
+    last = run[-1]
+    if wide:
+        return [*wide, last]
+    is_title = len(rows[last]) == 1 and len(profile.usual) > 1 and profile.usual.get(0) == "date"
+    if len(profile.usual) <= _NARROW_TABLE and not is_title:
+        return [last]
+    return []
+
+
+def _last_unbroken_run(indices: list[int]) -> list[int]:
+    for position in reversed(range(1, len(indices))):
+        if indices[position] != indices[position - 1] + 1:
+            return indices[position:]
+    return indices
+
+
+def _over_data(row: Row, profile: Profile) -> Row:
+    """A row's filled cells in the columns that the data fills."""
+    return [row[position] for position in profile.usual if position < len(row) and row[position]]
+
+
+def _aliases(block: NumberedRows) -> dict[str, int]:
+    if len(block) == 1:
+        return {}
+    aliases = {}
+    for row in block.values():
+        for position, cell in enumerate(row[:_MOST_ALIASES]):
+            if cell and row.count(cell) == 1:
+                aliases[cell] = position
+    return aliases
+
+
+def _names(block: NumberedRows, profile: Profile, options: ReadOptions, journal: Journal) -> list[str]:
+    """From the header row that tells the columns apart best; where none does, from all of them together."""
+    asked = {folded(name) for name in options.roles.columns}
+    best = max(block, key=lambda number: (_merit(block[number], profile, asked), number))
+    names = list(block[best])
+    value_names = [names[position] for position in profile.positions("number") if 0 < position < len(names)]
+    joined = len(block) > 1 and _count_distinct(value_names) < len(value_names)
+    journal.decisions["header_row"] = list(block) if joined else best
+    if joined:
+        names = _joined_names(block)
+    elif len(block) > 1:
+        journal.note(f"The header has {len(block)} rows; the columns are named from row {best}.")
+
+    # Any row of the header may name the time, or a column that the best row leaves blank.
+    for position, kind in profile.usual.items():
+        if position >= len(names):
+            continue
+        from_below = [row[position] for row in reversed(block.values()) if row[position]]
+        if kind == "date" and (joined or not is_time_name(names[position])):
+            names[position] = next(filter(is_time_name, from_below), names[position])
+        if not names[position] and from_below:
+            names[position] = from_below[0]
+    names[0] = re.sub(r"^# *(?=\w)", "", names[0])
+    return names
+
+
+def _merit(row: Row, profile: Profile, asked: set[str]) -> tuple[int, ...]:
+    """How well a row would name the columns, with what counts most first."""
+    names = {cell for cell in _over_data(row, profile) if not _UNITS.fullmatch(cell)}
+    asked_for = asked & set(map(folded, row))
+    words = [name for name in names if kind_of(name) == "text"]
+    names_time = any(map(is_time_name, row[:_LEADING_COLUMNS]))
+    return len(names), len(asked_for), len(words), names_time
+
+
+def _joined_names(block: NumberedRows) -> list[str]:
+    *upper, last = block.values()
+    groups = [_unmerged(row) for row in upper if any(row[1:])]
+    return [" ".join(dict.fromkeys(filter(None, cells))) for cells in zip(*groups, last, strict=True)]
 
 
 def _unmerged(row: Row) -> Row:
     """A merged cell has its text in its first column only."""
     return list(accumulate(row, lambda left, cell: str(cell or left)))
-
-
-def _names(block: dict[int, Row], profile: Profile, options: ReadOptions, journal: Journal) -> list[str]:
-    """From the header row that tells the columns apart best; where none does, from all of them together."""
-    asked = {folded(name) for name in options.named}
-
-    def merit(number: int) -> tuple[int, ...]:
-        row = block[number]
-        cells = {row[at] for at in profile.usual if at < len(row) and row[at] and not _UNITS.fullmatch(row[at])}
-        words = [kind_of(cell) for cell in cells].count("text")
-        return len(cells), len(asked & set(map(folded, row))), words, any(map(is_time_name, row[:4])), number
-
-    best = max(block, key=merit)
-    names = list(block[best])
-    of_values = [names[at] for at in profile.positions("number") if 0 < at < len(names)]
-    joined = len(block) > 1 and len(set(of_values) - {""}) < len(of_values)
-    journal.decisions["header_row"] = list(block) if joined else best
-    if joined:
-        *upper, last = block.values()
-        spans = [_unmerged(row) for row in upper if any(row[1:])]
-        names = [" ".join(dict.fromkeys(filter(None, cells))) for cells in zip(*spans, last, strict=True)]
-    elif len(block) > 1:
-        journal.note(f"The header has {len(block)} rows; the columns are named from row {best}.")
-    for at in (at for at in profile.usual if at < len(names)):
-        others = [row[at] for row in reversed(block.values()) if row[at]]
-        if profile.usual[at] == "date" and (joined or not is_time_name(names[at])):
-            names[at] = next(filter(is_time_name, others), names[at])
-        names[at] = names[at] or next(iter(others), "")
-    return [re.sub(r"^# *(?=\w)", "", names[0]), *names[1:]]

@@ -15,20 +15,30 @@ import pyarrow as pa
 
 from foretell.core.text import shortened
 from foretell.errors import DataError, OptionError, did_you_mean
-from foretell.tables.cells import Cells, Journal, named_columns
-from foretell.tables.native import columns_of
-from foretell.tables.opening.archives import check_expansion, unpacked
-from foretell.tables.opening.body import cells_of_grid
+from foretell.tables.cells import Cells
+from foretell.tables.journal import Journal
+from foretell.tables.opening.archives import ZIP_MAGIC, check_expansion, unpacked
+from foretell.tables.opening.body import cells_of_sheet
 from foretell.tables.opening.decoding import as_utf8
 from foretell.tables.opening.delimited import read_delimited
 from foretell.tables.opening.json_text import table_in_json
+from foretell.tables.opening.memory import read_memory
 from foretell.tables.opening.workbooks import read_workbook
 from foretell.tables.options import ReadOptions
 
 _DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
+_XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+_PARQUET_MAGIC = b"PAR1"
+# The starts of text files. Each is looked for in the first bytes alone, which leave room for blank lines.
+_START_BYTES = 1000
+_JSON_START = rb"\s*(\{\s*[\"}]|\[\s*([-\[{\"\]]|[0-9.]+\s*[,\]]|null))"
+_DOCUMENT_START = rb"(?i)\s*(<!doctype|<html|<\?xml|<table|%PDF)"
+_JSON_OBJECT_START = rb"[^\w{]{0,99}\{"  # before decoding, so after any byte order mark
+_QUOTED_CHARACTERS = 200  # of Arrow's own message
 
 
 def open_cells(data: Any, options: ReadOptions, journal: Journal, called: str = "the table") -> Cells:
+    """`called` is how messages speak of a table that has no file name."""
     if isinstance(data, str | os.PathLike):
         source = "standard input" if data == "-" else Path(data).name or str(data)
         cells = _from_bytes(_bytes_of(data), source, options, journal)
@@ -36,17 +46,10 @@ def open_cells(data: Any, options: ReadOptions, journal: Journal, called: str = 
         content = data.read()
         cells = _from_bytes(content.encode() if isinstance(content, str) else content, called, options, journal)
     else:
-        cells = _from_memory(data, called)
+        cells = read_memory(data, called)
     if not len(cells):
         raise DataError(f"{cells.source} has no rows of data.")
     return cells
-
-
-def _from_memory(data: Any, source: str) -> Cells:
-    try:
-        return Cells(source, named_columns(columns_of(data)))
-    except pa.ArrowException as error:
-        raise DataError(f"{source} has a column that cannot be read: {error}") from None
 
 
 def _bytes_of(name: str | os.PathLike[str]) -> bytes:
@@ -56,9 +59,12 @@ def _bytes_of(name: str | os.PathLike[str]) -> bytes:
         return sys.stdin.buffer.read()
     path = Path(name)
     try:
-        path = path.expanduser() if path.parts[:1] == ("~",) else path
-        if path.is_dir() or path.is_char_device():
-            raise DataError(f"Cannot read {name}: it is a {'folder' if path.is_dir() else 'device'}. Give a file.")
+        if path.parts[:1] == ("~",):
+            path = path.expanduser()
+        if path.is_dir():
+            raise DataError(f"Cannot read {name}: it is a folder. Give a file.")
+        if path.is_char_device():
+            raise DataError(f"Cannot read {name}: it is a device. Give a file.")
         return path.read_bytes()
     except FileNotFoundError:
         if re.match(r"\w+://", str(name)):
@@ -72,25 +78,25 @@ def _bytes_of(name: str | os.PathLike[str]) -> bytes:
 def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
     try:
         data = unpacked(data, source)
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if data.startswith((ZIP_MAGIC, _XLS_MAGIC)):
             journal.decisions["format"] = "workbook"
             return read_workbook(data, source, options, journal)
     except DataError:
         raise
     except _DAMAGED as error:
         raise DataError(f"{source} is a damaged or locked archive ({error}). Fetch or save it again.") from None
-    if options.sheet is not None and not re.match(rb"[^\w{]*\{", data[:100]):
+    if options.sheet is not None and not re.match(_JSON_OBJECT_START, data):
         raise OptionError(f"--sheet is for workbooks and JSON objects, and {source} is neither.")
-    if data.startswith(b"PAR1"):
+    if data.startswith(_PARQUET_MAGIC):
         return _read_parquet(data, source, journal)
     if not data or data.isspace():
         raise DataError(f"{source} is empty.")
     journal.decisions["format"] = "text"
     data = as_utf8(data, source, options, journal)
-    if re.match(rb"\s*(\{\s*[\"}]|\[\s*([-\[{\"\]]|[0-9.]+\s*[,\]]|null))", data[:1000]):
+    if re.match(_JSON_START, data[:_START_BYTES]):
         journal.decisions["format"] = "JSON"
         return _read_json(data, source, options, journal)
-    if re.match(rb"(?i)\s*(<!doctype|<html|<\?xml|<table|%PDF)", data[:1000]):
+    if re.match(_DOCUMENT_START, data[:_START_BYTES]):
         raise DataError(f"{source} is a web page or a document, not a table. Save its table as CSV or xlsx.")
     return read_delimited(data, source, options, journal)
 
@@ -103,26 +109,26 @@ def _read_parquet(data: bytes, source: str, journal: Journal) -> Cells:
         file = pq.ParquetFile(pa.BufferReader(data))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         # Runs of one value pack into almost nothing, so a cell counts as a byte.
-        size = max(sum(group.total_byte_size for group in groups), file.metadata.num_rows * file.metadata.num_columns)
-        check_expansion(size, data, source)
+        cell_count = file.metadata.num_rows * file.metadata.num_columns
+        byte_count = sum(group.total_byte_size for group in groups)
+        check_expansion(max(byte_count, cell_count), data, source)
         table = file.read()
         table.validate(full=True)
         # Only pandas can restore its own periods and an index without a name.
-        periods = b"period" in (table.schema.metadata or {}).get(b"pandas", b"")
-        return _from_memory(
-            table.to_pandas() if periods or "__index_level_0__" in table.column_names else table, source
-        )
+        has_periods = b"period" in (table.schema.metadata or {}).get(b"pandas", b"")
+        if has_periods or "__index_level_0__" in table.column_names:
+            return read_memory(table.to_pandas(), source)
+        return read_memory(table, source)
     except DataError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise DataError(
-            f"{source} is damaged or cut short ({str(error).strip()[:200]}). Fetch or save it again."
-        ) from None
+        cause = str(error).strip()[:_QUOTED_CHARACTERS]
+        raise DataError(f"{source} is damaged or cut short ({cause}). Fetch or save it again.") from None
 
 
 def _read_json(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
     content = table_in_json(data.decode(), source, options.sheet)
     if isinstance(content, list) and content and all(isinstance(row, list) for row in content):
         rows = [["" if cell is None else str(cell) for cell in row] for row in content]
-        return cells_of_grid(rows, Cells(source, {}, from_text=True), options, journal)
-    return _from_memory(content, source)
+        return cells_of_sheet(rows, Cells(source, {}, from_text=True), options, journal)
+    return read_memory(content, source)

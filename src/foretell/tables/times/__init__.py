@@ -1,1 +1,1 @@
-"""Cells to times, and times to ticks on a calendar."""
+"""Stage 3: `finding` chooses the columns that hold the time, and `stamping` gives each row its own."""

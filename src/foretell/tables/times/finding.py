@@ -2,155 +2,139 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretell.core.arrays import Ints
-from foretell.tables.cells import Cells, as_text, distinct, folded, is_temporal, is_text, mostly, words_of
-from foretell.tables.numbers import is_numeric
-from foretell.tables.options import ReadOptions
-from foretell.tables.times.dates import evenness, looks_dated, read_stamps
-from foretell.tables.times.fiscal import span_starts
-from foretell.tables.times.formats import month_numbers, normalised
-from foretell.tables.words import DATE_NAMES, PART_NAMES, STEP_NAMES, TIME_NAMES, YEAR
+from foretell.core.calendar import Times
+from foretell.tables.cells import Cells
+from foretell.tables.cells.arrow import is_temporal, is_text, mostly
+from foretell.tables.cells.dates import DECIMAL, HAS_DIGIT, looks_dated, read_stamps
+from foretell.tables.cells.formats import normalised
+from foretell.tables.cells.numbers import is_numeric
+from foretell.tables.cells.stamps import MOSTLY_EVEN, SERIAL_DAYS, STEP_TOLERANCE, Stamps, evenness
+from foretell.tables.cells.words import DATE_NAMES, STEP_NAMES, TIME_NAMES, YEAR, folded, is_time_name, words_of
+from foretell.tables.options import NO_COLUMN, ReadOptions, Roles
+from foretell.tables.times.parts import CLOCK_TIME, clock_columns, part_columns
 
-CLOCK_TIME = r"(?i)[0-9]{1,2}(:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?|\.[0-9]{2}\.[0-9]{2}|h[0-9]{2}| ?[ap]m)( ?[-+a-z].*)?"
-BARE_CLOCK = r"([01][0-9]|2[0-4])(?:([0-5][0-9])([0-5][0-9])| ?- ?[0-2][0-9])"  # 133000, or the hour 13 - 14
 _DATE_LIKE = r".*[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}.*"
-_RANGES = {"year": (0, 9999), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
-_RANGES |= {"yearday": (1, 366), "hour": (0, 2400), "minute": (0, 59), "second": (0, 60)}
-_MARKED = {"month": "M[01][0-9]", "quarter": "Q0?[1-4]"}
-_UNDER_A_YEAR = (("month", "day"), ("yearday",), ("month",), ("week",), ("quarter",))
+_HAS_TIME_OF_DAY = r".*([1-9][0-9]?:[0-9]|:0?[1-9]).*"  # other than midnight
+_SHORT_PAIR = "[0-9]{1,2}[^0-9][0-9]{1,2}"
+_PACKED_DAY = YEAR + "[01][0-9][0-3][0-9]"
+_PLAIN_NUMBER = r"-?[0-9]+(\.[0-9]+)?(e\+?[0-9]+)?"
+_PARTS_UNDER_YEAR = (("month", "day"), ("yearday",), ("month",), ("week",), ("quarter",))  # by preference
+
+# What plain numbers must show to pass for times. Lower shares would take more amounts for times, and higher ones would
+# miss times with gaps, or with several series.
+_LEAST_USUAL_STEPS = 0.6  # the share of the steps that are of the usual length
+_LEAST_DIRECTION = 0.7  # the share of rises less the share of falls, or the other way round
+_DIRECTION_ROWS = 1000  # enough to show that
 
 
-def is_time_name(name: str) -> bool:
-    return bool(TIME_NAMES.intersection(words_of(name))) or folded(name) in STEP_NAMES
-
-
-def time_columns(cells: Cells, options: ReadOptions) -> tuple[str, ...]:
-    """The columns that the user named, or else those that hold the time; none if the table has no time."""
-    if options.time == ("none",) and cells.lookup("none") is None:
+def time_columns(cells: Cells, named: Roles, options: ReadOptions) -> tuple[str, ...]:
+    """The columns that are named as the time, or else those that hold it; none if the table has no time."""
+    if named.time == (NO_COLUMN,) and cells.lookup(NO_COLUMN) is None:
         return ()
-    if options.time:
-        return tuple(cells.find(name, "--time") for name in options.time)
-    taken = {cells.lookup(name) for name in (*options.id, *options.target, *options.static)}
+    if named.time:
+        return tuple(cells.find(name, "--time") for name in named.time)
+    taken = {cells.lookup(name) for name in (*named.id, *named.target, *named.static)}
     free = [name for name in cells.columns if name not in taken]
     parts = part_columns(cells, free)
-    clock = _clock_columns(cells, free, parts)
-
-    year = parts.get("year") if "month" in parts else None  # which may look like a date by itself, as 2023-24 does
-    dated = [name for name in free if name != year and holds_dates(cells, name)]
-    dated.sort(key=lambda name: not is_time_name(name))
-    if dated:
-        # The date of an export is the same on every row.
-        name = next((name for name in dated if clock or len(pc.unique(cells.sample(name))) > 1), dated[0])
-        has_clock = mostly(as_text(cells.sample(name)), r".*([1-9][0-9]?:[0-9]|:0?[1-9]).*")
-        return (name,) if has_clock else (name, *clock)
-    for plan in _UNDER_A_YEAR:
-        if {"year", *plan} <= parts.keys():
-            return (*(parts[part] for part in ("year", *plan)), *(clock if "day" in plan[-1] else ()))
-    for name in free:
-        if _numbers_are_times(cells, name, options, first=name == free[0]):
-            packed_days = clock and read_stamps(cells, name, options.date_format).form == "%Y%m%d"
-            return (name, *clock) if packed_days else (name,)
-    # Dates that cannot be read are refused later, and never passed over: the rows might be newest first.
-    return tuple(name for name in free if _meant_as_dates(cells, name, options))[:1]
+    clock = clock_columns(cells, free, parts)
+    return (
+        _date_and_clock(cells, free, parts, clock)
+        or _year_and_parts(parts, clock)
+        or _numbers_and_clock(cells, free, clock, options)
+        or _unreadable_dates(cells, free, options)
+    )
 
 
 def holds_dates(cells: Cells, name: str) -> bool:
     sample = cells.sample(name)
     if not is_text(sample):
         return is_temporal(sample) and sample.null_count < len(sample) / 2
-    numbers_or_words = mostly(sample, r"[-+]?[0-9]*[.,]?[0-9]*|[^0-9]*")
-    # Short pairs such as 10-12 are sizes and codes as often as dates.
-    unclear = mostly(sample, "[0-9]{1,2}[^0-9][0-9]{1,2}") and not is_time_name(name)
-    return not numbers_or_words and not unclear and looks_dated(sample)
-
-
-def part_columns(cells: Cells, names: list[str]) -> dict[str, str]:
-    """Columns by the part of a time, such as "month", that both their name and their values show them to be."""
-    parts: dict[str, str] = {}
-    for name in names:
-        label = re.sub(r"^#|\W+$", "", folded(name)).replace(" ", "_")
-        label = "minute" if label == "mm" and "month" in parts else label
-        if re.fullmatch(r"column_[0-9]+", label):
-            label = _part_by_place(cells, name, parts)
-        if label in DATE_NAMES:  # as in a column `period` of M01 to M12
-            label = next((part for part, form in _MARKED.items() if mostly(as_text(cells.sample(name)), form)), label)
-        for part in (part for part, words in PART_NAMES.items() if label in words and part not in parts):
-            values, (least, most) = whole_numbers(cells.sample(name)), _RANGES[part]
-            if part == "year":
-                values = np.maximum(values, span_starts(cells.sample(name)))
-            if ((values >= least) & (values <= most)).mean() > (0.05 if part == "year" else 0.7):
-                parts[part] = name
-    return parts
-
-
-def whole_numbers(column: pa.Array | pa.ChunkedArray) -> Ints:
-    """Of cells such as 3, 3.0, March, Q3, M03 or 3月. Any other gives -1."""
-    values, codes = distinct(column)
-    text = as_text(values)
-    (digits,) = pc.extract_regex(text, r"^(?i:[qtmw]|qtr|week|kw)? ?(?P<n>[0-9]{1,4})(?:\.0+|[年月日时])?$").flatten()
-    months = month_numbers(text)
-    return np.where(months > 0, months, digits.cast(pa.int64()).fill_null(-1).to_numpy())[codes]
-
-
-def _part_by_place(cells: Cells, name: str, parts: dict[str, str]) -> str:
-    """Without names: years that repeat in the first column, then months, and days if the months repeat too."""
-    names = list(cells.columns)[:3]
-    if names[: len(parts) + 1] != [*parts.values(), name]:
-        return ""
-    firsts = np.column_stack([whole_numbers(cells.sample(column)) for column in names[: max(1, len(parts))]])
-    repeat = len(np.unique(firsts, axis=0)) < len(firsts) / 2
-    return ("year", "month", "day")[len(parts)] if repeat and 1600 < np.median(firsts[:, 0]) < 2200 else ""
-
-
-def _clock_columns(cells: Cells, free: list[str], parts: dict[str, str]) -> list[str]:
-    for position, name in enumerate(free):
-        named = is_time_name(name) or PART_NAMES["hour"].intersection(words_of(name))
-        # Further right, a column of clock times is something like the time of sunrise.
-        if (named or position < 3) and is_text(cells.columns[name]) and mostly(cells.sample(name), CLOCK_TIME):
-            return [name]
-        if (named or folded(name) == "hours") and position and _is_bare_clock(cells, name):
-            return [name]
-    return [parts[part] for part in ("hour", "minute", "second") if part in parts and "hour" in parts]
-
-
-def _is_bare_clock(cells: Cells, name: str) -> bool:
-    """Clock times written as digits are whole minutes and come again each day, unlike amounts and packed dates."""
-    text = as_text(cells.sample(name))
-    fits = mostly(text, BARE_CLOCK) and mostly(text, ".*00|.*-.*")
-    return fits and 1 < len(distinct(cells.columns[name])[0]) <= len(cells) / 2
-
-
-def _numbers_are_times(cells: Cells, name: str, options: ReadOptions, first: bool) -> bool:
-    """A column of plain numbers is the time by its name, or by coming first and running evenly like dates."""
-    named = folded(name) in TIME_NAMES | STEP_NAMES or (first and bool(DATE_NAMES.intersection(words_of(name))))
-    hinted = named or is_time_name(name)
-    text = as_text(cells.sample(name))
-    if len(cells.columns) < 2 or not (hinted or first or mostly(text, YEAR + "[01][0-9][0-3][0-9]")):
+    if mostly(sample, f"{DECIMAL}|[^0-9]*"):
         return False
-    if not mostly(normalised(text), r"-?[0-9]+(\.[0-9]+)?(e\+?[0-9]+)?"):
+    if mostly(sample, _SHORT_PAIR) and not is_time_name(name):  # 10-12 is a size or a code as often as a date
+        return False
+    return looks_dated(sample)
+
+
+def _date_and_clock(cells: Cells, free: list[str], parts: dict[str, str], clock: list[str]) -> tuple[str, ...]:
+    year = parts.get("year") if "month" in parts else None  # which may look like a date by itself, as 2023-24 does
+    dated = [name for name in free if name != year and holds_dates(cells, name)]
+    if not dated:
+        return ()
+    dated.sort(key=lambda name: not is_time_name(name))
+    date = dated[0]
+    if not clock:  # the date of an export is the same on every row
+        date = next((name for name in dated if len(pc.unique(cells.sample(name))) > 1), date)
+    if mostly(cells.sample_text(date), _HAS_TIME_OF_DAY):
+        return (date,)
+    return (date, *clock)
+
+
+def _year_and_parts(parts: dict[str, str], clock: list[str]) -> tuple[str, ...]:
+    for finer in _PARTS_UNDER_YEAR:
+        if {"year", *finer} <= parts.keys():
+            columns = tuple(parts[part] for part in ("year", *finer))
+            gives_day = finer[-1] in ("day", "yearday")
+            return (*columns, *clock) if gives_day else columns
+    return ()
+
+
+def _numbers_and_clock(cells: Cells, free: list[str], clock: list[str], options: ReadOptions) -> tuple[str, ...]:
+    for name in free:
+        if _numbers_are_times(cells, name, options, is_first=name == free[0]):
+            if clock and read_stamps(cells, name, options.date_format).date_format == "%Y%m%d":
+                return (name, *clock)
+            return (name,)
+    return ()
+
+
+def _numbers_are_times(cells: Cells, name: str, options: ReadOptions, is_first: bool) -> bool:
+    """A column of plain numbers is the time by its name, or by coming first and running evenly like dates."""
+    named = folded(name) in TIME_NAMES | STEP_NAMES or (is_first and bool(DATE_NAMES.intersection(words_of(name))))
+    hinted = named or is_time_name(name)
+    text = cells.sample_text(name)
+    if len(cells.columns) < 2 or not (hinted or is_first or mostly(text, _PACKED_DAY)):
+        return False
+    if not mostly(normalised(text), _PLAIN_NUMBER):
         return False
     stamps = read_stamps(cells, name, options.date_format)
-    steps = np.diff(np.unique(stamps.values[~np.isnan(stamps.values)])).astype(float)
-    even = len(steps) < 2 or bool(np.isclose(steps, np.median(steps), rtol=0.11).mean() > 0.6)
+    times = np.unique(stamps.values[~np.isnan(stamps.values)])
     if not stamps.dated:
-        # Months that go from 1 to 12 and round again, with no year, are labels.
-        cyclic = name in part_columns(cells, [name]).values() and len(steps) + 1 < len(cells) and len(cells.columns) < 3
-        return named and not cyclic and (even or first)
-    if named or stamps.form.startswith("spreadsheet"):
+        # Months that go from 1 to 12 and round again, with no year and one column beside them, are labels.
+        cyclic = len(cells.columns) == 2 and max(len(times), 1) < len(cells) and bool(part_columns(cells, [name]))
+        return named and not cyclic and (is_first or _is_evenly_spaced(times))
+    if named or stamps.date_format == SERIAL_DAYS:  # amounts are often of the size of serial days
         return named
-    ways = np.sign(np.diff(stamps.values[stamps.codes[:1000]]).astype(float))
-    ordered = len(ways) > 1 and abs(ways.mean()) > 0.7 and (stamps.form != "%Y" or evenness(stamps.values) > 0.9)
-    return even and (hinted or bool(ordered))
+    return _is_evenly_spaced(times) and (hinted or _runs_in_order(stamps))
 
 
-def _meant_as_dates(cells: Cells, name: str, options: ReadOptions) -> bool:
-    sample = cells.sample(name)
-    if not is_text(sample) or mostly(sample, CLOCK_TIME) or is_numeric(cells, name, options):
+def _is_evenly_spaced(times: Times) -> bool:
+    steps = np.diff(times).astype(float)
+    if len(steps) < 2:
+        return True
+    usual = np.isclose(steps, np.median(steps), rtol=STEP_TOLERANCE)
+    return bool(usual.mean() > _LEAST_USUAL_STEPS)
+
+
+def _runs_in_order(stamps: Stamps) -> bool:
+    times = stamps.values[stamps.codes[:_DIRECTION_ROWS]]
+    directions = np.sign(np.diff(times).astype(float))
+    if len(directions) < 2 or abs(directions.mean()) <= _LEAST_DIRECTION:
         return False
-    return mostly(sample, ".*[0-9].*" if is_time_name(name) or options.date_format else _DATE_LIKE)
+    # Amounts that grow through the size of years are in order too, but they skip many.
+    return stamps.date_format != "%Y" or evenness(stamps.values) > MOSTLY_EVEN
+
+
+def _unreadable_dates(cells: Cells, free: list[str], options: ReadOptions) -> tuple[str, ...]:
+    """Dates that cannot be read are refused later, and never passed over: the rows might be newest first."""
+    for name in free:
+        sample = cells.sample(name)
+        if not is_text(sample) or mostly(sample, CLOCK_TIME) or is_numeric(cells, name, options):
+            continue
+        pattern = HAS_DIGIT if is_time_name(name) or options.date_format else _DATE_LIKE
+        if mostly(sample, pattern):
+            return (name,)
+    return ()

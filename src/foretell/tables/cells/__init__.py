@@ -1,0 +1,128 @@
+"""Named columns whose meaning is not yet known. The files beside this one read cells as numbers, dates and words."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, final
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from foretell.core.arrays import Ints
+from foretell.core.text import shortened
+from foretell.errors import DataError, did_you_mean, listed
+from foretell.tables.cells.arrow import GUARD, as_text, is_text, value_type
+from foretell.tables.cells.words import folded
+
+SAMPLE_ROWS = 200  # enough to tell what a column holds
+_SAMPLE_RUNS = 4  # a sample is a few runs of neighbouring rows, so that it also shows how they follow each other
+MOST_LISTED_COLUMNS = 30  # in a message that asks the user to choose one
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Cells:
+    source: str
+    columns: dict[str, pa.ChunkedArray]
+    lines: Ints | int = 1  # each row's number in the source, or the first's where they run on
+    row_word: str = "row"
+    separator: str | None = None  # of a text file, where it hints at the decimal mark
+    from_text: bool = False  # so the columns' types are not the user's choice
+    aliases: dict[str, str] = field(default_factory=dict)  # what other header rows call a column
+
+    def __len__(self) -> int:
+        first_column = next(iter(self.columns.values()), ())
+        return len(first_column)
+
+    def take(self, rows: Ints) -> Cells:
+        if len(rows) == len(self) and (np.diff(rows) == 1).all():
+            return self
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.line(rows))
+
+    def line(self, rows: Any) -> Any:
+        """The number in the source of a row, or of each of an array of rows."""
+        return self.lines + rows if isinstance(self.lines, int) else self.lines[rows]
+
+    def place(self, row: int) -> str:
+        """Such as "line 7"."""
+        return f"{self.row_word} {self.line(row)}"
+
+    def text(self, name: str, row: int) -> str:
+        """One cell, short enough to quote."""
+        value = self.columns[name].slice(int(row), 1).to_pandas().iloc[0]
+        if value is None or value is pd.NaT:
+            return ""
+        return shortened(str(value).removesuffix(" 00:00:00"))
+
+    def error(self, name: str, row: int, cause: str) -> DataError:
+        return DataError(f"{self.source}, {self.place(row)}, column {name!r}: {self.text(name, row)!r} {cause}")
+
+    def sample(self, name: str) -> pa.Array:
+        """Cells from all along a column, with text trimmed."""
+        column = self.columns[name]
+        if len(column) > SAMPLE_ROWS:
+            run = SAMPLE_ROWS // _SAMPLE_RUNS
+            starts = np.linspace(0, len(column) - run, _SAMPLE_RUNS).astype(int)
+            column = pa.chunked_array([chunk for start in starts for chunk in column.slice(start, run).chunks])
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(column.type.value_type)
+        return as_text(column) if is_text(column) else column.combine_chunks()
+
+    def sample_text(self, name: str) -> pa.Array:
+        """The sample as text, whatever the column's type."""
+        return as_text(self.sample(name))
+
+    def lookup(self, name: str) -> str | None:
+        """The column that a name means, whatever its case and spacing if that leaves only one."""
+        if name in self.columns:
+            return name
+        by_alias = self.aliases | {column: column for column in self.columns}
+        matches = {column for alias, column in by_alias.items() if folded(alias) == folded(name)}
+        matches &= self.columns.keys()
+        return matches.pop() if len(matches) == 1 else None
+
+    def find(self, name: str, option: str) -> str:
+        """As `lookup`, but refuses a name that means no column."""
+        column = self.lookup(name)
+        if column is not None:
+            return column
+        hint = did_you_mean(name, self.columns) or self.separator_hint or self._encoding_hint(name)
+        columns = listed(self.columns, MOST_LISTED_COLUMNS)
+        raise DataError(f"{self.source} has no column {name!r} ({option}). Its columns are {columns}.{hint}")
+
+    @property
+    def separator_hint(self) -> str:
+        """For a message about the columns."""
+        if self.separator is not None and len(self.columns) == 1:
+            return " If the cells are not split rightly, give --separator."
+        return ""
+
+    def _encoding_hint(self, name: str) -> str:
+        if self.separator is not None and not all(map(str.isascii, [name, *self.columns])):
+            return " If they look garbled, give --encoding."
+        return ""
+
+
+def named_columns(pairs: list[tuple[str, pa.ChunkedArray]]) -> dict[str, pa.ChunkedArray]:
+    """Under names that are distinct and not empty, and in few enough types for the later stages."""
+    columns: dict[str, pa.ChunkedArray] = {}
+    for position, (name, column) in enumerate(pairs, 1):
+        name = re.sub(GUARD, r"\1", name) or f"column {position}"
+        while name in columns:
+            name = f"{name} ({position})"
+        columns[name] = _in_common_type(column)
+    return columns
+
+
+def _in_common_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    cell_type = value_type(column)
+    if pa.types.is_string_view(cell_type):
+        if pa.types.is_dictionary(column.type):
+            return column.cast(pa.dictionary(pa.int32(), pa.string()))
+        return column.cast(pa.large_string())
+    if pa.types.is_null(cell_type) or pa.types.is_time(cell_type) or pa.types.is_binary(cell_type):
+        return column.cast(pa.string())
+    return column

@@ -1,0 +1,248 @@
+"""Cells to numbers. The marks for decimals and thousands are decided once for a column."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import final
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foretell.core.arrays import Bools, Floats, Ints
+from foretell.errors import DataError, counted, listed
+from foretell.tables.cells import Cells
+from foretell.tables.cells.arrow import as_bools, as_floats, distinct, is_text, matching, regex_groups, value_type
+from foretell.tables.cells.words import MISSING
+from foretell.tables.journal import Journal
+from foretell.tables.options import ReadOptions
+
+_CURRENCY = r"[A-Z]{0,2}[$€£¥￥₹₩₽₺₪₫฿¢]|USD|EUR|GBP|CHF|CNY|RMB|JPY|CAD|AUD|INR|SEK|NOK|DKK|Rs\.?|kr\.?|zł|元"
+_UNIT = r"%|％|‰|° ?[CF]?|℃|[kMG]?Wh?|[kcm]m|k?g|pcs|units?"
+_POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "万": 4, "萬": 4, "亿": 8, "億": 8, "万亿": 12}
+_SPACE = "[ \u00a0\u202f\u2009]"
+_SIGN = "[-+−–]"
+_FOOTNOTE = r"(?:\*| [bdepru]{1,3}| ?\([a-zA-Z]\))?"  # a statistics office's mark for provisional, revised and the like
+NUMBER = (
+    rf"'?(?P<below><)?(?P<before>{_SIGN}?\(?){_SPACE}*(?P<currency>{_CURRENCY})?{_SPACE}*(?P<sign>\(?{_SIGN}?)"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|['’][0-9]{{3}}|{_SPACE}[0-9]{{3}})*)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
+    rf"{_SPACE}*(?P<power>{'|'.join(_POWERS)})?(?P<close>[-)]?){_SPACE}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?){_FOOTNOTE}"
+)
+_OTHER_MARK = {".": ",", ",": "."}
+# The digits as each decimal mark allows them. Groups of two are the Indian way with thousands.
+_DIGITS = {
+    mark: rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{thousands}_][0-9]{{2,3}})*[{thousands}_][0-9]{{3}})(?:[{mark}][0-9]*)?"
+    for mark, thousands in _OTHER_MARK.items()
+}
+_PLAIN = r"|-?[0-9]+|-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))"  # but not 1.234, which needs more thought
+_ACCOUNTANTS_ZERO = rf"({_CURRENCY}){_SPACE}*-|-{_SPACE}*({_CURRENCY})"
+_WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
+_MOST_UNREADABLE = 0.05  # of a column's cells; more than that is a wrong reading and not a few slips
+_ZERO_PADDED = r"'?0[0-9]+"
+_SPARSE_SAMPLE = 1000  # distinct cells to judge a column by where its usual sample is blank; bounds the work
+_MOST_WITNESSES = 100  # columns that are searched for a decimal mark; bounds the work on a wide table
+_NEARLY_THOUSANDS = 100  # whole numbers of about this size or more suggest that 1.234 beside them is over a thousand
+_EXAMPLES = 3  # cells that a note quotes
+
+
+def is_numeric(cells: Cells, name: str, options: ReadOptions) -> bool:
+    """Whether most of what a column holds is numbers. Codes such as 007 are not."""
+    column = cells.columns[name]
+    if not is_text(column):
+        checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
+        return any(check(value_type(column)) for check in checks) and column.null_count < len(column)
+    text = cells.sample(name)
+    if says_missing(text, options).all():
+        values, _ = distinct(column)
+        text = values[:_SPARSE_SAMPLE]
+    text = text.filter(~says_missing(text, options))
+    fits = _fits(_parts(text)["digits"])
+    readable = fits["."] | fits[","] | matching(text, _ACCOUNTANTS_ZERO)
+    return bool(readable.sum() > len(text) / 2 and not matching(text, _ZERO_PADDED).any())
+
+
+def says_missing(text: pa.Array, options: ReadOptions) -> Bools:
+    """Which cells are blank, or say that there is no value."""
+    words = pa.array([*MISSING, *(word.strip().lower() for word in options.missing)])
+    return as_bools(pc.is_in(pc.utf8_lower(text), words))
+
+
+def read_column(cells: Cells, name: str, options: ReadOptions, journal: Journal) -> Floats:
+    """A column's values, finite or NaN."""
+    column = cells.columns[name]
+    if is_text(column):
+        text, codes = distinct(column)
+        values = _parsed(text, _Reporter(cells, name, codes, journal), options)[codes]
+    elif column.null_count == len(column) or is_numeric(cells, name, options):
+        values = column.cast(pa.float64(), safe=False).to_numpy()
+    else:
+        raise DataError(f"{cells.source}: column {name!r} holds {column.type} values, not numbers. Name another.")
+    infinite = np.isinf(values)
+    if infinite.any():
+        first = cells.place(int(infinite.argmax()))
+        journal.note(f"{name!r}: {counted(infinite.sum(), 'infinite value')} taken as missing, first on {first}.")
+        values = np.where(infinite, np.nan, values)
+    for word in options.missing:
+        with suppress(ValueError):  # a word that is no number
+            marked = values == float(word)
+            if marked.any():
+                values = np.where(marked, np.nan, values)
+    return values
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class _Reporter:
+    """Speaks of some of a column's distinct cells in terms of the rows that hold them."""
+
+    cells: Cells
+    name: str
+    codes: Ints  # (rows,) indices into the distinct cells
+    journal: Journal
+
+    def refuse_any(self, wrong: Bools, cause: str) -> None:
+        if wrong.any():
+            raise self.error(wrong, cause)
+
+    def error(self, wrong: Bools, cause: str) -> DataError:
+        return self.cells.error(self.name, int(wrong[self.codes].argmax()), cause)
+
+    def note_any(self, chosen: Bools, outcome: str) -> None:
+        if not chosen.any():
+            return
+        rows = np.flatnonzero(chosen[self.codes])
+        examples = listed(dict.fromkeys(self.cells.text(self.name, row) for row in rows[:_EXAMPLES]))
+        first = self.cells.place(rows[0])
+        self.journal.note(f"{self.name!r}: {counted(len(rows), 'cell')} {outcome}, first on {first}: {examples}.")
+
+    def count_rows(self, chosen: Bools) -> int:
+        return int(chosen[self.codes].sum())
+
+
+def _parsed(text: pa.Array, reporter: _Reporter, options: ReadOptions) -> Floats:
+    """The value of each distinct cell."""
+    missing = says_missing(text, options)
+    text = pc.if_else(missing, "", text)
+    if options.decimal != "," and matching(text, _PLAIN).all():
+        return np.asarray(pc.if_else(missing, None, text).cast(pa.float64()), dtype=float)
+
+    parts = _parts(text)
+    fits = _fits(parts["digits"])
+    mark = _checked_mark(parts, fits, reporter, options)
+    values = _values(parts, fits[mark], mark)
+    nonzero = np.abs(values) > 0
+    _check_units(parts, nonzero, reporter)
+    below_limit = nonzero & as_bools(pc.equal(parts["below"], "<"))
+    values[below_limit] /= 2
+    reporter.note_any(below_limit, "below a limit taken as half of it")
+
+    values[matching(text, _ACCOUNTANTS_ZERO)] = 0.0
+    word_indices = pc.index_in(pc.utf8_lower(text), pa.array(list(_WORDS))).fill_null(-1).to_numpy()
+    is_word = word_indices >= 0
+    values[is_word] = np.array(list(_WORDS.values()))[word_indices[is_word]]
+
+    unreadable = np.isnan(values) & ~missing
+    if unreadable.any() and reporter.count_rows(unreadable) > _MOST_UNREADABLE * reporter.count_rows(~missing):
+        raise reporter.error(unreadable, "is not a number. Correct it, or give it to --missing if it marks a gap.")
+    reporter.note_any(unreadable, "with no clear number taken as missing")
+    return values
+
+
+def _checked_mark(parts: dict[str, pa.Array], fits: dict[str, Bools], reporter: _Reporter, options: ReadOptions) -> str:
+    """The column's decimal mark, which no cell may contradict."""
+    mark = options.decimal or _decimal_mark(reporter.cells, parts, fits)
+    if mark is None:
+        marked = matching(parts["digits"], ".*[.,].*")
+        raise reporter.error(marked, "may have decimals or thousands. Give --decimal '.' or ','.")
+    cause = f"does not fit the column's decimal mark, {mark!r}. Correct the cell, or give --decimal."
+    reporter.refuse_any(_fits_only(fits, _OTHER_MARK[mark]), cause)
+    if mark == ",":
+        reporter.journal.decisions["decimal"] = mark
+    return mark
+
+
+def _check_units(parts: dict[str, pa.Array], nonzero: Bools, reporter: _Reporter) -> None:
+    """A cell may leave out its unit, unless that is percent: 0.5 beside 5% could be 50%."""
+    units = pc.binary_join_element_wise(parts["currency"], parts["unit"], "")
+    found = pc.unique(units.filter(nonzero)).to_pylist()
+    if len(set(found) - {""}) > 1 or {"", "%"} <= set(found):
+        in_last_unit = nonzero & as_bools(pc.equal(units, found[-1]))
+        raise reporter.error(in_last_unit, "is in another unit than cells above it. Put them all in one.")
+    if "%" in found:
+        reporter.journal.note(f"{reporter.name!r} is in percent, and stays so: 5% is read as 5.")
+
+
+def _fits(digits: pa.Array) -> dict[str, Bools]:
+    """By decimal mark, the cells that it could read."""
+    filled = as_bools(pc.not_equal(digits, ""))
+    return {mark: filled & matching(digits, pattern) for mark, pattern in _DIGITS.items()}
+
+
+def _fits_only(fits: dict[str, Bools], mark: str) -> Bools:
+    return fits[mark] & ~fits[_OTHER_MARK[mark]]
+
+
+def _parts(text: pa.Array) -> dict[str, pa.Array]:
+    """The groups of `NUMBER`, empty where a cell is no number. Thousands marks but points and commas become `_`."""
+    normalised = pc.utf8_normalize(text, "NFKC")  # such as full-width digits
+    parts = regex_groups(pc.extract_regex(normalised, f"^{NUMBER}$"))
+    return parts | {"digits": pc.replace_substring_regex(parts["digits"], "[^0-9.,]", "_")}
+
+
+def _values(parts: dict[str, pa.Array], readable: Bools, mark: str) -> Floats:
+    ungrouped = pc.replace_substring_regex(parts["digits"], f"[_{_OTHER_MARK[mark]}]", "")
+    digits = pc.replace_substring(ungrouped, mark, ".")
+    # K and M go in as an exponent, so that 175.64K is 175640 exactly.
+    exponents = pa.array([f"e{power}" for power in _POWERS.values()])
+    of_suffix = exponents.take(pc.index_in(parts["power"], pa.array(list(_POWERS))))
+    plain = pc.binary_join_element_wise(digits, pc.coalesce(of_suffix, parts["exponent"]), "")
+    signs = pc.binary_join_element_wise(parts["before"], parts["sign"], parts["close"], parts["after"], "")
+    negative = matching(signs, r"[-−–]|\(\)")
+    positive = matching(signs, r"\+?")
+    sizes: Floats = as_floats(plain, where=readable & (negative | positive))
+    return sizes * np.where(negative, -1.0, 1.0)
+
+
+def _decimal_mark(cells: Cells, parts: dict[str, pa.Array], fits: dict[str, Bools]) -> str | None:
+    """From the column's own cells; where all are like 1,234, from the rest of the file. None if nothing decides."""
+    digits = parts["digits"]
+    scientific = matching(parts["exponent"], ".+")
+    marked = {mark: fits[mark] & matching(digits, f".*[{mark}].*") for mark in _OTHER_MARK}
+    votes = {mark: (_fits_only(fits, mark) | (marked[mark] & scientific)).sum() for mark in _OTHER_MARK}
+    if any(votes.values()):
+        return max(votes, key=lambda mark: votes[mark])
+    used = [mark for mark in _OTHER_MARK if marked[mark].any()]
+    if not used:
+        return "."
+    if len(used) > 1:
+        return None
+    elsewhere = _marks_shown(cells)
+    if len(elsewhere) == 1:
+        return elsewhere.pop()
+    return _likely_mark(used[0], digits, cells.separator)
+
+
+def _likely_mark(used: str, digits: pa.Array, separator: str | None) -> str | None:
+    """The decimal mark, where `used` always has three digits after it. Semicolons go with decimal commas."""
+    # 987 beside 1.234 suggests thousands, as decimals would not stop at three places only when the value is small.
+    unmarked = digits.filter(matching(digits, "[1-9][0-9]{0,2}")).cast(pa.float64()).to_numpy()
+    if len(unmarked) > 0 and np.median(unmarked) >= _NEARLY_THOUSANDS:
+        return _OTHER_MARK[used] if used == "," or separator == ";" else None
+    if separator == "," or (used == "." and separator != ";"):
+        return "."
+    return None
+
+
+def _marks_shown(cells: Cells) -> set[str]:
+    """The decimal marks that some cell of a text file leaves in no doubt."""
+    marks: set[str] = set()
+    if not cells.separator:
+        return marks
+    for name, column in list(cells.columns.items())[:_MOST_WITNESSES]:
+        if is_text(column):
+            fits = _fits(_parts(cells.sample(name))["digits"])
+            marks |= {mark for mark in _OTHER_MARK if _fits_only(fits, mark).any()}
+        elif pa.types.is_floating(column.type):
+            marks.add(".")
+    return marks

@@ -1,0 +1,1 @@
+"""Stage 4: `assigning` gives the other columns their roles, and `series` gives each row its series."""

@@ -1,0 +1,1 @@
+"""Stage 2: a table of any shape to one with a row for each time. `outlines` comes first, and then `wide`."""

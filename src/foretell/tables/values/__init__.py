@@ -1,0 +1,1 @@
+"""Stage 5: the cells of the columns that have a role, to rows of numbers. Starts at `rows.rows_of`."""

@@ -1,0 +1,98 @@
+"""A column that describes the series, as numbers or as the index of each row's label."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.panel import Column
+from foretell.tables.cells import Cells
+from foretell.tables.cells.arrow import as_text, distinct, unguarded
+from foretell.tables.cells.numbers import is_numeric, read_column
+from foretell.tables.journal import Journal
+from foretell.tables.options import ReadOptions, Roles
+
+_BLANK_LABEL = "(blank)"
+# A known-ahead column with a larger share of blanks names something, such as a promotion, only when there is one. With
+# a smaller share, they are gaps.
+_MOST_BLANK_GAPS = 0.3
+# Numbers are scattered among blanks, and not a run that starts late, if they break off more often than both of these.
+_MOST_BREAKS = 2
+_MOST_BREAKS_PER_VALUE = 0.1
+
+
+def read_covariate(
+    cells: Cells, name: str, roles: Roles, options: ReadOptions, journal: Journal
+) -> tuple[Column, Floats]:
+    """As numbers or as labels, whichever the column holds."""
+    _refuse_nested(cells, name)
+    is_categorical = pa.types.is_dictionary(cells.columns[name].type) and not cells.from_text
+    if name not in roles.id and not is_categorical and is_numeric(cells, name, options):
+        values = read_column(cells, name, options, journal)
+        if name in roles.known:
+            _refuse_scattered(cells, name, values)
+        return Column(name), values
+    texts, codes = _distinct_texts(cells, name)
+    blank_is_label = name in roles.known and _are_blank(texts)[codes].mean() > _MOST_BLANK_GAPS
+    return _as_labels(name, texts, codes, blank_is_label, options)
+
+
+def read_covariate_like(
+    cells: Cells, name: str, like: Column, options: ReadOptions, journal: Journal
+) -> tuple[Column, Floats]:
+    """As numbers or as labels, whichever the column was before."""
+    _refuse_nested(cells, name)
+    if like.categories is None:
+        return Column(name), read_column(cells, name, options, journal)
+    texts, codes = _distinct_texts(cells, name)
+    return _as_labels(name, texts, codes, _BLANK_LABEL in like.categories, options)
+
+
+def recoded(values: Floats, column: Column, labels: tuple[str, ...] | None) -> Floats:
+    """A text column's indices into a longer list of labels."""
+    if labels is None:
+        return values
+    new_codes = pd.Index(labels, dtype="str").get_indexer(pd.Index(column.categories or (), dtype="str"))
+    old_codes = np.nan_to_num(values, nan=len(new_codes)).astype(np.int64)
+    return np.append(new_codes, np.nan)[old_codes]
+
+
+def _distinct_texts(cells: Cells, name: str) -> tuple[pd.Series[Any], Ints]:
+    values, codes = distinct(cells.columns[name])
+    return unguarded(as_text(values)).to_pandas(), codes
+
+
+def _are_blank(texts: pd.Series[Any]) -> Bools:
+    return (texts == "").to_numpy()
+
+
+def _as_labels(
+    name: str, texts: pd.Series[Any], codes: Ints, blank_is_label: bool, options: ReadOptions
+) -> tuple[Column, Floats]:
+    if blank_is_label:
+        texts = texts.mask(_are_blank(texts), _BLANK_LABEL)
+    missing = texts.isin(["", *options.missing])  # among labels, "None" and "NA" are labels too
+    indices, labels = pd.factorize(texts.mask(missing), sort=True)
+    return Column(name, tuple(labels)), np.where(indices < 0, np.nan, indices)[codes]
+
+
+def _refuse_nested(cells: Cells, name: str) -> None:
+    if pa.types.is_nested(cells.columns[name].type):
+        raise cells.error(name, 0, "is neither a number nor text. Leave the column out.")
+
+
+def _refuse_scattered(cells: Cells, name: str, values: Floats) -> None:
+    blank = np.isnan(values)
+    breaks = (blank[1:] & ~blank[:-1]).sum()
+    scattered = breaks > max(_MOST_BREAKS, _MOST_BREAKS_PER_VALUE * (~blank).sum())
+    if blank.mean() > 0.5 and scattered:
+        raise cells.error(
+            name,
+            int(blank.argmax()),
+            "is blank, as most of this known-ahead column is. That may mean none, or no change. Write 0, or the value "
+            "that held.",
+        )
