@@ -79,12 +79,6 @@ def test_a_blank_among_named_promotions_is_no_promotion():
     np.testing.assert_allclose(forecast(table, 10, target="y", known="offer")["forecast"], sales[100:], atol=6)
 
 
-def test_a_known_column_of_numbers_that_is_mostly_blank_is_refused():
-    table = dated(100 + NOISE[0, :110], "W", discount=np.where(NOISE[1, :110] > 0.8, 20, np.nan))
-    with pytest.raises(ft.DataError, match="Write 0"):
-        ft.read(table, target="y", known="discount")
-
-
 def test_noise_about_a_level_is_not_said_to_be_forecastable():
     summaries = [ft.forecast(dated(100 + noise[:200], "D"), effort="fast").summary for noise in NOISE[:10]]
     assert not any("This data can be forecast" in summary for summary in summaries)

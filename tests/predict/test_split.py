@@ -7,7 +7,8 @@ from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.panel import Panel
 from foretell.errors import DataError, OptionError
-from foretell.predict.split import cross_fitted, holdout, rolling
+from foretell.predict.evidence import prequential
+from foretell.predict.split import holdout, rolling
 
 
 def counting(*lengths):
@@ -45,9 +46,13 @@ def test_a_test_size_that_cannot_be_used_is_refused(size, error):
         rolling(History.of(counting(30)), 4, size)
 
 
-@pytest.mark.parametrize("lengths", [(60,), (30,) * 12])
-def test_no_cross_fitted_cell_learns_from_its_own_value(lengths):
-    panel = Panel.of(*(1000 * k + np.arange(length) for k, length in enumerate(lengths)))
-    split = holdout(History.of(panel), 5, 100)
-    peeked = cross_fitted(split.views, split.actual, 3, lambda seen: Forecast.point(1.0 * np.isin(split.actual, seen)))
-    assert not peeked.mean.any()
+@pytest.mark.parametrize("lengths", [(60,), (60,) * 12])
+def test_a_cutoff_learns_only_from_what_every_series_had_shown_by_then(lengths):
+    split = holdout(History.of(counting(*lengths)), 5, 100)
+
+    def latest_known(known, views):
+        return Forecast.point(np.full((len(views), 5, 1), np.fmax.reduce(known, axis=None, initial=-1)))
+
+    latest = prequential(split.views, split.actual, latest_known).mean[:, 0, 0]
+    assert (latest <= split.views.window(1)[:, 0, 0]).all()
+    assert latest.max() > split.training.lengths.max()

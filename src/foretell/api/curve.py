@@ -148,7 +148,7 @@ def fit_curve(
     output = choose_output({"level": level, "quantiles": quantiles, "floor": floor})
     reading = read_points(data, x, y, ReadOptions(**only(keywords, CellKeywords)))
     places, place_notes = reading.places(at)
-    recipe = Recipe(model=chosen, monotone=monotone, floor=output.floor, columns=output.columns)
+    recipe = Recipe(model=chosen, monotone=monotone, floor=output.limits.floor, columns=output.columns)
     if score is None:
         score = chosen.quick or bool(output.columns)
     with running(1, keywords) as task:

@@ -9,7 +9,7 @@ from typing import Any, Unpack, final
 
 from foretell.api.gathering import gather_findings
 from foretell.api.keywords import PredictKeywords, check_keywords, read_options
-from foretell.api.output import choose_output
+from foretell.api.output import choose_output, over_remembered, remembered
 from foretell.api.result import Result
 from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_horizon, running, whole_number
 from foretell.core.card import NetworkCard
@@ -30,7 +30,7 @@ class Forecaster:
     label: str  # the model as the user gave it
     horizon: int
     seed: int
-    calibrated: bool  # whether its intervals were checked against held-out errors
+    options: Mapping[str, Any]  # which numbers it gives, unless `predict` is told otherwise
     table: Table | None = None  # what it was trained on; this is not saved
 
     def __repr__(self) -> str:
@@ -39,6 +39,11 @@ class Forecaster:
     @property
     def model(self) -> Model:
         return self.predictor.model
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether its intervals were checked against held-out errors."""
+        return self.predictor.calibrated
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -55,19 +60,18 @@ class Forecaster:
     ) -> Result:
         """Forecasts from the end of `data`, which may be newer or hold new series. Nothing is trained."""
         check_keywords(keywords, PredictKeywords)
-        output = choose_output(keywords)
+        output = choose_output(over_remembered(self.options, keywords))
         table = self._read(data, future, keywords)
         horizon = choose_horizon(horizon, table, self.horizon)
         table.require_future(horizon)
         with running(horizon, {"seed": self.seed, **keywords}) as task:
-            prediction = self.predictor.predict(History.of(table.panel), task, output.floor)
+            prediction = self.predictor.predict(History.of(table.panel), task, output.limits)
             findings = gather_findings(
                 table,
                 task,
                 output,
                 label=self.label,
                 predictor=self.predictor,
-                calibrated=self.calibrated,
                 prediction=prediction,
             )
         return Result(findings, table, self)
@@ -77,14 +81,14 @@ class Forecaster:
         check_keywords(keywords, PredictKeywords)
         table = self._read(data, None, keywords)
         with running(self.horizon, {"seed": self.seed, **keywords}) as task:
-            fitted = self.predictor.fitted.update(History.of(table.panel), task)
-        return replace(self, predictor=replace(self.predictor, fitted=fitted), table=table)
+            predictor = self.predictor.updated(History.of(table.panel), task)
+        return replace(self, predictor=predictor, table=table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file that holds no code and none of the training data's rows."""
         from foretell import store
 
-        settings = {"label": self.label, "horizon": self.horizon, "seed": self.seed, "calibrated": self.calibrated}
+        settings = {"label": self.label, "horizon": self.horizon, "seed": self.seed, "output": dict(self.options)}
         store.write(path, settings | {"columns": self.layout.to_json()} | self.predictor.state())
 
     def _read(self, data: Any, future: Any, keywords: Mapping[str, Any]) -> Table:
@@ -105,5 +109,5 @@ def load(path: str | os.PathLike[str]) -> Forecaster:
             label=str(state["label"]),
             horizon=whole_number("horizon", state["horizon"], 1, LONGEST_HORIZON),
             seed=whole_number("seed", state["seed"], 0, LARGEST_SEED),
-            calibrated=bool(state["calibrated"]),
+            options=remembered(state["output"]),
         )

@@ -12,7 +12,7 @@ from foretell.core.arrays import Floats, Ints
 from foretell.core.history import History
 from foretell.evaluate.backtest import Backtest, By
 from foretell.evaluate.findings import Findings, Output
-from foretell.predict.predictor import Prediction
+from foretell.predict.prediction import Prediction
 from foretell.tables.table import Table
 
 

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from foretell.api.forecaster import Forecaster
 from foretell.api.gathering import gather_findings
 from foretell.api.keywords import FitKeywords, Keywords, check_keywords, read_options
-from foretell.api.output import choose_output
+from foretell.api.output import choose_output, remembered
 from foretell.api.result import Result
 from foretell.api.running import choose_horizon, choose_model, running, whole_number
 from foretell.auto.candidates import Effort
@@ -17,7 +17,8 @@ from foretell.core.model import Model
 from foretell.errors import OptionError
 from foretell.evaluate.backtest import of_validation, run_backtest
 from foretell.evaluate.findings import Output
-from foretell.predict.predictor import check_abilities, learn
+from foretell.predict.learning import learn
+from foretell.predict.predictor import check_abilities
 from foretell.predict.split import rolling
 from foretell.tables.options import ReadKeywords
 from foretell.tables.read import read_table
@@ -65,21 +66,21 @@ def forecast_table(
     table.require_future(horizon)
     with running(horizon, keywords) as task:
         validate = backtest or bool(output.columns)
-        predictor, validation = learn(model, history, task, validate=validate, floor=output.floor)
-        calibrated = validation is not None
-        evidence = of_validation(label, validation, task, output.floor) if validation and backtest else None
-        prediction = predictor.predict(history, task, output.floor)
+        predictor, validation = learn(model, history, task, validate=validate, limits=output.limits)
+        evidence = of_validation(label, validation, task, output.limits) if validation and backtest else None
+        prediction = predictor.predict(history, task, output.limits)
         findings = gather_findings(
             table,
             task,
             output,
             label=label,
             predictor=predictor,
-            calibrated=calibrated,
             prediction=prediction,
             backtest=evidence,
         )
-    return Result(findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, calibrated, table))
+    return Result(
+        findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table)
+    )
 
 
 def fit(
@@ -98,9 +99,8 @@ def fit(
     table = read_table(data, read_options(keywords), future=future)
     horizon = choose_horizon(horizon, table)
     with running(horizon, keywords) as task:
-        predictor, validation = learn(chosen, History.of(table.panel), task, validate=calibrate)
-    calibrated = validation is not None
-    return Forecaster(predictor, table.layout, label, horizon, task.seed, calibrated, table)
+        predictor, _ = learn(chosen, History.of(table.panel), task, validate=calibrate)
+    return Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table)
 
 
 def backtest(
@@ -131,23 +131,22 @@ def backtest(
     step = horizon if step is None else whole_number("step", step, 1, _LONGEST_STEP)
     history = History.of(table.panel)
     split = rolling(history, horizon, test_size, step)
-    calibrated = bool(output.columns)
     with running(horizon, keywords) as task:
         done = run_backtest(
             chosen,
             split,
             task,
-            intervals=calibrated,
-            floor=output.floor,
+            intervals=bool(output.columns),
+            limits=output.limits,
             refit_on=history if refit else None,
             in_sample_step=step if in_sample else None,
         )
         label = done.models[0]
         predictor = done.predictors[label]
-        findings = gather_findings(
-            table, task, output, label=label, predictor=predictor, calibrated=calibrated, backtest=done
-        )
-    return Result(findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, calibrated, table))
+        findings = gather_findings(table, task, output, label=label, predictor=predictor, backtest=done)
+    return Result(
+        findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table)
+    )
 
 
 def read(data: Any, *, future: Any = None, **keywords: Unpack[ReadKeywords]) -> Table:

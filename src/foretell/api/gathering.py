@@ -6,12 +6,16 @@ import numpy as np
 
 from foretell.api.running import at_rest
 from foretell.cluster.executor import Cluster
+from foretell.core.arrays import Bools
 from foretell.core.history import History
+from foretell.core.holidays import coverage_notes
+from foretell.core.remarks import notes_of
 from foretell.core.task import Task
 from foretell.errors import listed
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
-from foretell.predict.predictor import Prediction, Predictor
+from foretell.predict.prediction import Prediction
+from foretell.predict.predictor import Predictor
 from foretell.tables.table import Table
 
 
@@ -22,22 +26,26 @@ def gather_findings(
     *,
     label: str,
     predictor: Predictor,
-    calibrated: bool,
     prediction: Prediction | None = None,
     backtest: Backtest | None = None,
 ) -> Findings:
     """To be called while the task runs, since it reads the clock and the cluster."""
     history = History.of(table.panel)
     notes = [*table.notes, *predictor.fitted.notes]
+    notes += _holiday_notes(history, task.horizon if prediction else 0)
     if task.overdue:
         notes.append("The time limit ran out, so training may have stopped early.")
     if prediction:
         notes += _prediction_notes(prediction, history, output, label)
-        if output.columns and not calibrated:
+        if output.columns and not predictor.calibrated:
             notes.append("The intervals are unchecked: no data was held out to test them on.")
+        notes += notes_of(prediction.forecast.remarks)
     elif backtest:
         for model in backtest.models:
             notes += _prediction_notes(backtest.predictions[model], backtest.split.views, output, model)
+            notes += notes_of(backtest.predictions[model].forecast.remarks)
+            if output.columns and not backtest.predictors[model].calibrated:
+                notes.append(f"The intervals of {model} are its own: the training part is too short to calibrate on.")
     if backtest:
         notes += _backtest_notes(backtest)
     return Findings(
@@ -63,14 +71,39 @@ def _prediction_notes(prediction: Prediction, history: History, output: Output, 
         notes.append(
             f"Too few recent values for {model}, so seasonal naive (or, in under a season, naive) stands in: {names}."
         )
-    lowest_quantile = min([0.5, *output.columns.values()])
-    lowest = prediction.forecast.at([lowest_quantile])[..., 0]
-    floored = (lowest < prediction.floors[:, None]).any(axis=(1, 2))
-    if floored.any():
-        why = "at 0, since the values have never been negative" if output.floor == "auto" else f"at {output.floor:g}"
-        whose = f" for {listed(np.unique(history.names[floored]), 3)}" if history.schema.ids else ""
-        notes.append(f"The forecast or its lower bounds were floored{whose} {why}; --floor none lifts that.")
-    return notes
+    return notes + _bound_notes(prediction, history, output)
+
+
+def _bound_notes(prediction: Prediction, history: History, output: Output) -> list[str]:
+    levels = [0.5, *output.columns.values()]
+    outer = prediction.forecast.at([min(levels), max(levels)])
+    floors, ceilings, running = prediction.bounds
+    floored = outer[..., 0].min(axis=1) < floors
+    capped = outer[..., 1].max(axis=1) > ceilings
+    limits = output.limits
+
+    def note(where: Bools, what: str, why: str, option: str) -> list[str]:
+        whose = f" for {listed(np.unique(history.names[where.any(axis=1)]), 3)}" if history.schema.ids else ""
+        return [f"The forecast or its {what}{whose} {why}; --{option} none lifts that."] if where.any() else []
+
+    floor = "at 0, since the values have never been negative" if limits.floor == "auto" else f"at {limits.floor}"
+    ceiling = "at a full scale, or a capacity that was hit again and again"
+    if capped.any() and np.ptp(ceilings[capped]) == 0:
+        value = f"at {ceilings[capped][0]:g}"
+        ceiling = f"{value}, a ceiling that the values plainly have" if limits.ceiling == "auto" else value
+    return [
+        *note(floored & ~running, "lower bounds were floored", floor.removesuffix(".0"), "floor"),
+        *note(floored & running, "lower bounds were floored", "at the last value, as in a running total", "floor"),
+        *note(capped, "upper bounds were capped", ceiling, "ceiling"),
+    ]
+
+
+def _holiday_notes(history: History, horizon: int) -> list[str]:
+    calendar = history.calendar
+    if calendar.country is None or not calendar.dated:
+        return []
+    first, last = calendar.times(np.array([history.starts.min(), history.cutoffs.max() + horizon]))
+    return coverage_notes(calendar.country, first, last)
 
 
 def _backtest_notes(backtest: Backtest) -> list[str]:

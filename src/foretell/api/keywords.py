@@ -15,6 +15,7 @@ class OutputKeywords(TypedDict, total=False):
     quantiles: float | Sequence[float] | str | None
     point: Literal["median", "mean"]
     floor: float | str | None
+    ceiling: float | str | None
     totals: bool
 
 

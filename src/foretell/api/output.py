@@ -9,9 +9,9 @@ from typing import Any
 from foretell.errors import OptionError
 from foretell.evaluate.backtest import DEFAULT_LEVELS
 from foretell.evaluate.findings import Output
-from foretell.predict.predictor import Floor
+from foretell.predict.bounds import Bound, Limits
 
-_LARGEST_FLOOR = 1e300  # leaves room to add up floors without overflow
+_LARGEST_BOUND = 1e300  # leaves room to add up bounds without overflow
 _LEAST_LEVEL = 1  # in percent, so that a share such as 0.95 is refused
 _LEAST_QUANTILE = 1e-9  # 0 would be an infinite number of deviations from the median
 
@@ -21,7 +21,9 @@ def choose_output(keywords: Mapping[str, Any]) -> Output:
     point = keywords.get("point", "median")
     if point not in ("median", "mean"):
         raise OptionError(f"--point {point!r} must be 'median' or 'mean'.")
-    floor = _floor(keywords.get("floor", "auto"))
+    limits = Limits(_bound("floor", keywords), _bound("ceiling", keywords))
+    if isinstance(limits.floor, float) and isinstance(limits.ceiling, float) and limits.floor > limits.ceiling:
+        raise OptionError(f"--floor {limits.floor:g} is above --ceiling {limits.ceiling:g}. Change one of them.")
     levels = _levels(keywords.get("level", DEFAULT_LEVELS))
     quantiles = _quantiles(keywords.get("quantiles"))
     if quantiles and levels not in ((), DEFAULT_LEVELS):
@@ -31,19 +33,40 @@ def choose_output(keywords: Mapping[str, Any]) -> Output:
         levels=() if quantiles else levels,
         quantiles=quantiles,
         point="mean" if totals else point,
-        floor=floor,
+        limits=limits,
         totals=totals,
     )
 
 
-def _floor(given: Any) -> Floor:
+def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The same options as plain values, for a saved model."""
+    output = choose_output(keywords)
+    return {
+        "level": list(output.levels),
+        "quantiles": list(output.quantiles),
+        "point": keywords.get("point", "median"),
+        "floor": output.limits.floor,
+        "ceiling": output.limits.ceiling,
+        "totals": bool(output.totals),
+    }
+
+
+def over_remembered(saved: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """What is given now wins. Either of `level` and `quantiles` replaces both."""
+    replaced = ("level", "quantiles") if "level" in keywords or keywords.get("quantiles") is not None else ()
+    return {name: value for name, value in saved.items() if name not in replaced} | dict(keywords)
+
+
+def _bound(option: str, keywords: Mapping[str, Any]) -> Bound:
+    given = keywords.get(option, "auto")
     if given == "auto":
         return "auto"
     if given in ("none", None):
         return "none"
-    numbers = _numbers(given, -_LARGEST_FLOOR, _LARGEST_FLOOR, f"--floor {given!r} must be 'auto', 'none' or a number.")
+    refusal = f"--{option} {given!r} must be 'auto', 'none' or a number."
+    numbers = _numbers(given, -_LARGEST_BOUND, _LARGEST_BOUND, refusal)
     if len(numbers) != 1:
-        raise OptionError(f"--floor {given!r} must be one number.")
+        raise OptionError(f"--{option} {given!r} must be one number.")
     return numbers[0]
 
 

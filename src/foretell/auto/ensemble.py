@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any, final
+from typing import Annotated, Any, TypeVar, final
 
 import numpy as np
 
 from foretell.auto.weights import blend, learn_weights
-from foretell.core.arrays import Floats
+from foretell.core.arrays import Floats, Ints
 from foretell.core.card import NetworkCard
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
-from foretell.core.model import Abilities, Fitted, Model, State
+from foretell.core.model import Abilities, Fitted, HeldOut, Model, State
+from foretell.core.remarks import Remark
 from foretell.core.spec import Between
 from foretell.core.task import Task
+from foretell.core.zeros import KINDS, kinds
 from foretell.errors import OptionError, TrainingError
 from foretell.models.wrappers.prepared import Prepared
 from foretell.models.wrappers.regressed import Regressed
 from foretell.predict.calibration import Calibration
-from foretell.predict.counts import KINDS, kinds
-from foretell.predict.split import cross_fitted
+from foretell.predict.evidence import prequential
+
+Outcome = TypeVar("Outcome")
 
 LEAST_WEIGHT = 0.02  # a member below this at every step is dropped, and so not trained on
 
@@ -45,12 +48,13 @@ class Ensemble(Model):
 
     @property
     def abilities(self) -> Abilities:
-        each = [member.abilities for member in self.members]
+        members = [member.abilities for member in self.members]
         return Abilities(
-            covariates=any(a.covariates for a in each),
-            known=any(a.known for a in each),
-            trend=all(a.trend for a in each),
-            season=all(a.season for a in each),
+            covariates=any(each.covariates for each in members),
+            known=any(each.known for each in members),
+            dates=any(each.dates for each in members),
+            trend=all(each.trend for each in members),
+            season=any(each.season for each in members),
             chooses=True,
             counts=True,
         )
@@ -64,7 +68,7 @@ class Ensemble(Model):
         priors = np.array([usual, self.sparse_weights or usual], dtype=float)[:, None]
         mix = np.bincount(kinds(history).ravel(), minlength=KINDS) / (len(history) * history.width)
         blank = _FittedEnsemble((), priors / priors.sum(axis=-1, keepdims=True), mix, ())
-        return blank.survivors(self.members, task.executor.map(partial(_attempt, _fit, history, task), self.members))
+        return blank.survivors(self.members, _attempts(_fit, self.members, history, task))
 
     def restore(self, state: State) -> Fitted:
         return restore_ensemble(state)
@@ -72,7 +76,7 @@ class Ensemble(Model):
 
 def restore_ensemble(state: State) -> Fitted:
     members = tuple(
-        _Member(each["model"], each["model"].restore(each["fitted"]), Calibration(**each["calibration"]))
+        _Member(each["model"], each["model"].restore(each["fitted"]), Calibration.restore(each["calibration"]))
         for each in state["members"]
     )
     return _FittedEnsemble(members, state["weights"], state["mix"], ())
@@ -83,7 +87,7 @@ def restore_ensemble(state: State) -> Fitted:
 class _Member:
     model: Model
     fitted: Fitted
-    calibration: Calibration
+    calibration: Calibration  # learned only to give a spread to points; the blend is calibrated, and twice adds noise
 
 
 @final
@@ -95,29 +99,62 @@ class _FittedEnsemble(Fitted):
     failures: tuple[str, ...]
 
     def predict(self, history: History, task: Task) -> Forecast:
-        return blend(task.executor.map(partial(_predict, history, task), self.members), self.shares, kinds(history))
+        outcomes = _attempts(_predict, self.members, history, task)
+        forecasts = [outcome for outcome in outcomes if isinstance(outcome, Forecast)]
+        failures = _failures([member.model for member in self.members], outcomes)
+        if not forecasts:
+            raise TrainingError(" ".join(failures))
+        shares = self.shares[..., [isinstance(outcome, Forecast) for outcome in outcomes]]
+        remarks = [remark for forecast in forecasts for remark in forecast.remarks]
+        remarks += [Remark("{}", failure) for failure in failures]
+        return replace(blend(forecasts, shares, kinds(history)), remarks=tuple(remarks))
 
-    def validate(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
-        members, forecasts = zip(
-            *task.executor.map(partial(_validate, history, actual, task), self.members), strict=True
-        )
-        learn = partial(learn_weights, forecasts, history, priors=self.shares[:, 0])
+    def validate(self, history: History, actual: Floats, task: Task) -> HeldOut:
+        outcomes = _attempts(partial(_validate, actual), self.members, history, task)
+        held_out = [outcome for outcome in outcomes if isinstance(outcome, HeldOut)]
+        validated = [
+            replace(member, fitted=outcome.fitted) if isinstance(outcome, HeldOut) else outcome
+            for member, outcome in zip(self.members, outcomes, strict=True)
+        ]
+        ensemble = self.survivors([member.model for member in self.members], validated)
         kind = kinds(history)
-        fair = cross_fitted(history, actual, 3, lambda seen: blend(forecasts, learn(seen), kind))
-        shares = learn(actual)
-        kept = np.flatnonzero(shares[self.mix > 0].max(axis=(0, 1)) >= LEAST_WEIGHT)
-        return replace(self, members=tuple(members[i] for i in kept), shares=shares[..., kept]), fair
+
+        def as_weighed_then(known: Floats, views: Ints) -> Forecast:
+            weighed, forecasts = ensemble.weighed([each.at_the_time for each in held_out], history, known)
+            return blend([forecast.take(views) for forecast in forecasts], weighed.shares, kind[views])
+
+        at_the_time = prequential(history, actual, as_weighed_then)
+        weighed, forecasts = ensemble.weighed([each.in_hindsight for each in held_out], history, actual)
+        return HeldOut(weighed.pruned(), at_the_time, blend(forecasts, weighed.shares, kind))
+
+    def weighed(self, raw: list[Forecast], history: History, actual: Floats) -> tuple[_FittedEnsemble, list[Forecast]]:
+        """With the weights and spreads that these values teach, and each member's forecast with its spread."""
+        members = []
+        forecasts = []
+        for member, forecast in zip(self.members, raw, strict=True):
+            if member.calibration.point_only:
+                member = replace(member, calibration=Calibration.learn(forecast, history, actual, point_only=True))
+                forecast = member.calibration.apply(forecast, history)
+            members.append(member)
+            forecasts.append(forecast)
+        shares = learn_weights(forecasts, history, actual, priors=self.shares[:, 0])
+        return replace(self, members=tuple(members), shares=shares), forecasts
+
+    def pruned(self) -> _FittedEnsemble:
+        kept = np.flatnonzero(self.shares[self.mix > 0].max(axis=(0, 1)) >= LEAST_WEIGHT)
+        return replace(self, members=tuple(self.members[index] for index in kept), shares=self.shares[..., kept])
 
     def update(self, history: History, task: Task) -> Fitted:
-        return self._each(_update, history, task)
+        return self.survivors(
+            [member.model for member in self.members], _attempts(_update, self.members, history, task)
+        )
 
     def refit(self, history: History, task: Task) -> Fitted:
-        return self._each(_refit, history, task)
+        return self.survivors([member.model for member in self.members], _attempts(_refit, self.members, history, task))
 
     def survivors(self, models: Sequence[Model], outcomes: Sequence[_Member | str]) -> _FittedEnsemble:
         """The members that did not fail, with a note on each that did."""
-        pairs = zip(models, outcomes, strict=True)
-        failures = [f"{_name(model)} was left out: {why}" for model, why in pairs if isinstance(why, str)]
+        failures = _failures(models, outcomes)
         members = tuple(outcome for outcome in outcomes if isinstance(outcome, _Member))
         if not members:
             raise TrainingError(" ".join(failures))
@@ -126,7 +163,7 @@ class _FittedEnsemble(Fitted):
 
     def state(self) -> State:
         members = [
-            {"model": each.model, "fitted": each.fitted.state(), "calibration": asdict(each.calibration)}
+            {"model": each.model, "fitted": each.fitted.state(), "calibration": each.calibration.state()}
             for each in self.members
         ]
         return {"members": members, "weights": self.shares, "mix": self.mix}
@@ -142,6 +179,10 @@ class _FittedEnsemble(Fitted):
             weights[_name(member.model)] = weights.get(_name(member.model), 0.0) + float(share)
         return weights
 
+    @property
+    def window_length(self) -> int:
+        return max(member.fitted.window_length for member in self.members)
+
     def networks(self) -> tuple[NetworkCard, ...]:
         heaviest_first = np.argsort(-self._overall(), kind="stable")
         return tuple(card for index in heaviest_first for card in self.members[index].fitted.networks())
@@ -150,23 +191,31 @@ class _FittedEnsemble(Fitted):
         totals = self.mix @ self.shares.sum(axis=1)
         return np.asarray(totals / totals.sum())
 
-    def _each(self, step: Callable[[History, Task, _Member], _Member], history: History, task: Task) -> Fitted:
-        outcomes = task.executor.map(partial(_attempt, step, history, task), self.members)
-        return self.survivors([member.model for member in self.members], outcomes)
+
+def _attempts(
+    step: Callable[[History, Task, Any], Outcome], items: Sequence[Any], history: History, task: Task
+) -> list[Outcome | str]:
+    """The step's outcome for each member, or why it failed."""
+    return task.executor.map(partial(_attempt, step, history, task), items)
 
 
-def _attempt(step: Callable[[History, Task, Any], _Member], history: History, task: Task, item: Any) -> _Member | str:
+def _attempt(step: Callable[[History, Task, Any], Outcome], history: History, task: Task, item: Any) -> Outcome | str:
     """One member's failure stays that member's. An option that cannot be honoured is the user's to hear about."""
     try:
         return step(history, task, item)
     except OptionError:
         raise
-    except (ValueError, ArithmeticError, RuntimeError, MemoryError) as error:
+    except (ValueError, ArithmeticError, LookupError, RuntimeError, MemoryError) as error:
         return str(error) or type(error).__name__
 
 
+def _failures(models: Sequence[Model], outcomes: Sequence[object]) -> list[str]:
+    pairs = zip(models, outcomes, strict=True)
+    return [f"{_name(model)} was left out: {why}" for model, why in pairs if isinstance(why, str)]
+
+
 def _fit(history: History, task: Task, model: Model) -> _Member:
-    return _Member(model, model.fit(history, task), Calibration.prior(not model.abilities.quantiles))
+    return _Member(model, model.fit(history, task), Calibration.prior(point_only=not model.abilities.quantiles))
 
 
 def _update(history: History, task: Task, member: _Member) -> _Member:
@@ -181,12 +230,8 @@ def _predict(history: History, task: Task, member: _Member) -> Forecast:
     return member.calibration.apply(member.fitted.predict(history, task), history)
 
 
-def _validate(history: History, actual: Floats, task: Task, member: _Member) -> tuple[_Member, Forecast]:
-    fitted, raw = member.fitted.validate(history, actual, task)
-    if not member.calibration.borrowed:  # the blend is calibrated, and doing it twice only adds noise
-        return replace(member, fitted=fitted), raw
-    calibration, fair = Calibration.cross_fitted(raw, history, actual, borrowed=True)
-    return _Member(member.model, fitted, calibration), fair
+def _validate(actual: Floats, history: History, task: Task, member: _Member) -> HeldOut:
+    return member.fitted.validate(history, actual, task)
 
 
 def _name(model: Model) -> str:

@@ -17,6 +17,9 @@ Group: TypeAlias = dict[str, Parameter]
 _IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT")
 
 
+_REMEMBERED_FLAGS = ("totals",)  # a saved model keeps them, so they must be able to be turned off
+
+
 def _argument(name: str, metavar: str, text: str) -> Group:
     annotation = Annotated[str, typer.Argument(metavar=metavar, help=text, show_default=False)]
     return {name: Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation)}
@@ -27,7 +30,7 @@ def _options(panel: str, **options: tuple[Any, str, str]) -> Group:
     group = {}
     for name, (kind, metavar, text) in options.items():
         option = typer.Option(
-            flag(name),
+            f"{flag(name)}/--no-{name}" if name in _REMEMBERED_FLAGS else flag(name),
             metavar=metavar,
             help=text,
             show_default=False,
@@ -92,6 +95,7 @@ NUMBERS = _options(
     quantiles=(str, "0.1,0.5,0.9", "Quantiles in place of intervals."),
     point=(Literal["median", "mean"], "median|mean", "What the forecast column holds."),
     floor=(str, "auto|none|N", "The least value. 'auto' is 0 for a series that was never negative."),
+    ceiling=(str, "auto|none|N", "The greatest value. 'auto' is 100 for a percentage, or a capacity often hit."),
 )
 MODEL = _options(
     "Model",

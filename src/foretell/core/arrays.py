@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,6 +27,22 @@ def observed_mean(values: Floats, axis: Axis = None) -> Floats:
     """The mean of the values that are not NaN, or NaN where there are none."""
     seen = ~np.isnan(values)
     return ratio(np.sum(values, axis=axis, where=seen), seen.sum(axis=axis))
+
+
+def observed_quantiles(values: Floats, levels: Sequence[float]) -> Floats:
+    """Along the last axis, NaN aside, and NaN where there is no value: (levels, ...). Each is one of the values."""
+    ordered = np.sort(values, axis=-1)
+    last = np.maximum((~np.isnan(values)).sum(axis=-1, keepdims=True) - 1, 0)
+    ranks = np.round(last * np.asarray(levels)).astype(np.int64)
+    return np.moveaxis(np.take_along_axis(ordered, ranks, axis=-1), -1, 0)
+
+
+def observed_median(values: Floats) -> Floats:
+    """Along the last axis, NaN aside, and NaN where there is no value."""
+    ordered = np.sort(values, axis=-1)
+    count = (~np.isnan(values)).sum(axis=-1, keepdims=True)
+    middles = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=-1)
+    return np.asarray(np.take_along_axis(ordered, middles, axis=-1).mean(axis=-1))
 
 
 def first_positive(*choices: Any) -> Floats:

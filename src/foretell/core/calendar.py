@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, Literal, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Floats, Ints
-from foretell.errors import OptionError
+from foretell.core.holidays import holidays_between
 
 Unit: TypeAlias = Literal["step", "microsecond", "millisecond", "second", "minute", "hour", "day", "week", "month"]
 Times: TypeAlias = NDArray[Any]
@@ -188,31 +187,23 @@ class Calendar:
                 parts.append(weekday >= SATURDAY)
         return np.concatenate(parts, axis=-1)
 
+    def periods(self, ticks: Ints) -> tuple[Times, Times]:
+        """The first day of each tick's period, and the day after its last."""
+        if self.unit != "month":
+            starts = self.times(ticks).astype("M8[D]")
+            return starts, starts + np.timedelta64(max(1, self.duration // DAY), "D")
+        first = ticks * self.every + self.offset
+        if self.day >= _MONTH_END:  # a quarter or a year that is dated at a month's end is the one that ends there
+            first = first - (self.every - 1)
+        return first.astype("M8[M]").astype("M8[D]"), (first + self.every).astype("M8[M]").astype("M8[D]")
+
     def holidays(self, ticks: Ints) -> Floats:
         """How many of the country's public holidays each tick's period holds, in the shape of `ticks`."""
         if self.country is None or not self.dated or not ticks.size:
             return np.zeros(ticks.shape)
-        _, first, stop = self._holidays_in(self.country, ticks)
-        return (stop - first).astype(float)
-
-    def holiday_names(self, ticks: Ints) -> NDArray[np.str_]:
-        """The first public holiday in each tick's period, or an empty text."""
-        names, first, stop = self._holidays_in(self.country or "", ticks)
-        return np.array([*names, ""])[np.where(stop > first, first, -1)]
-
-    def _holidays_in(self, country: str, ticks: Ints) -> tuple[list[str], Ints, Ints]:
-        """Holidays in order, and where among them each tick's start and stop."""
-        if self.unit == "month":
-            # A quarter or a year that is dated at a month's end is the one that ends there.
-            first = ticks * self.every + self.offset - (self.every - 1 if self.day >= _MONTH_END else 0)
-            starts, stops = (months.astype("M8[M]").astype("M8[D]") for months in (first, first + self.every))
-        else:
-            starts = self.times(ticks).astype("M8[D]")
-            stops = starts + np.timedelta64(max(1, self.duration // DAY), "D")
-        first_year, last_year = np.array([starts.min(), stops.max()]).astype("M8[Y]").astype(int) + 1970
-        named = public_holidays(country, range(first_year, min(last_year, 9998) + 1))
-        dates = np.array(list(named), dtype="M8[D]")
-        return list(named.values()), np.searchsorted(dates, starts), np.searchsorted(dates, stops)
+        starts, stops = self.periods(ticks)
+        dates = holidays_between(self.country, starts.min(), stops.max()).dates
+        return (np.searchsorted(dates, stops) - np.searchsorted(dates, starts)).astype(float)
 
     @property
     def _skips(self) -> bool:
@@ -234,24 +225,6 @@ class Calendar:
 def weekday_of(times: Times) -> Ints:
     """Monday is 0."""
     return (times.astype("M8[D]").astype(np.int64) + 3) % 7
-
-
-def public_holidays(country: str, years: range) -> dict[date, str]:
-    """The sorted dates and their names, for a code such as `US`, or `DE-BY` for a region."""
-    import warnings
-
-    import holidays
-
-    code, _, region = country.upper().partition("-")
-    try:
-        with warnings.catch_warnings(action="ignore"):  # some countries warn of years that their rules do not reach
-            # Without a language, the names would follow the user's locale.
-            found = holidays.country_holidays(code, subdiv=region or None, years=years, language="en_US")
-            return dict(sorted(found.items()))
-    except NotImplementedError:
-        raise OptionError(
-            f"--holidays {country!r} is not a known country or region. Give an ISO 3166 code such as US, CN or DE-BY."
-        ) from None
 
 
 def waves(phase: Floats, harmonics: int) -> Floats:

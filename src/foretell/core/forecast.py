@@ -10,6 +10,7 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.remarks import Remark
 
 # Every model speaks in these quantiles, so that any two can be averaged. Others are interpolated.
 LEVELS: tuple[float, ...] = (0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975)
@@ -43,6 +44,7 @@ class Forecast:
 
     quantiles: Floats  # (views, steps, targets, LEVELS)
     mean: Floats  # (views, steps, targets)
+    remarks: tuple[Remark, ...] = ()
 
     @staticmethod
     def from_quantiles(quantiles: Floats) -> Forecast:
@@ -65,7 +67,9 @@ class Forecast:
         """The views of several forecasts, one after another."""
         if len(parts) == 1:
             return parts[0]
-        return Forecast(np.concatenate([p.quantiles for p in parts]), np.concatenate([p.mean for p in parts]))
+        quantiles = np.concatenate([part.quantiles for part in parts])
+        mean = np.concatenate([part.mean for part in parts])
+        return Forecast(quantiles, mean, tuple(remark for part in parts for remark in part.remarks))
 
     def __len__(self) -> int:
         return len(self.mean)
@@ -86,7 +90,7 @@ class Forecast:
         return np.asarray(median + (self.quantiles[..., used] - median) @ weights[used])
 
     def take(self, views: Ints | slice) -> Forecast:
-        return Forecast(self.quantiles[views], self.mean[views])
+        return Forecast(self.quantiles[views], self.mean[views], self.remarks)
 
     def where(self, kept: Bools, other: Forecast) -> Forecast:
         """This forecast in the cells that are `kept`, (views, steps, targets), and the other elsewhere."""

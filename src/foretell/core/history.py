@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any, final
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints, first_positive
 from foretell.core.calendar import Calendar
-from foretell.core.panel import Column, Panel, Schema
+from foretell.core.panel import Column, Panel, Placing, Schema
 from foretell.core.ragged import Ragged
 
 # In standard deviations. A season that repeats exactly leaves rounding errors, which are no scale to divide by.
@@ -83,8 +83,9 @@ class History:
         return self._panel.targets.width
 
     @property
-    def has_covariates(self) -> bool:
-        return bool(self.schema.past or self.schema.known or self.schema.static or self.calendar.country)
+    def full_scale(self) -> Floats:
+        """For each target, the value that means all of it, such as 100 for a percentage; infinity if none does."""
+        return np.array(self._panel.full_scale or (np.inf,) * self.width)
 
     @property
     def names(self) -> NDArray[np.str_]:
@@ -136,6 +137,9 @@ class History:
         future_rows = (rows.offsets[1:, None] - np.arange(1, ahead + 1)).ravel()
         rows.values[future_rows, :hidden_columns] = np.nan
         return rows
+
+    def known_around_cutoff(self, back: Ints | int, ahead: int) -> Ragged:
+        return self._panel.known.spans(self.series, self.lengths - back, self.lengths + ahead)
 
     def take(self, views: Ints | slice) -> History:
         return History(self._panel, self.series[views], self.lengths[views], self.trained[views])
@@ -210,13 +214,35 @@ class History:
         values = function(targets.values, *(targets.per_row(parameter[first]) for parameter in parameters))
         return history._with_columns(targets=targets.with_values(values))
 
-    def less(self, amounts: Ragged) -> History:
-        """The targets less an amount for each row, given for the series of `latest()`."""
+    def with_targets(self, targets: Ragged, index: Ints) -> History:
+        """View `i` shows `targets[index[i]]` in place of its own, from the same start and beside the same columns.
+
+        Views of one series may be given different targets. Every one of `targets` is for some view.
+        """
+        first = np.unique(index, return_index=True)[1]
+        panel = self._panel.take(self.series[first])
+        aligned = targets.spans(np.arange(len(panel)), np.zeros_like(panel.lengths), panel.lengths)
+        return History(replace(panel, targets=aligned), index, self.lengths, self.trained)
+
+    def regridded(self, calendar: Calendar, placed: Placing) -> History:
+        """The same views on another grid of time. `placed` gets series as `training()` numbers them."""
         history = self.compact()
-        targets = history._panel.targets
-        aligned = amounts.spans(np.arange(len(targets)), np.zeros_like(targets.lengths), targets.lengths)
-        targets = targets.with_values(targets.values - aligned.values)
-        return history._with_columns(targets=targets)
+        panel = history._panel.regridded(calendar, placed)
+
+        def moved(lengths: Ints) -> Ints:
+            """Up to the last row before each length that is kept."""
+            last = history.starts + lengths - 1
+            places, kept = placed(history.series, last)
+            while not kept.all():
+                last = last - ~kept
+                places, kept = placed(history.series, last)
+            return np.maximum(places - panel.starts[history.series] + 1, 0)
+
+        return History(panel, history.series, moved(history.lengths), moved(history.trained))
+
+    def with_only(self, names: Collection[str]) -> History:
+        """Without holidays, or any covariate but these."""
+        return History(self._panel.with_only(names), self.series, self.lengths, self.trained)
 
     def with_past(self, names: tuple[str, ...], function: Callable[[Floats, Floats], Floats]) -> History:
         """More past columns, each row of which is a function of that row's targets and past columns."""

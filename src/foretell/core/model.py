@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias, final
+from typing import Any, NamedTuple, TypeAlias, final
 
 from foretell.core.arrays import Floats
 from foretell.core.card import NetworkCard
@@ -25,6 +25,7 @@ class Abilities:
 
     covariates: bool = False  # past, known-ahead and static columns, and holidays
     known: bool = False  # known-ahead columns and holidays, even without the other covariates
+    dates: bool = False  # reads the dates itself, so that a leap day or week must not be left out before it
     quantiles: bool = True  # its own spread; without one, intervals come from held-out errors alone
     trend: bool = True  # continues a steady trend
     season: bool = True  # continues a season
@@ -73,12 +74,20 @@ class Fitted(ABC):
         """Learns from the data that it was fitted on together with the part that was held out."""
         return self.update(history, task)
 
-    def validate(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
-        """Forecasts held-out views whose `actual` values, (views, steps, targets), it may then choose by.
+    def validate(self, history: History, actual: Floats, task: Task) -> HeldOut:
+        """Forecasts held-out views whose `actual` values, (views, steps, targets), it may then choose by."""
+        forecast = self.predict(history, task)
+        return HeldOut(self, forecast, forecast)
 
-        No part of the forecast may owe anything to the values that it will be scored against.
-        """
-        return self, self.predict(history, task)
+    @property
+    def window_length(self) -> int:
+        """The steps of history that it was trained to read; 0 if it has no fixed window."""
+        return 0
+
+    @property
+    def covariates(self) -> frozenset[str] | None:
+        """The columns that can move its forecast; None if any may."""
+        return None
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,3 +105,12 @@ class Fitted(ABC):
     def attention(self, history: History) -> Floats | None:
         """How much of the attention each position of the window gets, oldest first: (views, positions)."""
         return None
+
+
+@final
+class HeldOut(NamedTuple):
+    """A model that has been shown how its held-out forecasts turned out. The two differ only if it chose by that."""
+
+    fitted: Fitted
+    at_the_time: Forecast  # for scores: no view's owes anything to what came after its cutoff
+    in_hindsight: Forecast  # for calibration: as the model is now

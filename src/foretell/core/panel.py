@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, final
+from itertools import compress
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.calendar import Calendar
 from foretell.core.ragged import Ragged, offsets_of
+
+# Of series and ticks, which broadcast: their ticks on another grid, and which are kept. Those that are kept ascend.
+Placing: TypeAlias = Callable[[Ints, Ints], tuple[Ints, Bools]]
 
 
 @final
@@ -35,6 +40,10 @@ class Schema:
     known: tuple[Column, ...] = ()
     static: tuple[Column, ...] = ()
 
+    @property
+    def covariates(self) -> tuple[Column, ...]:
+        return *self.past, *self.known, *self.static
+
 
 @final
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,6 +59,7 @@ class Panel:
     schema: Schema
     calendar: Calendar
     seasons: tuple[int, ...]  # in steps, the main one first; (1,) where there is none
+    full_scale: tuple[float, ...] = ()  # for each target: 100 for a percentage, 1 for a share, or else infinity
 
     @staticmethod
     def of(*series: ArrayLike, seasons: tuple[int, ...] = (1,)) -> Panel:
@@ -94,6 +104,53 @@ class Panel:
     def take(self, series: Ints) -> Panel:
         return replace(self._with_rows_of(series), targets=self.targets.take(series))
 
+    def regridded(self, calendar: Calendar, placed: Placing) -> Panel:
+        """On another grid of time. A place that no row goes to is a gap."""
+        series = np.arange(len(self))
+        starts, _ = placed(series, self.starts)
+
+        def moved(rows: Ragged) -> Ragged:
+            owners = rows.owners()
+            places, kept = placed(owners, rows.positions() + self.starts[owners])
+            positions = places - starts[owners]
+            kept = kept & (positions >= 0)
+            lengths = np.zeros(len(self), np.int64)
+            np.maximum.at(lengths, owners[kept], positions[kept] + 1)
+            offsets = offsets_of(lengths)
+            values = np.full((offsets[-1], rows.width), np.nan)
+            values[(offsets[owners] + positions)[kept]] = rows.values[kept]
+            return Ragged(values, offsets)
+
+        return replace(
+            self,
+            starts=starts,
+            calendar=calendar,
+            targets=moved(self.targets),
+            past=moved(self.past),
+            known=moved(self.known),
+        )
+
+    def with_only(self, names: Collection[str]) -> Panel:
+        """Without holidays, or any covariate but these."""
+        schema = self.schema
+
+        def kept(columns: tuple[Column, ...]) -> list[bool]:
+            return [column.name in names for column in columns]
+
+        return replace(
+            self,
+            past=self.past.with_values(self.past.values[:, kept(schema.past)]),
+            known=self.known.with_values(self.known.values[:, kept(schema.known)]),
+            static=self.static[:, kept(schema.static)],
+            schema=replace(
+                schema,
+                past=tuple(compress(schema.past, kept(schema.past))),
+                known=tuple(compress(schema.known, kept(schema.known))),
+                static=tuple(compress(schema.static, kept(schema.static))),
+            ),
+            calendar=replace(self.calendar, country=None),
+        )
+
     @cached_property
     def univariate(self) -> Panel:
         """Each target as a series of its own: target `t` of series `i` becomes series `i * targets + t`."""
@@ -105,6 +162,7 @@ class Panel:
             repeated,
             ids=np.column_stack([repeated.ids, names]),
             targets=self.targets.split_columns(),
+            full_scale=(),
             schema=replace(self.schema, ids=(*self.schema.ids, "target"), targets=("value",)),
         )
 

@@ -151,6 +151,13 @@ class Ragged:
         stacked = Ragged(self.values.T.reshape(-1, 1), offsets_of(np.tile(self.lengths, self.width)))
         return stacked.take(np.arange(len(stacked)).reshape(self.width, -1).T.ravel())
 
+    def merged_columns(self, width: int) -> Ragged:
+        """The inverse of `split_columns`."""
+        if width == 1:
+            return self
+        columns = [self.take(np.arange(column, len(self), width)) for column in range(width)]
+        return columns[0].with_values(np.column_stack([column.values for column in columns]))
+
     def _within(self, series: Ints, starts: Ints, stops: Ints) -> Bools:
         """The rows in spans of ascending series. It takes a byte a row, where positions would take eight."""
         edges = (self.offsets[series, None] + np.column_stack([starts, stops])).ravel()

@@ -12,7 +12,9 @@ from foretell.core.history import History
 from foretell.core.ragged import position_keys
 from foretell.core.task import Task
 from foretell.evaluate.backtest import Backtest
-from foretell.predict.predictor import Floor, Prediction, Predictor
+from foretell.predict.bounds import Limits
+from foretell.predict.prediction import Prediction
+from foretell.predict.predictor import Predictor
 
 FAR = 2.0  # times as far from the forecast as the edge of its 95% range: about four standard deviations
 MOST_EARLIER_VIEWS = 512  # each costs a forecast, so this trades the reach of the search against time
@@ -39,17 +41,17 @@ class Anomalies:
     steps_searched: int = 0  # back from the end
 
 
-def find_anomalies(backtest: Backtest, model: str, task: Task, floor: Floor) -> Anomalies:
+def find_anomalies(backtest: Backtest, model: str, task: Task, limits: Limits) -> Anomalies:
     """Searches the held-out part and, where the series are few, the end of the training part."""
     split = backtest.split
     found = _outside(split.views, split.actual, backtest.predictions[model])
-    earlier = _in_training(split.training, backtest.predictors[model], task, floor)
+    earlier = _in_training(split.training, backtest.predictors[model], task, limits)
     kept = _without_echoes([*found, *earlier.found], split.training.season)
     kept.sort(key=lambda anomaly: -anomaly.distance)
     return Anomalies(tuple(kept), split.test_size + earlier.steps_searched)
 
 
-def _in_training(training: History, predictor: Predictor, task: Task, floor: Floor) -> Anomalies:
+def _in_training(training: History, predictor: Predictor, task: Task, limits: Limits) -> Anomalies:
     """Its last values, each forecast one step ahead."""
     shortest_view = max(FEWEST_STEPS, 2 * training.season)
     affordable = MOST_EARLIER_VIEWS // (len(training) * training.width)
@@ -61,7 +63,7 @@ def _in_training(training: History, predictor: Predictor, task: Task, floor: Flo
     index, _ = np.nonzero(usable)
     views = training.cut(index, lengths[usable], training.trained[index])
     actual = training.targets().at(index[:, None], views.lengths[:, None])
-    prediction = predictor.predict(views, replace(task, horizon=1), floor)
+    prediction = predictor.predict(views, replace(task, horizon=1), limits)
     return Anomalies(tuple(_outside(views, actual, prediction)), steps)
 
 

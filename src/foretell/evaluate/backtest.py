@@ -15,7 +15,10 @@ from foretell.core.model import Model
 from foretell.core.task import Task
 from foretell.evaluate.metrics import PER_SERIES, cell_scores, covered, group_means, mase_scale
 from foretell.models.local.naive import Naive, SeasonalNaive
-from foretell.predict.predictor import Floor, Point, Prediction, Predictor, Validation, check_abilities, learn
+from foretell.predict.bounds import AUTOMATIC, Limits
+from foretell.predict.learning import Validation, learn
+from foretell.predict.prediction import Point, Prediction
+from foretell.predict.predictor import Predictor, check_abilities
 from foretell.predict.split import Split, in_sample
 
 By: TypeAlias = Literal["all", "cutoff", "step", "series"]
@@ -96,13 +99,9 @@ class _Round(NamedTuple):
     views: History
 
 
-def views_of(prediction: Prediction, views: Ints) -> Prediction:
-    return Prediction(prediction.forecast.take(views), prediction.floors[views], prediction.fell_back[views])
-
-
-def of_validation(label: str, validation: Validation, task: Task, floor: Floor) -> Backtest:
+def of_validation(label: str, validation: Validation, task: Task, limits: Limits) -> Backtest:
     """The held-out part of a forecast's run, as a backtest of its one model."""
-    predictions = _with_baselines({label: validation.prediction}, validation.split, task, floor)
+    predictions = _with_baselines({label: validation.prediction}, validation.split, task, limits)
     predictors = {label: validation.predictor}
     return Backtest(split=validation.split, models=(label,), predictions=predictions, predictors=predictors)
 
@@ -113,7 +112,7 @@ def run_backtest(
     task: Task,
     *,
     intervals: bool = True,
-    floor: Floor = "auto",
+    limits: Limits = AUTOMATIC,
     refit_on: History | None = None,
     in_sample_step: int | None = None,
 ) -> Backtest:
@@ -123,34 +122,34 @@ def run_backtest(
     """
     for model in models.values():
         check_abilities(model, split.training)
-    job = partial(_trial, split, task, intervals, floor, refit_on, len(models))
+    job = partial(_trial, split, task, intervals, limits, refit_on, len(models))
     trials = dict(zip(models, task.executor.map(job, list(enumerate(models.values()))), strict=True))
     predictions = {label: trial.prediction for label, trial in trials.items()}
     backtest = Backtest(
         split=split,
         models=tuple(models),
-        predictions=_with_baselines(predictions, split, task, floor),
+        predictions=_with_baselines(predictions, split, task, limits),
         predictors={label: trial.predictor for label, trial in trials.items()},
     )
     if in_sample_step is None:
         return backtest
-    return replace(backtest, training_fit=_training_fit(backtest, in_sample_step, task, floor))
+    return replace(backtest, training_fit=_training_fit(backtest, in_sample_step, task, limits))
 
 
-def _training_fit(backtest: Backtest, step: int, task: Task, floor: Floor) -> Backtest | None:
+def _training_fit(backtest: Backtest, step: int, task: Task, limits: Limits) -> Backtest | None:
     """None where the training part is too short to hold a cutoff."""
     split = in_sample(backtest.split, step)
     if not len(split.views):
         return None
-    fits = {label: predictor.predict(split.views, task, floor) for label, predictor in backtest.predictors.items()}
-    return replace(backtest, split=split, predictions=_with_baselines(fits, split, task, floor))
+    fits = {label: predictor.predict(split.views, task, limits) for label, predictor in backtest.predictors.items()}
+    return replace(backtest, split=split, predictions=_with_baselines(fits, split, task, limits))
 
 
 def _trial(
     split: Split,
     task: Task,
     intervals: bool,
-    floor: Floor,
+    limits: Limits,
     refit_on: History | None,
     model_count: int,
     job: tuple[int, Model],
@@ -158,7 +157,7 @@ def _trial(
     """After refits, the predictor is that of the first cutoff, which has seen nothing of the test part."""
     index, model = job
     task = task.for_job(index, model_count)
-    run = partial(_learn_and_predict, model, task, intervals or model.abilities.chooses, floor)
+    run = partial(_learn_and_predict, model, task, intervals or model.abilities.chooses, limits)
     if refit_on is None:
         return run(_Round(0, 1, split.training, split.views))
     by_cutoff = [np.flatnonzero(split.rounds == cutoff) for cutoff in np.unique(split.rounds)]
@@ -167,7 +166,7 @@ def _trial(
     ]
     trials = task.executor.map(run, rounds)
     joined = Prediction.joined([trial.prediction for trial in trials])
-    return _Trial(trials[0].predictor, views_of(joined, np.argsort(np.concatenate(by_cutoff))))
+    return _Trial(trials[0].predictor, joined.take(np.argsort(np.concatenate(by_cutoff))))
 
 
 def _refit_parts(history: History, split: Split, chosen: Ints) -> tuple[History, History]:
@@ -179,16 +178,16 @@ def _refit_parts(history: History, split: Split, chosen: Ints) -> tuple[History,
     return training, views.cut(np.arange(len(views)), views.lengths, views.lengths)
 
 
-def _learn_and_predict(model: Model, task: Task, validate: bool, floor: Floor, job: _Round) -> _Trial:
-    predictor, _ = learn(model, job.training, task.for_job(job.number, job.rounds), validate=validate, floor=floor)
-    return _Trial(predictor, predictor.predict(job.views, task, floor))
+def _learn_and_predict(model: Model, task: Task, validate: bool, limits: Limits, job: _Round) -> _Trial:
+    predictor, _ = learn(model, job.training, task.for_job(job.number, job.rounds), validate=validate, limits=limits)
+    return _Trial(predictor, predictor.predict(job.views, task, limits))
 
 
 def _with_baselines(
-    predictions: dict[str, Prediction], split: Split, task: Task, floor: Floor
+    predictions: dict[str, Prediction], split: Split, task: Task, limits: Limits
 ) -> dict[str, Prediction]:
     baselines = {
-        label: Predictor.plain(model, split.training, task).predict(split.views, task, floor)
+        label: Predictor.plain(model, split.training, task).predict(split.views, task, limits)
         for label, model in BASELINES.items()
         if label not in predictions
     }

@@ -15,7 +15,9 @@ from foretell.evaluate.anomalies import Anomalies, find_anomalies
 from foretell.evaluate.backtest import DEFAULT_LEVELS, Backtest
 from foretell.evaluate.importance import Importance, importances
 from foretell.evaluate.verdict import Verdict, judge
-from foretell.predict.predictor import Floor, Point, Prediction, Predictor
+from foretell.predict.bounds import AUTOMATIC, Limits
+from foretell.predict.prediction import Point, Prediction
+from foretell.predict.predictor import Predictor
 
 MOST_ATTENTION_VIEWS = 128  # each costs a run of the network, and only their mean is kept
 
@@ -28,7 +30,7 @@ class Output:
     levels: tuple[float, ...] = DEFAULT_LEVELS  # of the intervals, in percent
     quantiles: tuple[float, ...] = ()  # in place of the intervals
     point: Point = "median"
-    floor: Floor = "auto"
+    limits: Limits = AUTOMATIC
     totals: bool = False
 
     @property
@@ -109,14 +111,14 @@ class Findings:
     def importances(self) -> list[Importance]:
         if self.backtest is None:
             return []
-        return importances(self.backtest, self.task, self.output.point, self.output.floor)
+        return importances(self.backtest, self.task, self.output.point, self.output.limits)
 
     @cached_property
     def anomalies(self) -> Anomalies:
         """None are looked for without a backtest, or without intervals to judge by."""
         if self.backtest is None or not self.output.scored_levels:
             return Anomalies()
-        return find_anomalies(self.backtest, self.label, self.task, self.output.floor)
+        return find_anomalies(self.backtest, self.label, self.task, self.output.limits)
 
     @cached_property
     def attention(self) -> dict[str, Floats]:

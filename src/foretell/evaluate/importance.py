@@ -11,7 +11,8 @@ from foretell.core.arrays import Ints, even_indices, observed_mean, ratio
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.evaluate.backtest import Backtest
-from foretell.predict.predictor import Floor, Point
+from foretell.predict.bounds import Limits
+from foretell.predict.prediction import Point
 from foretell.predict.split import Split
 
 # Each shuffle costs a forecast of every view, so these four trade the noise of the estimate against time.
@@ -30,7 +31,7 @@ class Importance:
     importance: float  # 0.25 is an error a quarter higher without it; near 0, or below, it adds nothing
 
 
-def importances(backtest: Backtest, task: Task, point: Point, floor: Floor) -> list[Importance]:
+def importances(backtest: Backtest, task: Task, point: Point, limits: Limits) -> list[Importance]:
     """For each model, the column that matters most first. The models are those trained before the held-out part."""
     split = backtest.split
     schema = split.views.schema
@@ -44,7 +45,7 @@ def importances(backtest: Backtest, task: Task, point: Point, floor: Floor) -> l
     shuffles = int(np.clip(ENOUGH_SHUFFLES // len(roles), 1, MOST_SHUFFLES))
 
     def error(model: str, history: History) -> float:
-        forecast = backtest.predictors[model].predict(history, task, floor).point(point)
+        forecast = backtest.predictors[model].predict(history, task, limits).point(point)
         return float(observed_mean(np.abs(actual - forecast) / scale))
 
     found: list[Importance] = []

@@ -9,7 +9,7 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints, ratio
 from foretell.core.forecast import DECILES, LEVELS
 from foretell.core.history import History
-from foretell.predict.predictor import Point, Prediction
+from foretell.predict.prediction import Point, Prediction
 
 PER_SERIES = ("mase", "scaled_quantile_loss")  # averaged within each series first, as the M competitions do
 

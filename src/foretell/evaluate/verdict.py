@@ -13,7 +13,8 @@ from foretell.core.history import History
 from foretell.core.ragged import position_keys
 from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.metrics import group_means
-from foretell.predict.predictor import Point
+from foretell.predict.evidence import series_shares, squared_correlation
+from foretell.predict.prediction import Point
 from foretell.predict.split import Split
 
 LEAST_GAIN = 0.02  # a smaller share of the error is of no use to anyone, even if it is real
@@ -43,8 +44,10 @@ class Verdict:
 
 def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     split = backtest.split
-    scale = split.views.scale()[:, None]
     errors = {name: backtest.absolute_errors(name, point) for name in (model, *BASELINES)}
+    scale = split.views.scale()[:, None]
+    # All three have a say in what an odd series is, so that none is flattered.
+    scale = scale / series_shares(split.views, sum(errors.values(), np.zeros(1)) / scale)[:, None]
     scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
     gains = {name: float(1 - ratio(scaled[model], scaled[name])) for name in BASELINES}
     rival = min(BASELINES, key=scaled.__getitem__)
@@ -64,7 +67,7 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     if gains[rival] > BEYOND_LUCK[rival]:
         return verdict("better")
     leads = _block_means(split, (errors[rival] - errors[model]) / scale)
-    return verdict("better" if _is_significant(leads, SURE[rival]) else "unsure")
+    return verdict("better" if _is_significant(split, leads, SURE[rival]) else "unsure")
 
 
 def _no_better_than_median(backtest: Backtest, model: str, scale: Floats) -> bool:
@@ -87,15 +90,21 @@ def _block_means(split: Split, values: Floats) -> Floats:
     return means[~np.isnan(means)]
 
 
-def _is_significant(leads: Floats, normal_score: float) -> bool:
-    """A one-sided t-test that their mean is above 0, as strict as this many standard errors of a normal."""
-    count = len(leads)
+def _is_significant(split: Split, leads: Floats, normal_score: float) -> bool:
+    """A one-sided t-test that their mean is above 0, as strict as this many standard errors of a normal.
+
+    Series that move together share their luck, so they count as fewer, and their leads differ less than luck does.
+    """
+    series = len(np.unique(split.views.series))
+    correlation = np.sqrt(squared_correlation(split.training)) if series > 1 else 0.0
+    count = len(leads) / (1 + (series - 1) * correlation)
     if count < 2:
         return False
-    standard_error = leads.std(ddof=1) / np.sqrt(count)
+    blocks = max(len(leads) / series, 1)
+    standard_error = leads.std(ddof=1) / np.sqrt(count * (1 - correlation / blocks))
     if standard_error == 0:
         return bool(leads.mean() > 0)
-    return t_exceeds(float(leads.mean() / standard_error), count - 1, normal_score)
+    return t_exceeds(float(leads.mean() / standard_error), round(count) - 1, normal_score)
 
 
 def t_exceeds(t: float, freedom: int, normal_score: float) -> bool:

@@ -11,9 +11,8 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints, observed_mean
 from foretell.core.ragged import Ragged
 from foretell.errors import OptionError, did_you_mean, listed
-from foretell.evaluate.backtest import views_of
 from foretell.evaluate.findings import Findings
-from foretell.predict.predictor import Prediction
+from foretell.predict.prediction import Prediction
 
 # A track's size is taken over a season, but over enough steps to be steady and few enough to be recent.
 _FEWEST_SIZE_STEPS = 12
@@ -116,7 +115,7 @@ class Tracks:
     def own(self, prediction: Prediction, track: int) -> Prediction:
         """The part of a prediction of every series that is the track's own series."""
         series, _ = self.place(track)
-        return views_of(prediction, np.array([series]))
+        return prediction.take(np.array([series]))
 
     @cached_property
     def _values(self) -> Ragged:

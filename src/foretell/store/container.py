@@ -17,9 +17,10 @@ import safetensors.numpy
 from foretell.core.model import State
 from foretell.errors import ForetellError, ModelFileError, OptionError
 from foretell.store.encoding import Arrays, decode, encode
+from foretell.store.migration import from_version_1
 from foretell.tables.files import written_whole
 
-VERSION = 1
+VERSION = 2
 KIND = "forecaster"
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
@@ -68,7 +69,8 @@ def opened(path: str | os.PathLike[str]) -> Iterator[State]:
         weights = _member(archive, size, WEIGHTS)
         if manifest["sha256"] != _digest(manifest["content"], weights):
             raise ModelFileError(f"it was changed after it was saved (its checksum does not match). {_REMEDY}")
-        yield decode(manifest["content"], safetensors.numpy.load(weights))
+        state = decode(manifest["content"], safetensors.numpy.load(weights))
+        yield from_version_1(state) if manifest["version"] == 1 else state
 
 
 @contextmanager
@@ -111,10 +113,10 @@ def _manifest(archive: zipfile.ZipFile, size: int) -> dict[str, Any]:
         raise ModelFileError(_FOREIGN)
     if manifest["version"] > VERSION:
         raise ModelFileError(
-            f"it is in format version {manifest['version']}, from a newer foretell, and this one reads version "
+            f"it is in format version {manifest['version']}, from a newer foretell, and this one reads up to version "
             f"{VERSION}. Upgrade foretell."
         )
-    if manifest["version"] != VERSION:
+    if manifest["version"] not in range(1, VERSION + 1):
         raise ValueError(f"there is no format version {manifest['version']}")
     return manifest
 

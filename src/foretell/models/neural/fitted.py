@@ -45,6 +45,10 @@ class FittedNeural(Fitted):
     encoder: Encoder
     members: tuple[Trained[Network], ...]
 
+    @property
+    def window_length(self) -> int:
+        return self.shape.lookback
+
     def trained(self, examples: TrainingWindows, task: Task, share: float = 1.0) -> FittedNeural:
         """Trains every member on from its weights, for this share of the usual steps."""
         training = self.model.training.filled(**self.model.default_training(len(examples)))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from foretell.core.forecast import LEVELS, SCORES, Forecast, normal_scores
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.panel import Column
+from foretell.core.process import shared, warnings_ignored
 from foretell.core.ragged import batches_by_length
 from foretell.core.spec import Between
 from foretell.core.task import Device, Task
@@ -173,12 +173,12 @@ def _folder() -> str:
         ) from error
 
 
+@shared
 @contextmanager
 def _undisturbed() -> Iterator[None]:
     """Keeps the libraries quiet, and puts back the settings and the random state that they touch."""
     disabled = logging.root.manager.disable
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="chronos|huggingface_hub|torch|transformers")
+    with warnings_ignored("chronos|huggingface_hub|torch|transformers"):
         import torch
         from transformers.utils import logging as reporting
 

@@ -15,10 +15,11 @@ from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.spec import Between
 from foretell.core.task import Task
-from foretell.models.tabular.effects import Effects
-from foretell.models.tabular.ridge import Design, Sample, fit_ridge
+from foretell.models.regression import version_1
+from foretell.models.regression.learning import Search
+from foretell.models.tabular.ridge import TARGET, Design, Sample, fit_ridge
 from foretell.models.unfit import Unfit
-from foretell.models.windows.encoder import Encoder
+from foretell.models.windows.encoder import TARGET_BOUND, Encoder
 from foretell.models.windows.gaps import bridged
 from foretell.models.windows.training import (
     FEWEST_WINDOWS,
@@ -27,8 +28,12 @@ from foretell.models.windows.training import (
     default_lookback,
     enough_values,
 )
+from foretell.models.wrappers.regressed import Effects
 
-MOST_VALUES = 12_000_000  # in all the training windows together
+MOST_VALUES = 12_000_000  # in all the training windows together, which bounds memory
+VALUES_AT_ONCE = 1_000_000  # the same when predicting
+LEAST_OBSERVED = 0.6  # of a window's steps ahead; a value that only fills a gap is nothing to learn from
+VALIDATION_SHARE = 0.25  # of the windows, the latest, by which the penalty is chosen
 
 
 @final
@@ -41,44 +46,74 @@ class Linear(Model):
 
     @property
     def abilities(self) -> Abilities:
-        return Abilities(covariates=True, quantiles=False)
+        return Abilities(covariates=True, dates=True, quantiles=False)
 
     def fit(self, history: History, task: Task) -> Fitted:
-        history = history.univariate()
-        encoder = Encoder.learn(history, "window", self.calendar)
-        lookback, steps = self.lookback or default_lookback(history, task.horizon), block_length(history, task.horizon)
-        widths = encoder.widths(history)
-        seasons = tuple(season for season in history.seasons if 1 < season <= lookback)
-        design = Design(lookback, steps, seasons, widths["past"])
-
-        cuts = TrainingWindows.of(history, encoder, lookback, steps)
-        cuts = cuts.where(cuts.ages >= steps).wholes()
-        cuts = cuts.where(even_indices(len(cuts), MOST_VALUES // ((lookback + steps) * cuts.encoded.rows.width) + 1))
-        if len(cuts) < FEWEST_WINDOWS:
-            return Unfit(self)
-        effects, rows = Effects.learn(cuts, widths["known"] + widths["calendar"], seasons), cuts.gather()
-        rows[..., 0] -= effects.of(rows, cuts.encoded.names, cuts.owners[:, None], np.arange(rows.shape[1]))
-        # A value that only fills a gap is nothing to learn from.
-        weights = cuts.chances() ** 0.5 * (rows[:, lookback:, 1].mean(axis=1) > 0.8)
-        sample = Sample(rows, cuts.encoded.static[cuts.owners], weights)
-        task.progress("Linear", 0, 0)
-        return _FittedLinear(self, encoder, design, effects, fit_ridge(design, sample, *cuts.split(0.25)))
+        passed = tuple(column.name for column in (*history.schema.past, *history.schema.static))
+        effects = Effects(self._search, self._search.learn(history, task), passed)
+        return effects.fit_around(_Autoregression(lookback=self.lookback), history, task)
 
     def restore(self, state: State) -> Fitted:
         if not state:
             return Unfit(self)
-        design = Design(**state["design"] | {"seasons": tuple(state["design"]["seasons"])})
-        return _FittedLinear(self, Encoder(**state["encoder"]), design, Effects(**state["effects"]), state["ridge"])
+        if "regression" not in state:
+            return _restored(self, state, version_1.Effects(**state["effects"]))
+        inner = _Autoregression(lookback=self.lookback)
+        return Effects.restore(self._search, state).around(inner, inner.restore(state["rest"]))
+
+    @property
+    def _search(self) -> Search:
+        return Search(calendar=self.calendar, longest_season=self.lookback)
+
+
+@final
+@dataclass(frozen=True, kw_only=True)
+class _Autoregression(Model):
+    """The part of `Linear` that reads the window, once known columns are out."""
+
+    lookback: int | None
+
+    def fit(self, history: History, task: Task) -> Fitted:
+        history = history.univariate()
+        encoder = Encoder.learn(history, "window", calendar=False)
+        lookback = self.lookback or default_lookback(history, task.horizon)
+        steps = block_length(history, task.horizon)
+        columns = encoder.columns(history)
+        seasons = tuple(season for season in history.seasons if 1 < season <= lookback)
+        design = Design(lookback, steps, seasons, columns.past_count)
+
+        windows = TrainingWindows.of(history, encoder, lookback, steps)
+        windows = windows.where(windows.ages >= steps).wholes()
+        windows = windows.where(even_indices(len(windows), MOST_VALUES // ((lookback + steps) * columns.width) + 1))
+        rows = windows.gather()
+        usable = rows[:, lookback:, columns.observed].mean(axis=(1, 2)) > LEAST_OBSERVED
+        if usable.sum() < FEWEST_WINDOWS:
+            return Unfit(self)
+        sample = Sample(rows, windows.encoded.static[windows.owners], np.sqrt(windows.chances()) * usable)
+        task.progress("Linear", 0, 0)
+        return _FittedRidge(self, encoder, design, fit_ridge(design, sample, *windows.split(VALIDATION_SHARE)))
+
+    def restore(self, state: State) -> Fitted:
+        return _restored(self, state, None) if state else Unfit(self)
+
+
+def _restored(model: Model, state: State, effects: version_1.Effects | None) -> Fitted:
+    design = Design(**state["design"] | {"seasons": tuple(state["design"]["seasons"])})
+    return _FittedRidge(model, Encoder(**state["encoder"]), design, state["ridge"], effects)
 
 
 @final
 @dataclass(frozen=True, eq=False)
-class _FittedLinear(Fitted):
-    model: Linear
+class _FittedRidge(Fitted):
+    model: Model
     encoder: Encoder
     design: Design
-    effects: Effects
     ridge: Floats
+    effects: version_1.Effects | None = None  # format version 1 took known columns out window by window
+
+    @property
+    def window_length(self) -> int:
+        return self.design.lookback
 
     def predict(self, history: History, task: Task) -> Forecast:
         values = bridged(partial(self._values, task), history.univariate(), task.horizon, self.design.lookback)
@@ -88,25 +123,30 @@ class _FittedLinear(Fitted):
         return self.model.fit(history, task)
 
     def state(self) -> State:
-        parts = {"design": asdict(self.design), "effects": asdict(self.effects), "ridge": self.ridge}
-        return {"encoder": self.encoder.state()} | parts
+        state = {"encoder": self.encoder.state(), "design": asdict(self.design), "ridge": self.ridge}
+        return state if self.effects is None else state | {"effects": asdict(self.effects)}
 
     def _values(self, task: Task, history: History, horizon: int) -> Floats:
-        scales, size = self.encoder.scales_of(history), max(1_000_000 // (self.design.lookback + horizon), 1)
+        scales = self.encoder.scales_of(history)
+        size = max(VALUES_AT_ONCE // (self.design.lookback + horizon), 1)
         batches = (slice(start, start + size) for start in range(0, len(history), size))
         return np.concatenate([self._predict(history.take(each), scales[each], horizon, task) for each in batches])
 
     def _predict(self, history: History, scales: Floats, horizon: int, task: Task) -> Floats:
-        lookback, block = self.design.lookback, self.design.steps
+        lookback = self.design.lookback
+        block = self.design.steps
         steps = math.ceil(horizon / block) * block
         encoded = self.encoder.encode(history, scales, lookback, steps)
         rows = encoded.rows.values.reshape(len(history), lookback + steps, -1)
-        effects = self.effects.of(rows, encoded.names, np.arange(len(rows))[:, None], np.arange(rows.shape[1]))
-        rows[..., 0] -= effects
+        effects = np.zeros(1, np.float32)
+        if self.effects is not None:
+            effects = self.effects.of(rows, encoded.names, np.arange(len(rows))[:, None], np.arange(rows.shape[1]))
+        rows[..., TARGET] -= effects
         for start in range(0, steps, block):
             window = rows[:, start : start + lookback + block]
-            window[:, lookback:, 0] = self.design.predict(self.ridge, window, encoded.static).clip(-1e15, 1e15)
+            forecast = self.design.predict(self.ridge, window, encoded.static)
+            window[:, lookback:, TARGET] = forecast.clip(-TARGET_BOUND, TARGET_BOUND)
             task.progress("Linear", 0, 0)
-        rows[..., 0] += effects
-        values = encoded.restored(rows[:, lookback : lookback + horizon, :1, None])[..., 0]
+        rows[..., TARGET] += effects
+        values = encoded.restored(rows[:, lookback : lookback + horizon, encoded.columns.targets, None])[..., 0]
         return np.where(enough_values(rows, 1, lookback)[:, None], values, np.nan)

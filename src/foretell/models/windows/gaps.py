@@ -19,7 +19,7 @@ def trailing_gaps(history: History) -> Ints:
         rows = latest.targets()
         lengths = history.lengths[in_a_gap]
         blank = np.isnan(rows.values).all(axis=1)
-        last_seen = np.maximum.accumulate(np.where(blank, -1, np.arange(len(blank))))
+        last_seen = np.maximum.accumulate(np.where(blank, -1, np.arange(len(rows.values))))
         ends = rows.offsets[series] + lengths - 1
         gaps[in_a_gap] = np.minimum(ends - last_seen[ends], lengths)
     return gaps

@@ -81,7 +81,7 @@ class TrainingWindows:
         positions = rows.positions()
         starts = np.flatnonzero(positions < reach[owners])
 
-        seen = offsets_of(rows.values[:, encoded.columns.observed].any(axis=1))
+        seen = offsets_of(np.asarray(rows.values[:, encoded.columns.observed].any(axis=1)))
         behind = seen[starts + lookback] - seen[starts]
         ahead = seen[starts + lookback + steps] - seen[starts + lookback]
         starts = starts[(behind >= min(FEWEST_VALUES, lookback)) & (ahead > 0)]

@@ -8,20 +8,25 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar, final
+from typing import final
+
+import numpy as np
 
 from foretell.core.arrays import Floats
 from foretell.core.card import NetworkCard
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
-from foretell.core.model import Abilities, Fitted, Model, State
+from foretell.core.model import Abilities, Fitted, HeldOut, Model, State
+from foretell.core.remarks import Remark
 from foretell.core.task import Task
 
-Anything = TypeVar("Anything")
+
+def _same_actual(actual: Floats) -> Floats:
+    return actual
 
 
-def _unchanged(value: Anything) -> Anything:
-    return value
+def _same_forecast(forecast: Forecast) -> Forecast:
+    return forecast
 
 
 @final
@@ -30,8 +35,16 @@ class Adapted:
     """Views as the inner model sees them, with the way there for actual values and the way back for its forecast."""
 
     history: History
-    forward: Callable[[Floats], Floats] = _unchanged
-    back: Callable[[Forecast], Forecast] = _unchanged
+    forward: Callable[[Floats], Floats] = _same_actual
+    back: Callable[[Forecast], Forecast] = _same_forecast
+    horizon: int = 0  # for the inner model, where it must look further ahead
+    remarks: tuple[Remark, ...] = ()
+
+    def task(self, task: Task) -> Task:
+        return replace(task, horizon=max(task.horizon, self.horizon))
+
+    def restored(self, forecast: Forecast) -> Forecast:
+        return replace(self.back(forecast), remarks=(*self.remarks, *forecast.remarks))
 
 
 class Adapter(ABC):
@@ -42,6 +55,10 @@ class Adapter(ABC):
     def relearned(self, history: History, task: Task) -> Adapter:
         """For an adapter that learns: itself, having learned from this history."""
         return self
+
+    def covariates(self, inner: frozenset[str] | None) -> frozenset[str] | None:
+        """Those that can move the forecast, given those of the model inside."""
+        return inner
 
     def state(self, inner: State) -> State:
         """The state of the wrapper and the model inside it."""
@@ -79,12 +96,15 @@ class Wrapped(Fitted):
 
     def predict(self, history: History, task: Task) -> Forecast:
         adapted = self.adapter.adapt(history, task.horizon)
-        return adapted.back(self.inner.predict(adapted.history, task))
+        return adapted.restored(self.inner.predict(adapted.history, adapted.task(task)))
 
-    def validate(self, history: History, actual: Floats, task: Task) -> tuple[Fitted, Forecast]:
+    def validate(self, history: History, actual: Floats, task: Task) -> HeldOut:
         adapted = self.adapter.adapt(history, task.horizon)
-        inner, forecast = self.inner.validate(adapted.history, adapted.forward(actual), task)
-        return replace(self, inner=inner), adapted.back(forecast)
+        inner = self.inner.validate(adapted.history, adapted.forward(actual), adapted.task(task))
+        at_the_time = adapted.restored(inner.at_the_time)
+        same = inner.in_hindsight is inner.at_the_time
+        in_hindsight = at_the_time if same else adapted.restored(inner.in_hindsight)
+        return HeldOut(replace(self, inner=inner.fitted), at_the_time, in_hindsight)
 
     def update(self, history: History, task: Task) -> Fitted:
         adapter = self.adapter.relearned(history, task)
@@ -99,7 +119,7 @@ class Wrapped(Fitted):
         if weights is None:
             return None
         # The inner model may have seen each target as a view of its own.
-        return weights.reshape(len(history), -1, weights.shape[-1]).mean(axis=1)
+        return np.asarray(weights.reshape(len(history), -1, weights.shape[-1]).mean(axis=1))
 
     def state(self) -> State:
         return self.adapter.state(self.inner.state())
@@ -114,3 +134,11 @@ class Wrapped(Fitted):
     @property
     def weights(self) -> Mapping[str, float]:
         return self.inner.weights
+
+    @property
+    def window_length(self) -> int:
+        return self.inner.window_length
+
+    @property
+    def covariates(self) -> frozenset[str] | None:
+        return self.adapter.covariates(self.inner.covariates)

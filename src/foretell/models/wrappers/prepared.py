@@ -90,7 +90,7 @@ class _Preparation(Adapter):
         shifted = values + shift
         if self.settings.transform == "log":
             return np.log(np.where(shifted <= 0, substitute, shifted))
-        return np.sqrt(shifted.clip(0))
+        return np.asarray(np.sqrt(shifted.clip(0)))
 
     def _restored(self, shift: Floats, forecast: Forecast) -> Forecast:
         if self.settings.transform == "log":

@@ -1,23 +1,20 @@
-"""Known-ahead columns for a model that forecasts from the target alone."""
+"""Known-ahead columns, holidays and dates for any model."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import final
 
-import numpy as np
-
-from foretell.core.arrays import Floats
-from foretell.core.forecast import Forecast
 from foretell.core.history import History
-from foretell.core.model import Abilities, Fitted, State
+from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
-from foretell.models.tabular.effects import Effects
+from foretell.models.regression import version_1
+from foretell.models.regression.adapter import Regression
+from foretell.models.regression.learning import Search
 from foretell.models.unfit import Unfit
 from foretell.models.windows.encoder import Encoder
-from foretell.models.windows.training import FEWEST_WINDOWS, TrainingWindows, block_length, default_lookback
 from foretell.models.wrappers import Adapted, Adapter, Wrapped, Wrapper
-from foretell.models.wrappers.dates import with_dates
+from foretell.models.wrappers.aligned import Aligned
 
 
 @final
@@ -25,62 +22,63 @@ from foretell.models.wrappers.dates import with_dates
 class Regressed(Wrapper):
     """A regression on the known-ahead columns and holidays, and another model for what that leaves unexplained."""
 
-    month_days: bool = False  # the day of the month as one more column, for paydays and billing runs
+    month_days: bool = False  # also the effects of dates: paydays, Christmas, the working days in a month
 
     @property
     def abilities(self) -> Abilities:
-        return replace(self.model.abilities, known=True)
+        return replace(self.model.abilities, known=True, dates=True)
 
     def fit(self, history: History, task: Task) -> Fitted:
-        regression = _Regression.learn(history, task.horizon, self.month_days)
-        if regression is None:
-            return Unfit(self)
-        return Wrapped.fit(regression, self.model, history, task)
+        inner = self.model.abilities
+        passed = history.schema.covariates if inner.covariates or inner.known else ()
+        effects = Effects(self._search, self._search.learn(history, task), tuple(column.name for column in passed))
+        return effects.fit_around(self.model, history, task)
 
     def restore(self, state: State) -> Fitted:
         if not state:
             return Unfit(self)
-        regression = _Regression(Encoder(**state["encoder"]), Effects(**state["effects"]), self.month_days)
-        return Wrapped(regression, self.model.restore(state["rest"]))
+        inner = self.model.restore(state["rest"])
+        if "regression" in state:
+            return Effects.restore(self._search, state).around(self.model, inner)
+        effects = version_1.Effects(**state["effects"])
+        return Wrapped(version_1.AddedEffects(Encoder(**state["encoder"]), effects, self.month_days), inner)
+
+    @property
+    def _search(self) -> Search:
+        return Search(dates=self.month_days)
 
 
 @final
 @dataclass(frozen=True, eq=False)
-class _Regression(Adapter):
-    encoder: Encoder
-    effects: Effects
-    month_days: bool
+class Effects(Adapter):
+    search: Search  # by which the regression is learned again from more data
+    regression: Regression
+    passed: tuple[str, ...]  # the covariates that the model inside gets
 
-    @staticmethod
-    def learn(history: History, horizon: int, month_days: bool) -> _Regression | None:
-        single = with_dates(history.univariate(), 0, month_days)
-        encoder = Encoder.learn(single, "window", calendar=False)
-        lookback = default_lookback(single, horizon)
-        windows = TrainingWindows.of(single, encoder, lookback, block_length(single, horizon)).wholes()
-        if len(windows) < FEWEST_WINDOWS:
-            return None
-        return _Regression(encoder, Effects.learn(windows, encoder.widths(single)["known"], single.seasons), month_days)
+    def fit_around(self, model: Model, history: History, task: Task) -> Wrapped:
+        remainder = _alignment(model).adapt(self.adapt(history, 0).history, 0).history
+        return self.around(model, model.fit(remainder, task))
+
+    def around(self, model: Model, fitted: Fitted) -> Wrapped:
+        return Wrapped(self, Wrapped(_alignment(model), fitted))
 
     def relearned(self, history: History, task: Task) -> Adapter:
-        return _Regression.learn(history, task.horizon, self.month_days) or self
+        return replace(self, regression=self.search.learn(history, task))
 
     def adapt(self, history: History, horizon: int) -> Adapted:
-        """Each target as a view of its own, with the effects taken out."""
-        single = history.univariate()
-        latest, index = with_dates(single, horizon, self.month_days).latest(whole_training=True)
-        encoded = self.encoder.encode(latest, self.encoder.scales_of(latest), latest.lengths, horizon)
-        rows = encoded.rows
-        amounts = self.effects.of(rows.values, encoded.names, rows.owners(), rows.positions())
-        effects = rows.with_values(amounts[:, None] * rows.per_row(encoded.unit))
-        ahead = effects.at(index[:, None], single.lengths[:, None] + np.arange(horizon))
+        adapted = self.regression.adapt(history, horizon)
+        return replace(adapted, history=adapted.history.with_only(self.passed))
 
-        def forward(actual: Floats) -> Floats:
-            return actual.swapaxes(1, 2).reshape(ahead.shape) - ahead
-
-        def back(forecast: Forecast) -> Forecast:
-            return Forecast(forecast.quantiles + ahead[..., None], forecast.mean + ahead).regrouped(history.width)
-
-        return Adapted(single.less(effects), forward, back)
+    def covariates(self, inner: frozenset[str] | None) -> frozenset[str] | None:
+        return self.regression.columns | (frozenset(self.passed) if inner is None else inner)
 
     def state(self, inner: State) -> State:
-        return {"encoder": self.encoder.state(), "effects": asdict(self.effects), "rest": inner}
+        return {"regression": self.regression.state(), "passed": self.passed, "rest": inner}
+
+    @staticmethod
+    def restore(search: Search, state: State) -> Effects:
+        return Effects(search, Regression.restore(state["regression"]), tuple(state["passed"]))
+
+
+def _alignment(model: Model) -> Aligned:
+    return Aligned(years=model.abilities.season and not model.abilities.dates)

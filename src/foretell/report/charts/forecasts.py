@@ -9,9 +9,9 @@ import numpy as np
 
 from foretell.core.arrays import Floats, Ints
 from foretell.errors import counted
-from foretell.evaluate.backtest import Backtest, views_of
+from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
-from foretell.predict.predictor import Prediction
+from foretell.predict.prediction import Prediction
 from foretell.report.draw.axes import time_axis
 from foretell.report.draw.chart import (
     BLUE,
@@ -180,7 +180,7 @@ def _end_to_end(backtest: Backtest, model: str, series: int) -> tuple[Ints, Pred
         at = int(lengths.searchsorted(lengths[at] + horizon))
     kept = own[chosen]
     ticks = views.take(kept).cutoffs[:, None] + 1 + np.arange(horizon)
-    return ticks, views_of(backtest.predictions[model], kept)
+    return ticks, backtest.predictions[model].take(kept)
 
 
 def _with_breaks(ticks: Ints, values: Floats) -> tuple[Floats, Floats]:

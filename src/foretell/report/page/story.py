@@ -12,7 +12,7 @@ from foretell.core.history import History
 from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.evaluate.verdict import Verdict
-from foretell.predict.predictor import Prediction
+from foretell.predict.prediction import Prediction
 from foretell.report.charts.evidence import baselines
 from foretell.report.page.document import LONGEST_NAME, Figure, Passage
 from foretell.report.page.listing import track_scores

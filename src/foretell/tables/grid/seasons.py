@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints, even_indices, observed_mean, ratio
-from foretell.core.calendar import public_holidays
+from foretell.core.holidays import public_holidays
 from foretell.core.panel import Panel
 from foretell.core.ragged import Ragged
 from foretell.errors import OptionError

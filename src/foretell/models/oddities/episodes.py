@@ -1,0 +1,207 @@
+"""Follows each large departure of one series, and says what a model should see of it from each cutoff."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias, final
+
+import numpy as np
+
+from foretell.core.arrays import Floats
+from foretell.core.calendar import DAY, MEAN_MONTH, Calendar
+from foretell.models.oddities.departures import LEVEL_LAG, LEVEL_STEPS, Departures
+
+FOREVER = 2**62
+LONGEST_EVENT = 2000  # steps, and at most a third of the training part
+NORMAL = 0.4  # of the threshold, or under three standard deviations: a value this near is as expected
+WANDER_STEPS = 6  # over which the expected value's own variance doubles
+RECENT_STEPS = 12  # whose median departure shows whether the series has simply become noisier
+RECENT_FACTOR = 6.0  # times that median, which is four standard deviations
+RECURRENCE = 0.4  # of an event's size, at the same time of another cycle, makes it a season
+RECURRENCE_DAYS = 8  # by which that time may move, as a feast that keeps its weekday does
+# Where a jump tends to last, one at the very end is doubted only from this ratio.
+PERSISTENT_RATIO = 1.5
+STILL_RATIO = 5.0
+SETTLED = 0.3  # of a shift's size, within which the values after it must stay; growth that runs on is no shift
+SETTLING_STEPS = 32  # after which a shift's size is not measured again
+SHIFT_RATIO = 1.3  # a smaller shift is left to the models, which follow it soon enough
+NEW_SERIES_RATIO = 8.0  # after a larger one, what came before says nothing of the noise or the season
+FEWEST_AFTER_LAUNCH = 3
+FALSE_LAUNCH = 1e-4  # the chance of that many zeros, were they as common as they have been since
+
+Kind: TypeAlias = Literal["one-off", "unconfirmed", "shift", "restart"]
+
+
+@final
+class Edit(NamedTuple):
+    """Rows `start` to `stop` are blanked, or for a shift moved by `size`, in views of `shortest` to `longest` rows."""
+
+    kind: Kind
+    start: int
+    stop: int
+    shortest: int
+    longest: int
+    size: float  # on the scale of `Departures`
+
+
+@final
+@dataclass(frozen=True)
+class Patience:
+    """For how many steps a departure at the end is doubted, before it is taken for a shift."""
+
+    steps: int
+    zeros: int  # longer, since a feed that is late reads as zeros
+    cycles: tuple[int, ...]  # after which an event may recur
+    slack: int  # steps by which it may then be early or late
+
+    @staticmethod
+    def of(calendar: Calendar, seasons: tuple[int, ...]) -> Patience:
+        cycles = tuple(season for season in seasons if season > 1)
+        if not calendar.dated:
+            return Patience(2, 3, cycles, 1)
+        if calendar.unit == "month":
+            return Patience(1, 3 if calendar.every == 1 else 1, cycles, 1)
+        if calendar.unit == "week":
+            return Patience(2, 3, cycles, 1)
+        today = calendar.instants(np.zeros(1, np.int64))
+        later = np.array([1, 12 * MEAN_MONTH], "m8[us]") + np.array([RECURRENCE_DAYS * DAY, 0], "m8[us]")
+        slack, year = calendar.ticks(today + later).tolist()
+        return Patience(3, max(7, 2 * DAY // calendar.duration), (year,), slack)
+
+
+@final
+class Episodes:
+    def __init__(self, values: Floats, found: Departures, row: int, trained: int, patience: Patience) -> None:
+        self._values = values
+        self._adjusted = found.adjusted[row, : len(values)]
+        self._expected = found.expected[row, : len(values)]
+        self._departures = self._adjusted - self._expected
+        self._threshold = float(found.threshold[row])
+        self._drift = float(found.drift[row])
+        self._in_logs = not math.isnan(found.offset[row])
+        self._trained = trained
+        self._patience = patience
+        self._doubted_from = self._threshold
+        if found.still[row]:
+            self._doubted_from = max(self._threshold, self._size_of(STILL_RATIO))
+        elif found.persistent[row]:
+            self._doubted_from = max(self._threshold, self._size_of(PERSISTENT_RATIO))
+
+    def edits(self) -> list[Edit]:
+        edits: list[Edit] = []
+        ends: list[int] = []  # of the long events so far
+        resume = 0
+        for onset in np.flatnonzero(np.abs(self._departures) > self._threshold).tolist():
+            # The level trails, so it departs again for a few steps after an onset, and after an event's end.
+            if onset < resume or any(end <= onset < end + LEVEL_LAG for end in ends) or self._is_noise(onset):
+                continue
+            start = self._start(onset)
+            excess = self._excess(start)
+            length = self._length(excess, onset - start)
+            stop = FOREVER if length is None else start + length
+            resume = min(onset + LEVEL_LAG, stop)
+            own = [] if self._recurs(onset) else self._edits_of(start, onset, stop, excess)
+            # What began inside an event is part of it, once that is seen to be over.
+            enclosing = min((end for end in ends if end > onset), default=FOREVER)
+            edits += [edit._replace(longest=min(edit.longest, enclosing)) for edit in own]
+            if length is not None and length >= LEVEL_LAG:
+                ends.append(stop)
+        return [edit for edit in edits if edit.shortest <= edit.longest]
+
+    def _edits_of(self, start: int, onset: int, stop: int, excess: Floats) -> list[Edit]:
+        size = float(excess[onset - start])
+        doubted_until = min(self._doubted_until(start), stop)
+        edits = []
+        if abs(size) > self._doubted_from:
+            edits.append(Edit("unconfirmed", start, doubted_until, onset + 1, doubted_until, size))
+        if stop < FOREVER:
+            edits.append(Edit("one-off", start, stop, stop + 1, FOREVER, size))
+        shortest = max(doubted_until, onset + 1) + 1
+        while shortest <= min(stop, len(self._values)):
+            count = shortest - start
+            longest = stop if count >= SETTLING_STEPS else min(start + 2 * count - 1, stop)
+            edits += self._shift(start, excess[:count], shortest, longest)
+            shortest = longest + 1
+        return edits
+
+    def _doubted_until(self, start: int) -> int:
+        """The longest view in which the departure is doubted. Each further zero adds a step, up to a limit."""
+        following = self._values[start : start + self._patience.zeros]
+        zeros = int(np.cumprod(~(np.abs(following) > 0)).sum())
+        return start + max(self._patience.steps, zeros)
+
+    def _shift(self, start: int, excess: Floats, shortest: int, longest: int) -> list[Edit]:
+        seen = ~np.isnan(excess)
+        if seen.sum() < 2:
+            return []
+        size = float(np.median(excess[seen]))
+        if not (np.abs(self._values[start : start + len(excess)]) > 0).any():
+            return [Edit("restart", 0, start, shortest, longest, size)]
+        settled = np.quantile(np.abs(excess[seen] - size), 0.8) < SETTLED * abs(size)
+        if not settled or abs(size) < max(self._threshold, self._size_of(SHIFT_RATIO)):
+            return []
+        is_new = self._in_logs and abs(size) > math.log(NEW_SERIES_RATIO)
+        return [Edit("restart" if is_new else "shift", 0, start, shortest, longest, size)]
+
+    def _size_of(self, ratio: float) -> float:
+        """Ratios mean nothing to a series that changes its sign."""
+        return math.log(ratio) if self._in_logs else 0.0
+
+    def _is_noise(self, onset: int) -> bool:
+        recent = np.abs(self._departures[max(onset - RECENT_STEPS, 0) : onset])
+        recent = recent[~np.isnan(recent)]
+        return len(recent) > LEVEL_STEPS and abs(self._departures[onset]) < RECENT_FACTOR * np.median(recent)
+
+    def _start(self, onset: int) -> int:
+        """An event may take a step or two to reach the threshold."""
+        sign = np.sign(self._departures[onset])
+        start = onset
+        while start > max(onset - 2, 0) and sign * self._departures[start - 1] > NORMAL * self._threshold:
+            start -= 1
+        return start
+
+    def _excess(self, start: int) -> Floats:
+        """Each value from the start on, less what was expected just before the start."""
+        values = self._adjusted[start : start + max(min(self._trained // 3, LONGEST_EVENT), 2 * SETTLING_STEPS)]
+        return np.asarray(values - self._expected[start] - self._drift * np.arange(len(values)))
+
+    def _length(self, excess: Floats, onset: int) -> int | None:
+        """The steps until a value is as expected again. None if none is, in the time that an event may take."""
+        excess = excess[: max(self._trained // 3, LEVEL_STEPS)] * np.sign(excess[onset])
+        steps = np.arange(len(excess))
+        tolerance = np.minimum(NORMAL * self._threshold * np.sqrt(1 + steps / WANDER_STEPS), excess[onset] / 2)
+        back = np.flatnonzero((excess < tolerance) & (steps > onset))
+        return int(back[0]) if len(back) else None
+
+    def _recurs(self, onset: int) -> bool:
+        """Whether it came at this time in the cycle before, or in the next one if that is in the training part."""
+        patience = self._patience
+        size = self._departures[onset]
+        least = max(RECURRENCE * abs(size), 0.6 * self._threshold)
+        known = self._departures[: max(self._trained, onset)]
+        for time in (onset + sign * cycle for cycle in patience.cycles for sign in (-1, 1)):
+            near = known[max(time - patience.slack, 0) : max(time + patience.slack + 1, 0)]
+            if (np.sign(size) * near > least).any():
+                return True
+        return False
+
+
+def launch_edits(values: Floats) -> list[Edit]:
+    """Blanks the zeros before a series' first sale, from those cutoffs at which they are too many to be chance."""
+    seen = ~np.isnan(values)
+    first = int(np.argmax(seen & (values != 0)))
+    before = int(seen[:first].sum())
+    after = np.cumsum(seen[first:])
+    zeros = np.cumsum(values[first:] == 0)
+    log_factorials = np.concatenate([[0], np.cumsum(np.log(np.arange(1, len(values) + 3)))])
+    # The beta-binomial chance of that many zeros in a row, under a flat prior on their share.
+    log_chance = (
+        log_factorials[zeros + before]
+        - log_factorials[zeros]
+        + log_factorials[after + 1]
+        - log_factorials[after + before + 1]
+    )
+    launched = (log_chance < math.log(FALSE_LAUNCH)) & (after - zeros >= FEWEST_AFTER_LAUNCH)
+    edges = first + 1 + np.flatnonzero(np.diff(launched, prepend=False, append=False))
+    return [Edit("restart", 0, first, int(begin), int(end) - 1, math.inf) for begin, end in edges.reshape(-1, 2)]

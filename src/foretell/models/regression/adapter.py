@@ -1,0 +1,111 @@
+"""A fitted regression: it takes its effects out of a history, and puts them into the forecast."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import final
+
+import numpy as np
+
+from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.forecast import Forecast
+from foretell.core.history import History
+from foretell.core.model import State
+from foretell.core.ragged import Ragged
+from foretell.models.regression.estimation import LARGEST_LOG_EFFECT, additive_units
+from foretell.models.regression.terms import Rows, Scaling, Term, columns_of, restored_term, term_state
+from foretell.models.wrappers import Adapted
+
+FAINT = 0.1  # a value that effects multiply by less says little of the level, and is left out as a closed day is
+UNIT_STEPS = 2000  # of a series that it did not learn from, to size the effects that add
+
+
+@final
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Regression:
+    """Each target of each series counts as a series. Arrays have a row for each of `names`, and one for any other."""
+
+    scaling: Scaling
+    names: list[str]
+    multiplies: bool
+    terms: list[Term]
+    means: Floats  # (terms,)
+    weights: Floats  # (names + 1, terms) on the log of a multiplier, or else in `units`
+    units: Floats  # (names,)
+    gates: list[Term]
+    gated: Bools  # (names + 1, gates)
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """The known columns that have an effect."""
+        return frozenset(name for term in (*self.terms, *self.gates) for name in columns_of(term))
+
+    def adapt(self, history: History, horizon: int) -> Adapted:
+        if not (self.terms or self.gates):
+            return Adapted(history)
+        latest, index = history.latest(whole_training=True)
+        multipliers, amounts = (part.merged_columns(history.width) for part in self._effects(latest, horizon))
+        targets = latest.targets()
+        past = (np.arange(len(latest)), np.zeros_like(latest.lengths), latest.lengths)
+        remainder = _removed(targets.values, multipliers.spans(*past).values, amounts.spans(*past).values)
+
+        future = (index[:, None], history.lengths[:, None] + np.arange(horizon))
+        times = multipliers.at(*future)
+        plus = amounts.at(*future)
+
+        def back(forecast: Forecast) -> Forecast:
+            return Forecast(forecast.quantiles * times[..., None] + plus[..., None], forecast.mean * times + plus)
+
+        inner = history.with_targets(targets.with_values(remainder), index)
+        return Adapted(inner, forward=lambda actual: _removed(actual, times, plus), back=back)
+
+    def state(self) -> State:
+        terms = {"terms": list(map(term_state, self.terms)), "gates": list(map(term_state, self.gates))}
+        return asdict(self) | terms
+
+    @staticmethod
+    def restore(state: State) -> Regression:
+        terms: State = {part: [restored_term(term) for term in state[part]] for part in ("terms", "gates")}
+        fields: State = state | terms | {"scaling": Scaling(**state["scaling"])}
+        return Regression(**fields)
+
+    def _effects(self, history: History, horizon: int) -> tuple[Ragged, Ragged]:
+        """What each row is multiplied by, and what is then added, for each target as a series of its own."""
+        single = history.univariate()
+        rows = Rows(single, self.scaling, single.lengths, horizon)
+        places = np.array([self._places.get(name, -1) for name in single.names.tolist()])
+        per_row = rows.known.per_row
+        effect = np.zeros(len(rows))
+        for term, mean, weights in zip(self.terms, self.means, self.weights[places].T, strict=True):
+            effect += per_row(weights) * (rows.term(term) - mean)
+        shut = np.zeros(len(rows), dtype=bool)
+        for gate, applies in zip(self.gates, self.gated[places].T, strict=True):
+            shut |= per_row(applies) & (rows.term(gate) > 0)
+
+        if self.multiplies:
+            multipliers = np.exp(effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT))
+            amounts = np.zeros_like(effect)
+        else:
+            multipliers = np.ones_like(effect)
+            amounts = effect * per_row(self._units(single, places))
+        multipliers[shut] = 0
+        amounts[shut] = 0
+        return rows.known.with_values(multipliers[:, None]), rows.known.with_values(amounts[:, None])
+
+    def _units(self, single: History, places: Ints) -> Floats:
+        units = self.units[places]
+        new = np.flatnonzero(places < 0)
+        if len(new):
+            training, index = single.take(new).training()
+            window = training.window(min(int(training.lengths.max()), UNIT_STEPS))
+            units[new] = additive_units(window[..., 0])[index]
+        return units
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+
+def _removed(values: Floats, multipliers: Floats, amounts: Floats) -> Floats:
+    return np.where(multipliers < FAINT, np.nan, (values - amounts) / np.maximum(multipliers, FAINT))

@@ -1,0 +1,141 @@
+"""The terms that are tried: plain effects first, then the shapes of those that matter, and then their products.
+
+Each comes with the squared t-statistic that it must pass. That rises with the log of how many like it are tried, so
+that about as few get in by chance among a thousand as among two (Foster and George, 1994).
+"""
+
+from __future__ import annotations
+
+from itertools import combinations, product
+from typing import TypeAlias
+
+import numpy as np
+
+from foretell.core.arrays import Floats, even_indices
+from foretell.core.calendar import DAY
+from foretell.models.regression.dates import ANY_HOLIDAY, Days
+from foretell.models.regression.recurring import recurring_days
+from foretell.models.regression.terms import OfCalendar, OfColumn, Rows, Term, columns_of
+from foretell.models.windows.encoder import commonest_categories
+
+Candidates: TypeAlias = dict[Term, float]
+
+LONE_THRESHOLD = 4.0  # two standard errors, for a candidate that is the only one of its kind
+DATES_TRIED = 400  # about how many the first look chooses its days from
+MOST_SHAPED = 8  # columns whose bends and delays are tried
+MOST_MULTIPLIED = 10  # terms whose products are tried
+FEW_COLUMNS = 6  # with no more, every pair is tried, since two may matter only together
+KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles of a column
+KNOT_SAMPLE = 4096
+# Days around a holiday that a week or a month may feel: the run-up, the day, and a stop that follows.
+HOLIDAY_WINDOWS = ((0, 0), (-3, -1), (-7, -1), (-14, -1), (1, 3), (1, 7), (1, 14), (-3, 3), (0, 7), (-7, 7), (0, 14))
+LONGEST_PERIOD = 100 * DAY  # beyond a quarter, every step holds the same days
+
+
+def first_candidates(rows: Rows, values: Floats, *, dates: bool, calendar: bool) -> Candidates:
+    """Values are (series, time). `dates` asks for the date's own effects, and `calendar` for smooth seasons."""
+    lines: list[Term] = []
+    variants: list[Term] = []
+    for name, column in rows.columns.items():
+        labels = commonest_categories(column, rows.raw(name))
+        if labels is not None:
+            lines += [(OfColumn(name, "equals", label),) for label in labels]
+            continue
+        lines.append((OfColumn(name, "line"),))
+        variants.append((OfColumn(name, "earlier", 1),))
+        if len(_knots(rows, name)):
+            variants.append((OfColumn(name, "squared above", 0.0),))
+        if (np.isnan(rows.raw(name)) & ~np.isnan(values.ravel())).any():
+            variants += [(OfColumn(name, "blank"),), (OfColumn(name, "given"),)]
+    seasons: list[Term] = [(factor,) for factor in _calendar_factors(rows)] if calendar else []
+    pairs = _products(lines) if len(rows.columns) <= FEW_COLUMNS and len(lines) <= 2 * FEW_COLUMNS else []
+    days = _days(rows, values, dates)
+    return days | _family(pairs, strict=True) | _family(variants, strict=True) | _family(seasons) | _family(lines)
+
+
+def shapes(rows: Rows, chosen: list[Term]) -> Candidates:
+    """Bends and delays of the numbers among the terms chosen, which come strongest first."""
+    names = dict.fromkeys(name for term in chosen for name in columns_of(term))
+    numbers = [name for name in names if rows.columns[name].categories is None]
+    candidates: Candidates = {}
+    for name in numbers[:MOST_SHAPED]:
+        factors = [OfColumn(name, "earlier", steps) for steps in _delays(rows)]
+        for knot in _knots(rows, name).tolist():
+            factors += [OfColumn(name, shape, knot) for shape in ("above", "below", "squared above", "squared below")]
+        # They are so alike that they hardly count as several.
+        candidates |= {(factor,): threshold(2) for factor in factors}
+    return candidates
+
+
+def interactions(rows: Rows, chosen: list[Term]) -> Candidates:
+    """Products of the strongest terms with each other, and with the time of day, week and year."""
+    plain = [term for term in chosen if _is_widespread(term)][:MOST_MULTIPLIED]
+    modulated: list[Term] = []
+    if rows.calendar.dated and rows.calendar.duration <= 7 * DAY:
+        modulated = [(*term, factor) for term, factor in product(plain, _calendar_factors(rows))]
+    return _family([*_products(plain), *modulated])
+
+
+def _days(rows: Rows, values: Floats, dates: bool) -> Candidates:
+    calendar = rows.calendar
+    if not calendar.dated or calendar.duration > LONGEST_PERIOD or not (dates or calendar.country):
+        return {}
+    names = list(rows.almanac.holidays)
+    holidays = _family([(Days("holiday", name),) for name in names])
+    if names:
+        holidays[(Days("holiday", ANY_HOLIDAY),)] = LONE_THRESHOLD
+    if calendar.duration <= DAY:
+        found = recurring_days(values, rows.days.reshape(values.shape), rows.almanac, dates=dates)
+        return {(days,): threshold(DATES_TRIED) for days in found} | holidays
+
+    windows = list(HOLIDAY_WINDOWS)
+    counts = [Days("any", 0), Days("working", 1), *(Days("weekday", weekday) for weekday in range(7))]
+    if calendar.unit != "month":
+        # A week may be dated at its start or its end, so the week that holds a day may be the one before or after.
+        windows += [(offset, offset) for offset in range(-14, 15) if offset]
+        counts = [Days("day of the month", day) for day in (1, 5, 10, 15, 20, 25)] + [Days("days left in the month", 0)]
+    near: list[Term] = [(Days("holiday", name, *window),) for name in names for window in windows]
+    return _family(near) | _family([(days,) for days in counts if dates], strict=True) | holidays
+
+
+def _is_widespread(term: Term) -> bool:
+    """A single date recurs too seldom to show how its effect varies."""
+    factor, *others = term
+    if others:
+        return False
+    return isinstance(factor, OfColumn) or (isinstance(factor, Days) and factor.value == ANY_HOLIDAY)
+
+
+def _products(terms: list[Term]) -> list[Term]:
+    pairs = combinations(terms, 2)
+    return [(*one, *other) for one, other in pairs if columns_of(one) != columns_of(other)]
+
+
+def _calendar_factors(rows: Rows) -> list[OfCalendar]:
+    return [OfCalendar(feature) for feature in range(rows.calendar_features.shape[1])]
+
+
+def _delays(rows: Rows) -> list[int]:
+    """Steps over which an effect may build up, as heat does in a building."""
+    calendar = rows.calendar
+    day = calendar.seasons[0] if calendar.dated and calendar.duration < DAY else 1
+    return sorted({1, 3, max(day // 4, 1), day, 3 * day})
+
+
+def _knots(rows: Rows, name: str) -> Floats:
+    """None for a column of two values, through which every curve is a line."""
+    values = rows.standard(name)
+    values = values[~np.isnan(values)]
+    values = values[even_indices(len(values), KNOT_SAMPLE)]
+    if len(np.unique(values)) <= 2:
+        return np.zeros(0)
+    return np.unique(np.quantile(values, KNOTS).round(3))
+
+
+def _family(terms: list[Term], *, strict: bool = False) -> Candidates:
+    """`strict` is for terms that nobody asked for, and that are seldom there."""
+    return dict.fromkeys(terms, threshold(len(terms) * (10 if strict else 1)))
+
+
+def threshold(tried: int) -> float:
+    return LONE_THRESHOLD + 2 * float(np.log(max(tried, 1)))

@@ -1,0 +1,50 @@
+"""A forecast that is ready to hand over."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, final
+
+import numpy as np
+
+from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.forecast import Forecast
+from foretell.predict.bounds import Bounds
+
+Point: TypeAlias = Literal["median", "mean"]
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    forecast: Forecast  # before the bounds, so that quantiles between its own are read off smooth lines
+    bounds: Bounds
+    fell_back: Bools  # (views, targets) too short for the model, and so forecast by seasonal naive
+
+    @staticmethod
+    def joined(parts: Sequence[Prediction]) -> Prediction:
+        bounds = Bounds(*map(np.concatenate, zip(*(part.bounds for part in parts), strict=True)))
+        fell_back = np.concatenate([part.fell_back for part in parts])
+        return Prediction(Forecast.joined([part.forecast for part in parts]), bounds, fell_back)
+
+    def take(self, views: Ints) -> Prediction:
+        floors, ceilings, running = self.bounds
+        bounds = Bounds(floors[views], ceilings[views], running[views])
+        return Prediction(self.forecast.take(views), bounds, self.fell_back[views])
+
+    def point(self, kind: Point = "median") -> Floats:
+        """(views, steps, targets)"""
+        values = self.forecast.median if kind == "median" else self.forecast.mean
+        return self.bounds.clip(values[..., None])[..., 0]
+
+    def at(self, levels: Sequence[float]) -> Floats:
+        """(views, steps, targets, levels)"""
+        return self.bounds.clip(self.forecast.at(levels))
+
+    def interval(self, level: float) -> Floats:
+        """The range that should hold `level` percent: (low and high, views, steps, targets)."""
+        return np.moveaxis(self.at([0.5 - level / 200, 0.5 + level / 200]), -1, 0)
+
+    def bounded(self) -> Forecast:
+        return Forecast(self.bounds.clip(self.forecast.quantiles), self.point("mean"))
