@@ -1,30 +1,39 @@
-"""The short network's examples: generated series, cut into a past and a sample of steps ahead."""
+"""The short network's first weights, and its examples: generated series, each cut at one place."""
 
 from __future__ import annotations
 
-import jax
 import numpy as np
 
-from foretell.core.arrays import Bools
+from foretell.core.arrays import Bools, Floats
 from foretell.models.pretrained.short.batch import TrainingBatch, sampled_steps, training_batch
-from foretell.models.pretrained.short.features import context
+from foretell.models.pretrained.short.features import context, sample_inputs
+from foretell.models.pretrained.short.network import output_sizes
 from pretrain.generator.business import generate
 from pretrain.generator.frequencies import random_frequency
 from pretrain.generator.sampler import Sampler
+from pretrain.plan import Layer, Plan, decoder_layers, random_weights, residual_blocks
 
+PLAN = Plan(
+    rounds=100, series=65_536, passes=2, batch_size=1024, width=256, blocks=3, decoder_width=96, decoder_blocks=1
+)
 GROUP = 256  # series that share a frequency and a width; more are quicker to make, and mix less well
 FAR_SHARE = 0.04  # of the groups have a horizon several times the usual, so that far steps stay sane
 GAPPY_SHARE = 0.2  # of the groups; filling gaps is slow
 NEAR_SKEW = 1.4  # the first steps are in every horizon, so they are drawn more often
 
 
-def examples(rng: np.random.Generator, count: int) -> TrainingBatch:
-    groups = [_group(rng) for _ in range(count // GROUP)]
-    joined: TrainingBatch = jax.tree.map(lambda *parts: np.concatenate(parts), *groups)
-    return joined
+def initial(plan: Plan) -> dict[str, Floats]:
+    inputs = sample_inputs()
+    layers = {
+        "summary": Layer(inputs.summary.shape[-1], plan.width),
+        **decoder_layers(plan, inputs.details.shape[-1], sum(output_sizes(inputs).values())),
+        **residual_blocks("trunk", plan.blocks, plan.width),
+        **residual_blocks("decoder", plan.decoder_blocks, plan.decoder_width),
+    }
+    return random_weights(layers, plan.seed)
 
 
-def _group(rng: np.random.Generator) -> TrainingBatch:
+def group(rng: np.random.Generator) -> TrainingBatch:
     frequency = random_frequency(rng)
     widest = context(frequency.seasons)
     width = min(round(np.exp(rng.uniform(*np.log(frequency.lengths)))), widest)

@@ -2,10 +2,10 @@ import jax
 import numpy as np
 import pytest
 
-from pretrain import short
 from pretrain.generator.business import generate
 from pretrain.generator.frequencies import FREQUENCIES
 from pretrain.generator.sampler import Sampler, autoregression, stochastic_cycle
+from pretrain.run import RECIPES
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -46,7 +46,7 @@ def test_autoregressions_have_the_variance_and_correlations_of_theory():
 
 
 def test_examples_are_finite_and_their_features_of_modest_size():
-    examples = short.examples(np.random.default_rng(0), 8192)
+    examples = RECIPES["short"].examples(np.random.default_rng(0), 8192)
     assert all(np.isfinite(array).all() and array.dtype == np.float32 for array in jax.tree.leaves(examples))
     assert max(np.abs(examples.inputs.summary).max(), np.abs(examples.inputs.details).max()) < 20
     assert examples.counted.mean() > 0.95

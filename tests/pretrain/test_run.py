@@ -19,11 +19,11 @@ def test_an_interrupted_run_resumes_to_the_same_usable_weights(tmp_path, monkeyp
         command.main([*TINY.split(), "--out", str(tmp_path / name), "--checkpoints", str(tmp_path)])
         return load_file(tmp_path / name)
 
-    def interrupted_once(loop, plan, number):
+    def interrupted_once(loop, recipe, plan, number):
         rounds.append(number)
         if rounds == [0, 1]:
             raise KeyboardInterrupt
-        return advance(loop, plan, number)
+        return advance(loop, recipe, plan, number)
 
     whole, advance, rounds = run("whole"), command.advance, []
     monkeypatch.setattr(command, "advance", interrupted_once)

@@ -6,6 +6,7 @@ Fixtures of a format that has been released are never made again: a change that 
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,8 +15,7 @@ import pandas as pd
 
 import foretell as ft
 from foretell.store import VERSION
-from pretrain.run import Plan, initial
-from pretrain.short import examples
+from pretrain import short
 
 FIXTURES = Path(__file__).with_name("fixtures")
 HORIZON = 2
@@ -57,7 +57,7 @@ def shops():
 
 def small_weights():
     """The pretrained network's layers at a width of 4. Random weights pin down every one of its inputs."""
-    return initial(Plan(width=4, decoder_width=4, blocks=1), examples(np.random.default_rng(0), 256).inputs)
+    return short.initial(replace(short.PLAN, width=4, decoder_width=4, blocks=1))
 
 
 def forecasts(forecaster, data):

@@ -40,8 +40,8 @@ def pinball(predicted, actual):
 
 
 def test_the_weights_are_small_and_say_what_made_them():
-    assert model.WEIGHTS.stat().st_size < 8_000_000
-    with safe_open(model.WEIGHTS, "numpy") as file:
+    assert model.SHORT_WEIGHTS.stat().st_size < 8_000_000
+    with safe_open(model.SHORT_WEIGHTS, "numpy") as file:
         made = file.metadata()
     assert made["command"].startswith(f"python -m pretrain --seed {made['seed']} ")
     assert len(made["commit"]) == 40

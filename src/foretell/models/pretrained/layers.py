@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -48,10 +49,19 @@ def rms_norm(values: Array) -> Array:
     return values * (1 / xp.sqrt(xp.mean(values * values, axis=-1, keepdims=True) + _EPSILON))
 
 
-def softmax(scores: Array) -> Array:
+def softmax(scores: Array, allowed: Array | None = None) -> Array:
+    """`allowed` is 0 for a choice that gets no share."""
     xp = scores.__array_namespace__()
     powers = xp.exp(xp.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE))
+    if allowed is not None:
+        powers = powers * allowed
     return powers * (1 / xp.sum(powers, axis=-1, keepdims=True))
+
+
+def output_slices(sizes: Mapping[str, int]) -> dict[str, slice]:
+    """Where named parts of these sizes lie, one after another."""
+    stops = accumulate(sizes.values())
+    return {name: slice(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops, strict=True)}
 
 
 def split_outputs(outputs: Array, sizes: Mapping[str, int]) -> dict[str, Array]:

@@ -21,19 +21,20 @@ from foretell.errors import ModelFileError, OptionError
 from foretell.models.pretrained import views
 from foretell.models.pretrained.layers import Weights
 from foretell.models.pretrained.short import network
-from foretell.models.pretrained.short.features import context
-from foretell.models.pretrained.short.predict import predict, sample_inputs
+from foretell.models.pretrained.short.features import context, sample_inputs
+from foretell.models.pretrained.short.predict import predict
 from foretell.models.windows.gaps import trailing_gaps
 from foretell.nn.training import Training
 
-WEIGHTS = Path(__file__).parent / "short" / "weights.safetensors"
+SHORT_WEIGHTS = Path(__file__).parent / "short" / "weights.safetensors"
+LONG_WEIGHTS = Path(__file__).parent / "long" / "weights.safetensors"
 UPDATE_SHARE = 0.5  # of the steps of the first fine-tuning, since an update has less left to learn
 _LAYER_KINDS = {"inner": "Dense (relu)", "outer": "Dense (residual)"}
 
 
 @cache
 def shipped_weights() -> Mapping[str, Floats]:
-    return load_file(WEIGHTS)
+    return load_file(SHORT_WEIGHTS)
 
 
 @final

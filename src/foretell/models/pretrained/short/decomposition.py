@@ -58,7 +58,7 @@ class Window:
 
     def error_mean(self, array: Floats) -> Floats:
         """By weights that fade slowly, so that an old shock is not forgotten: (series, ERROR_MEMORIES)."""
-        weights = np.asarray((1 + self.ages[:, None] / np.array(ERROR_MEMORIES, np.float32)) ** -2)
+        weights = np.asarray((1 + self.ages[:, None] / np.array(ERROR_MEMORIES, np.float32)) ** -2, np.float32)
         return self.mean(array, weights)
 
 

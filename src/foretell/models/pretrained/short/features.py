@@ -126,3 +126,8 @@ def read(rows: Floats, seasons: tuple[int, ...]) -> Features:
         _noise=parts.noise,
         _height=parts.window.height,
     )
+
+
+def sample_inputs() -> Inputs:
+    """The smallest that there are, to check weights on and to take sizes from."""
+    return read(np.zeros((1, 1)), (1,)).inputs(np.ones((1, 1), np.int64))

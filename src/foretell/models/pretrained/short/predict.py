@@ -31,8 +31,3 @@ def predict(weights: Weights, history: History, skipped: Ints, horizon: int, pro
         quantiles[:, start:stop] = network.decode(weights, code, features.inputs(steps))
     quantiles[(features.unit == 0) & (history.lengths < FEWEST_FOR_CONSTANT)] = np.nan
     return np.asarray(features.origin[:, None, None] + features.unit[:, None, None] * quantiles)
-
-
-def sample_inputs() -> network.Inputs:
-    """The smallest that there are, to check weights on and to take sizes from."""
-    return read(np.zeros((1, 1)), (1,)).inputs(np.ones((1, 1), np.int64))
