@@ -44,7 +44,14 @@ def _past(history: History, sample: Sample, errors: Floats, weights: Floats) -> 
     for place, column in enumerate(columns):
         inputs = centred(_past_inputs(column, window[..., place]), weights) * roots[:, None]
         response = (errors * roots).astype(np.float32)
-        problem = Problem(inputs.astype(np.float32), response, response, int((weights > 0).sum()), max(4, 2 * lead))
+        problem = Problem(
+            design=inputs.astype(np.float32),
+            response=response,
+            errors=response,
+            exploratory=np.ones(inputs.shape[1], dtype=bool),
+            count=int((weights > 0).sum()),
+            block=max(4, 2 * lead),
+        )
         thresholds = np.full(inputs.shape[1], threshold(3 * inputs.shape[1] * len(columns)))
         chosen, residuals = problem.shared_terms(thresholds)
         if chosen or len(problem.varying_terms(residuals, thresholds)):

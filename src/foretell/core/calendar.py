@@ -187,6 +187,19 @@ class Calendar:
                 parts.append(weekday >= SATURDAY)
         return np.concatenate(parts, axis=-1)
 
+    @property
+    def feature_cycles(self) -> Floats:
+        """The steps after which each of the `features` repeats."""
+        count = self.features(np.zeros(1, np.int64)).shape[1]
+        if self.unit in ("step", "month"):
+            return np.full(count, float(self.seasons[0]))
+        per_day = self.per_day or DAY / self.duration
+        week = per_day * self.weekdays.count("1")
+        cycles = [week * WEEKS_A_YEAR] * (4 if self.duration > DAY else 2)
+        if self.duration < DAY:
+            cycles += [per_day] * 4
+        return np.array(cycles + [week] * (count - len(cycles)))
+
     def periods(self, ticks: Ints) -> tuple[Times, Times]:
         """The first day of each tick's period, and the day after its last."""
         if self.unit != "month":

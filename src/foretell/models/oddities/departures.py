@@ -22,6 +22,7 @@ LEVEL_STEPS = 5  # the level is their median, which two odd values cannot move
 LEVEL_LAG = 3  # steps by which that median trails a steady trend
 FEWEST_VALUES = 8  # in the training part; with fewer, nothing can be called unusual
 MOST_CYCLES = 20  # the latest, from which a season's shape is taken
+OVERFIT = 1.0  # over the count of cycles: the share by which their median shape hides their noise
 LONGEST_SEASON = 2016  # a week of five-minute steps
 # Logs are taken of the value plus an offset, in medians of the values above zero. It grows with the share of zeros,
 # so that a zero is a great fall only where zeros are rare.
@@ -62,18 +63,22 @@ class Departures:
         logs = np.log(np.maximum(values, 0) + offset[:, None])
         scaled = np.where(np.isnan(offset)[:, None], values, logs)
 
-        adjusted = scaled - _best_season(np.where(in_training, scaled, np.nan), trained, seasons)
+        season, cycles = _best_season(np.where(in_training, scaled, np.nan), trained, seasons)
+        adjusted = scaled - season
         adjusted[(values == 0) & _mostly_zero(training, trained, seasons[0]) & ~sparse[:, None]] = np.nan
         filled = _filled(adjusted)
-        level = _trailing_median(filled, observed_median(np.where(in_training, filled, np.nan)[:, :7]))
+        level = _trailing_median(filled, observed_median(np.where(in_training, filled, np.nan)[:, :FEWEST_VALUES]))
+        # The first values are compared with those after them, which a trend has moved, so they get half the benefit.
+        level[:, :LEVEL_STEPS] = (level + filled)[:, :LEVEL_STEPS] / 2
         misses = np.where(in_training, adjusted - level, np.nan)
         trend = np.nan_to_num(observed_median(misses))
         sizes = np.abs(misses - trend[:, None])
-        moves = np.abs(np.diff(filled, axis=1, prepend=np.nan) - trend[:, None] / LEVEL_LAG) + 0 * sizes
+        changes = np.diff(filled, axis=1, prepend=np.nan)
+        moves = np.where(np.isnan(sizes), np.nan, np.abs(changes - trend[:, None] / LEVEL_LAG))
 
         count = (~np.isnan(sizes)).sum(axis=1)
         least = np.where(np.isnan(offset), STILL_CHANGE * np.abs(observed_median(training)), np.log1p(STILL_CHANGE))
-        yardstick = _yardstick(sizes, trained)
+        yardstick = _yardstick(sizes, trained) * (1 + OVERFIT / cycles)
         still = ~(yardstick > 1e-9 * least)
         threshold = np.where(still, least, yardstick * (YARDSTICKS + ratio(FEW_VALUES, count)))
         threshold = np.where(sparse, np.maximum(threshold, np.log1p(SPARSE_SALE * median_positive / offset)), threshold)
@@ -98,21 +103,22 @@ def _log_offsets(training: Floats) -> tuple[Floats, Floats]:
     return np.where(signed, np.nan, median * (LEAST_OFFSET + ZEROS_OFFSET * zero_share)), median
 
 
-def _best_season(training: Floats, trained: Ints, seasons: tuple[int, ...]) -> Floats:
-    """At each time, the shape of whichever season leaves the smallest changes, or none."""
+def _best_season(training: Floats, trained: Ints, seasons: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """At each time, the shape of whichever season leaves the smallest changes, or none; and its count of cycles."""
     best = np.zeros_like(training)
+    best_cycles = np.full(len(training), np.inf)
     least = _roughness(training)
     for season in seasons:
         if not 1 < season <= min(LONGEST_SEASON, trained.max() // 2):
             continue
         shape = _season_shape(training, trained, season)
-        # A shape that is taken from few cycles fits their noise, so it must gain that much more.
         cycles = np.clip(trained / season, 2, MOST_CYCLES)
-        roughness = _roughness(training - shape) * (1 + 1 / cycles)
+        roughness = _roughness(training - shape) * (1 + OVERFIT / cycles)
         better = (roughness < least) & (trained >= 2 * season)
         best[better] = shape[better]
+        best_cycles[better] = cycles[better]
         least = np.where(better, roughness, least)
-    return best
+    return best, best_cycles
 
 
 def _roughness(values: Floats) -> Floats:

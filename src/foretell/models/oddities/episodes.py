@@ -19,6 +19,8 @@ WANDER_STEPS = 6  # over which the expected value's own variance doubles
 RECENT_STEPS = 12  # whose median departure shows whether the series has simply become noisier
 RECENT_FACTOR = 6.0  # times that median, which is four standard deviations
 RECURRENCE = 0.4  # of an event's size, at the same time of another cycle, makes it a season
+LEAST_RECURRENCE = 0.5  # of the threshold, which noise seldom reaches
+WEEK = 7
 RECURRENCE_DAYS = 8  # by which that time may move, as a feast that keeps its weekday does
 # Where a jump tends to last, one at the very end is doubted only from this ratio.
 PERSISTENT_RATIO = 1.5
@@ -28,6 +30,7 @@ SETTLING_STEPS = 32  # after which a shift's size is not measured again
 SHIFT_RATIO = 1.3  # a smaller shift is left to the models, which follow it soon enough
 NEW_SERIES_RATIO = 8.0  # after a larger one, what came before says nothing of the noise or the season
 FEWEST_AFTER_LAUNCH = 3
+ABRUPT = 0.2  # of the mean since, that its first values must reach; steady growth from zero is one story
 FALSE_LAUNCH = 1e-4  # the chance of that many zeros, were they as common as they have been since
 
 Kind: TypeAlias = Literal["one-off", "unconfirmed", "shift", "restart"]
@@ -52,22 +55,18 @@ class Patience:
 
     steps: int
     zeros: int  # longer, since a feed that is late reads as zeros
-    cycles: tuple[int, ...]  # after which an event may recur
-    slack: int  # steps by which it may then be early or late
+    cycles: dict[int, int]  # after which an event may recur, and by how many steps it may then be early or late
 
     @staticmethod
     def of(calendar: Calendar, seasons: tuple[int, ...]) -> Patience:
-        cycles = tuple(season for season in seasons if season > 1)
-        if not calendar.dated:
-            return Patience(2, 3, cycles, 1)
+        cycles = {season: int(season > WEEK) for season in seasons if season > 1}
+        if not calendar.dated or calendar.unit == "week":
+            return Patience(2, 3, cycles)
         if calendar.unit == "month":
-            return Patience(1, 3 if calendar.every == 1 else 1, cycles, 1)
-        if calendar.unit == "week":
-            return Patience(2, 3, cycles, 1)
-        today = calendar.instants(np.zeros(1, np.int64))
-        later = np.array([1, 12 * MEAN_MONTH], "m8[us]") + np.array([RECURRENCE_DAYS * DAY, 0], "m8[us]")
-        slack, year = calendar.ticks(today + later).tolist()
-        return Patience(3, max(7, 2 * DAY // calendar.duration), (year,), slack)
+            return Patience(1, 3 if calendar.every == 1 else 1, cycles)
+        spans = np.array([RECURRENCE_DAYS * DAY, 12 * MEAN_MONTH], "m8[us]")
+        slack, year = calendar.ticks(calendar.instants(np.zeros(1, np.int64)) + spans).tolist()
+        return Patience(3, max(WEEK, 2 * DAY // calendar.duration), cycles | {year: slack})
 
 
 @final
@@ -176,14 +175,14 @@ class Episodes:
 
     def _recurs(self, onset: int) -> bool:
         """Whether it came at this time in the cycle before, or in the next one if that is in the training part."""
-        patience = self._patience
         size = self._departures[onset]
-        least = max(RECURRENCE * abs(size), 0.6 * self._threshold)
+        least = max(RECURRENCE * abs(size), LEAST_RECURRENCE * self._threshold)
         known = self._departures[: max(self._trained, onset)]
-        for time in (onset + sign * cycle for cycle in patience.cycles for sign in (-1, 1)):
-            near = known[max(time - patience.slack, 0) : max(time + patience.slack + 1, 0)]
-            if (np.sign(size) * near > least).any():
-                return True
+        for cycle, slack in self._patience.cycles.items():
+            for time in (onset - cycle, onset + cycle):
+                near = known[max(time - slack, 0) : max(time + slack + 1, 0)]
+                if (np.sign(size) * near > least).any():
+                    return True
         return False
 
 
@@ -202,6 +201,9 @@ def launch_edits(values: Floats) -> list[Edit]:
         + log_factorials[after + 1]
         - log_factorials[after + before + 1]
     )
-    launched = (log_chance < math.log(FALSE_LAUNCH)) & (after - zeros >= FEWEST_AFTER_LAUNCH)
+    sales = after - zeros
+    means = np.nancumsum(np.abs(values[first:])) / after.clip(1)
+    abrupt = means[min(FEWEST_AFTER_LAUNCH, len(means)) - 1] >= ABRUPT * means
+    launched = (log_chance < math.log(FALSE_LAUNCH)) & (sales >= np.maximum(FEWEST_AFTER_LAUNCH, zeros)) & abrupt
     edges = first + 1 + np.flatnonzero(np.diff(launched, prepend=False, append=False))
     return [Edit("restart", 0, first, int(begin), int(end) - 1, math.inf) for begin, end in edges.reshape(-1, 2)]

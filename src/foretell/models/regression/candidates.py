@@ -22,18 +22,24 @@ Candidates: TypeAlias = dict[Term, float]
 
 LONE_THRESHOLD = 4.0  # two standard errors, for a candidate that is the only one of its kind
 DATES_TRIED = 400  # about how many the first look chooses its days from
+SHAPES_TRIED = 3  # as what a column's bends and delays count, since they are so alike
 MOST_SHAPED = 8  # columns whose bends and delays are tried
 MOST_MULTIPLIED = 10  # terms whose products are tried
 FEW_COLUMNS = 6  # with no more, every pair is tried, since two may matter only together
 KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles of a column
 KNOT_SAMPLE = 4096
-# Days around a holiday that a week or a month may feel: the run-up, the day, and a stop that follows.
-HOLIDAY_WINDOWS = ((0, 0), (-3, -1), (-7, -1), (-14, -1), (1, 3), (1, 7), (1, 14), (-3, 3), (0, 7), (-7, 7), (0, 14))
+# Where the run-up to a holiday, or a stop around it, may start and end, in days from it.
+WINDOW_STARTS = (-21, -14, -10, -7, -4, -2, -1, 0, 1)
+WINDOW_ENDS = (-1, 0, 1, 2, 3, 4, 6, 8, 10, 14, 21)
+WEEKLY_REACH = 14  # days from a holiday; a week may be dated at its start or its end, so it may be a neighbour that feels it
+WINDOWS_TRIED = 8  # as what a holiday's windows count, since they overlap
+FEWEST_YEARS = 2  # in which a holiday came, for the days around it to be tried
+MOVING = 4  # days between its earliest and latest date; one that moves less stays in its month, and is a season
 LONGEST_PERIOD = 100 * DAY  # beyond a quarter, every step holds the same days
 
 
-def first_candidates(rows: Rows, values: Floats, *, dates: bool, calendar: bool) -> Candidates:
-    """Values are (series, time). `dates` asks for the date's own effects, and `calendar` for smooth seasons."""
+def first_candidates(rows: Rows, values: Floats, *, dates: bool) -> Candidates:
+    """Values are (series, time). `dates` asks for the date's own effects."""
     lines: list[Term] = []
     variants: list[Term] = []
     for name, column in rows.columns.items():
@@ -47,10 +53,21 @@ def first_candidates(rows: Rows, values: Floats, *, dates: bool, calendar: bool)
             variants.append((OfColumn(name, "squared above", 0.0),))
         if (np.isnan(rows.raw(name)) & ~np.isnan(values.ravel())).any():
             variants += [(OfColumn(name, "blank"),), (OfColumn(name, "given"),)]
-    seasons: list[Term] = [(factor,) for factor in _calendar_factors(rows)] if calendar else []
     pairs = _products(lines) if len(rows.columns) <= FEW_COLUMNS and len(lines) <= 2 * FEW_COLUMNS else []
     days = _days(rows, values, dates)
-    return days | _family(pairs, strict=True) | _family(variants, strict=True) | _family(seasons) | _family(lines)
+    return days | _family(pairs, strict=True) | _family(variants, strict=True) | _family(lines)
+
+
+def seasonal_candidates(rows: Rows, followed: tuple[int, ...]) -> Candidates:
+    """The calendar's cycles, but for those that the model of the remainder follows by itself."""
+    cycles = rows.calendar.feature_cycles
+    missed = [factor for factor in _calendar_factors(rows, cycles=2) if round(cycles[factor.feature]) not in followed]
+    return _family([(factor,) for factor in missed])
+
+
+def is_exploratory(term: Term) -> bool:
+    """Whether it is a bend or a product. Those can be shaped to fit any few days, so they must hold on many."""
+    return len(term) > 1 or (isinstance(term[0], OfColumn) and term[0].shape.endswith(("above", "below")))
 
 
 def shapes(rows: Rows, chosen: list[Term]) -> Candidates:
@@ -62,8 +79,7 @@ def shapes(rows: Rows, chosen: list[Term]) -> Candidates:
         factors = [OfColumn(name, "earlier", steps) for steps in _delays(rows)]
         for knot in _knots(rows, name).tolist():
             factors += [OfColumn(name, shape, knot) for shape in ("above", "below", "squared above", "squared below")]
-        # They are so alike that they hardly count as several.
-        candidates |= {(factor,): threshold(2) for factor in factors}
+        candidates |= {(factor,): threshold(SHAPES_TRIED) for factor in factors}
     return candidates
 
 
@@ -72,7 +88,7 @@ def interactions(rows: Rows, chosen: list[Term]) -> Candidates:
     plain = [term for term in chosen if _is_widespread(term)][:MOST_MULTIPLIED]
     modulated: list[Term] = []
     if rows.calendar.dated and rows.calendar.duration <= 7 * DAY:
-        modulated = [(*term, factor) for term, factor in product(plain, _calendar_factors(rows))]
+        modulated = [(*term, factor) for term, factor in product(plain, _calendar_factors(rows, cycles=1))]
     return _family([*_products(plain), *modulated])
 
 
@@ -88,14 +104,24 @@ def _days(rows: Rows, values: Floats, dates: bool) -> Candidates:
         found = recurring_days(values, rows.days.reshape(values.shape), rows.almanac, dates=dates)
         return {(days,): threshold(DATES_TRIED) for days in found} | holidays
 
-    windows = list(HOLIDAY_WINDOWS)
-    counts = [Days("any", 0), Days("working", 1), *(Days("weekday", weekday) for weekday in range(7))]
-    if calendar.unit != "month":
-        # A week may be dated at its start or its end, so the week that holds a day may be the one before or after.
-        windows += [(offset, offset) for offset in range(-14, 15) if offset]
+    if calendar.unit == "month":
+        windows = [(first, last) for first, last in product(WINDOW_STARTS, WINDOW_ENDS) if first <= last]
+        counts = [Days("any", 0), Days("working", 1), *(Days("weekday", weekday) for weekday in range(7))]
+    else:
+        windows = [(offset, offset) for offset in range(-WEEKLY_REACH, WEEKLY_REACH + 1)]
         counts = [Days("day of the month", day) for day in (1, 5, 10, 15, 20, 25)] + [Days("days left in the month", 0)]
-    near: list[Term] = [(Days("holiday", name, *window),) for name in names for window in windows]
-    return _family(near) | _family([(days,) for days in counts if dates], strict=True) | holidays
+    recurring = [name for name in names if name != ANY_HOLIDAY and _has_windows(rows, name)]
+    near: list[Term] = [(Days("holiday", name, *window),) for name in recurring for window in windows]
+    counted: list[Term] = [(days,) for days in counts] if dates else []
+    return holidays | dict.fromkeys(near, threshold(WINDOWS_TRIED * len(recurring))) | _family(counted, strict=True)
+
+
+def _has_windows(rows: Rows, holiday: str) -> bool:
+    days = rows.almanac.days[rows.almanac.holidays[holiday]]
+    years, first = np.unique(days.astype("M8[Y]"), return_index=True)
+    if len(years) < FEWEST_YEARS:
+        return False
+    return rows.calendar.unit != "month" or np.ptp((days[first] - years).astype(np.int64)) >= MOVING
 
 
 def _is_widespread(term: Term) -> bool:
@@ -111,8 +137,10 @@ def _products(terms: list[Term]) -> list[Term]:
     return [(*one, *other) for one, other in pairs if columns_of(one) != columns_of(other)]
 
 
-def _calendar_factors(rows: Rows) -> list[OfCalendar]:
-    return [OfCalendar(feature) for feature in range(rows.calendar_features.shape[1])]
+def _calendar_factors(rows: Rows, cycles: int) -> list[OfCalendar]:
+    """Those that have come round this many times."""
+    repeated = cycles * rows.calendar.feature_cycles <= rows.known.lengths.max()
+    return [OfCalendar(feature) for feature in np.flatnonzero(repeated).tolist()]
 
 
 def _delays(rows: Rows) -> list[int]:

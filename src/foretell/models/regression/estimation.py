@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, final
+from typing import Any, NamedTuple, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Floats, first_positive, observed_mean, observed_quantiles, ratio
-from foretell.models.regression.candidates import Candidates
+from foretell.models.regression.candidates import Candidates, is_exploratory
 from foretell.models.regression.pooling import Weights, pooled
 from foretell.models.regression.prewhitening import Prewhitening, centred
 from foretell.models.regression.selection import MOST_VARYING, Problem
@@ -25,6 +25,8 @@ LEAST_OFFSET = 0.01
 ZEROS_OFFSET = 5.0
 FENCE = 3.0  # times the range from the 2nd to the 98th percentile; a value further outside that is pulled in to it
 QUIET_SERIES = 0.25  # of the median variance, added to each series' so that a quiet one does not decide for all
+FEW_CHANGES = 20.0  # with this many, a term that holds its values counts for half
+LONG_HOLD = 60.0  # steps; a promotion of a week or two is told from a shift by its end
 ANNIHILATED = 1e-5  # of a term's variance; if the filter leaves less, what is left is rounding
 
 
@@ -39,6 +41,14 @@ class Estimate:
 
 
 @final
+class _Input(NamedTuple):
+    mean: float
+    variances: Floats  # (series,)
+    spectrum: NDArray[Any]
+    doubt: float
+
+
+@final
 class Sample:
     """Series of equal length, with NaN in gaps."""
 
@@ -49,7 +59,7 @@ class Sample:
         self._zero_share = np.nan_to_num(observed_mean(np.where(np.isnan(values), np.nan, values == 0), axis=1))[
             :, None
         ]
-        self._spectra: dict[Term, tuple[float, Floats, NDArray[Any]]] = {}
+        self._inputs: dict[Term, _Input] = {}
 
     def without_effects(self, multiplies: bool) -> Estimate:
         weights = Weights(np.zeros(0), np.zeros((len(self.values), 0)))
@@ -76,7 +86,7 @@ class Sample:
             np.isin(chosen, varying),
         )
         terms = [terms[index] for index in chosen]
-        means = np.array([self._spectra[term][0] for term in terms])
+        means = np.array([self._inputs[term].mean for term in terms])
         effect = np.zeros_like(self.values)
         for term, mean, own in zip(terms, means, weights.own.T, strict=True):
             effect += own[:, None] * (rows.term(term).reshape(self.values.shape) - mean)
@@ -98,13 +108,23 @@ class Sample:
         explained = self.filter.errors(self.filter.spectrum(estimate.effect[:, None]), kernel)
         response = errors + centred(explained, weights)[:, 0]
 
-        variances, spectra = zip(*(self._spectrum(term, rows) for term in terms), strict=True)
+        inputs = [self._prepared(term, rows) for term in terms]
+        spectra = [each.spectrum for each in inputs]
+        variances = [each.variances for each in inputs]
         design = centred(self.filter.errors(np.concatenate(spectra, axis=1), kernel), weights)
         design *= self.filter.counted[:, None]
         left = np.einsum("spt,spt->sp", design, design) / design.shape[2]
         design *= (left > ANNIHILATED * np.column_stack(variances))[..., None] * roots[:, None]
         block = max(4, 2 * self.filter.lead)
-        return Problem(design, (response * roots).astype(np.float32), errors * roots, int((weights > 0).sum()), block)
+        return Problem(
+            design=design,
+            response=(response * roots).astype(np.float32),
+            errors=(errors * roots).astype(np.float32),
+            exploratory=np.array([is_exploratory(term) for term in terms]),
+            doubts=np.array([each.doubt for each in inputs]),
+            count=int((weights > 0).sum()),
+            block=block,
+        )
 
     def _forecast_errors(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         spectrum = self.filter.spectrum(np.nan_to_num(values)[:, None])
@@ -145,14 +165,29 @@ class Sample:
         positive = observed_mean(np.where(self.values > 0, _fenced(self.values), np.nan), axis=1)[:, None]
         return np.asarray(first_positive(positive, 1.0) * (LEAST_OFFSET + ZEROS_OFFSET * self._zero_share))
 
-    def _spectrum(self, term: Term, rows: Rows) -> tuple[Floats, NDArray[Any]]:
-        """The term's mean square in each series, and its spectrum."""
-        if term not in self._spectra:
+    def _prepared(self, term: Term, rows: Rows) -> _Input:
+        if term not in self._inputs:
             values = rows.term(term).reshape(self.values.shape)
-            mean = float(values[~np.isnan(self.values)].mean())
-            self._spectra[term] = mean, values.var(axis=1), self.filter.spectrum(values[:, None])
-        _, variances, spectrum = self._spectra[term]
-        return variances, spectrum
+            self._inputs[term] = _Input(
+                mean=float(values[~np.isnan(self.values)].mean()),
+                variances=values.var(axis=1),
+                spectrum=self.filter.spectrum(values[:, None]),
+                doubt=_doubt(values),
+            )
+        return self._inputs[term]
+
+
+def _doubt(values: Floats) -> float:
+    """By how much to discount a term that holds each value for long and has changed only a few times.
+
+    Each change may have met a shift of level by chance, as when an item's three prices meet its times out of stock.
+    """
+    changes = np.diff(values, axis=1)
+    counts = np.count_nonzero(changes, axis=1)
+    if not counts.any():
+        return 1.0
+    duration = 2 * values.var(axis=1).sum() / (changes**2).mean(axis=1).sum()
+    return float(1 + FEW_CHANGES / counts[counts > 0].mean() * duration / (duration + LONG_HOLD))
 
 
 def additive_units(values: Floats) -> Floats:

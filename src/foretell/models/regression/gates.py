@@ -46,15 +46,17 @@ def find_gates(rows: Rows, values: Floats, conditions: list[Term], season: int) 
 
 
 def conditions_among(rows: Rows, candidates: Candidates) -> list[Term]:
-    """What might be a gate: a category, a number that is 0 or 1, or a day."""
+    """What might be a gate: a category, a blank, a number that is 0 or 1, or a day."""
     conditions: list[Term] = []
     for factor in (term[0] for term in candidates if len(term) == 1):
-        if (isinstance(factor, Days) and rows.calendar.duration <= DAY) or (
-            isinstance(factor, OfColumn) and factor.shape == "equals"
-        ):
-            conditions.append((factor,))
-        elif isinstance(factor, OfColumn) and factor.shape == "line":
-            conditions += [(OfColumn(factor.column, "equals", value),) for value in (0.0, 1.0)]
+        if isinstance(factor, Days):
+            if rows.calendar.duration <= DAY:
+                conditions.append((factor,))
+        elif isinstance(factor, OfColumn):
+            if factor.shape in ("equals", "blank"):
+                conditions.append((factor,))
+            elif factor.shape == "line":
+                conditions += [(OfColumn(factor.column, "equals", value),) for value in (0.0, 1.0)]
     return conditions
 
 

@@ -12,7 +12,7 @@ from foretell.core.calendar import DAY
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.models.regression.adapter import Regression
-from foretell.models.regression.candidates import Candidates, first_candidates, interactions, shapes
+from foretell.models.regression.candidates import Candidates, first_candidates, interactions, seasonal_candidates, shapes
 from foretell.models.regression.estimation import Estimate, Sample, additive_units
 from foretell.models.regression.gates import Gates, conditions_among, find_gates
 from foretell.models.regression.terms import Rows, Scaling, Term
@@ -22,10 +22,10 @@ FEWEST_STEPS = 2200  # that a series may bring, however many there are: six year
 CHOOSING_VALUES = 40_000  # in the sample; each is filtered for hundreds of candidates
 WEIGHING_CELLS = 8_000_000  # values times terms, which bounds memory
 FEWEST_SERIES = 16  # in the sample, however long they are
-FEWEST_ERRORS = 6
-LONGEST_LEAD = 12
+FEWEST_ERRORS = 6  # from which a term can be tested
+LONGEST_LEAD = 12  # further ahead, errors overlap so much that little evidence is left
 
-LEAD = 0.5
+GROWTHS = 2  # rounds in which products are tried; the second builds on the bends that the first kept
 MOSTLY = 0.9  # of the series must be never negative for effects to multiply
 SPARSE = 0.3  # the share of zeros from which effects can only multiply, since adding would blur the zeros
 LONGEST_SEASON = 200  # in days, that the filter takes out; a year is left to the dates, which follow the calendar
@@ -47,7 +47,9 @@ class Search:
         rows = Rows(part, scaling, steps, 0)
         values = part.window(steps)[..., 0]
         seasons = _filtered_seasons(history, self.longest_season)
-        candidates = first_candidates(rows, values, dates=self.dates, calendar=self.calendar)
+        candidates = first_candidates(rows, values, dates=self.dates)
+        if self.calendar:
+            candidates |= seasonal_candidates(rows, seasons)
         gates = find_gates(rows, values, conditions_among(rows, candidates), history.season)
         sample = Sample(_without_gated(values, rows, gates), seasons, lead_for(task.horizon))
         estimate = _chosen(sample, rows, candidates, task)
@@ -83,7 +85,7 @@ def _filtered_seasons(history: History, longest: int | None) -> tuple[int, ...]:
 
 def lead_for(horizon: int) -> int:
     """How far ahead the simple forecast looks. One step would miss slow effects, and many would drown quick ones."""
-    return int(np.clip(horizon**LEAD, 1, LONGEST_LEAD))
+    return int(np.clip(np.sqrt(horizon), 1, LONGEST_LEAD))
 
 
 def _chosen(sample: Sample, rows: Rows, candidates: Candidates, task: Task) -> Estimate:
@@ -113,7 +115,9 @@ def _grown(sample: Sample, rows: Rows, first: Candidates, multiplies: bool, task
     candidates = shapes(rows, estimate.terms) | first
     estimate = sample.improved(estimate, candidates, rows)
     task.progress("Regression", 0, 0)
-    estimate = sample.improved(estimate, interactions(rows, estimate.terms) | candidates, rows)
+    for _ in range(GROWTHS):
+        candidates = interactions(rows, estimate.terms) | candidates
+        estimate = sample.improved(estimate, candidates, rows)
     return _weighed(sample, rows, estimate.terms, estimate)
 
 

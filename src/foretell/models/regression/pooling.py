@@ -8,9 +8,9 @@ import numpy as np
 
 from foretell.core.arrays import Bools, Floats
 
-# A shared weight's prior variance, over its least-squares estimate squared. One that is two standard errors from zero
-# keeps two thirds of its size, and one that is ten keeps 98%.
-PRIOR_VARIANCE = 0.5
+# A shared weight's prior variance, over its least-squares estimate squared. One that is three standard errors from zero
+# keeps 57% of its size, and one that is ten keeps 94%. It did better than 0.5 on held-out load, prices and rentals.
+PRIOR_VARIANCE = 0.15
 ROUNDS = 6  # of MacKay's update, after which the weights hardly move
 NEGLIGIBLE = 1e-8  # relative; it keeps the systems solvable
 

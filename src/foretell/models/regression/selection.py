@@ -8,22 +8,26 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.arrays import Bools, Floats, Ints, ratio
 
 MOST_TERMS = 96  # room for a month of dates beside the columns; pooling costs their cube for each series
 MOST_VARYING = 12  # terms that are kept only because they differ between series
+LEAST_VARYING = 4.0  # the threshold for that, which comes to about three standard errors
+FEWEST_BLOCKS = 12  # of time, that an exploratory term's energy must be spread over
 COLLINEAR = 1e-4  # of a term's energy; with less left beside those already chosen, it adds only rounding errors
 NO_NOISE = 1e-7  # of the response's energy, which is about the precision of the arrays
 
 
 @final
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
     """A weighted least-squares problem, with the roots of the weights multiplied in."""
 
     design: Floats  # (series, terms, time)
     response: Floats  # (series, time)
     errors: Floats  # (series, time) under the estimates so far, which show how the noise is correlated
+    exploratory: Bools  # (terms,) those that come after the others, and must hold in many stretches of time
+    doubts: Floats | float = 1.0  # (terms,) by which their variances are raised for other reasons
     count: int  # of the values that have weight
     block: int  # steps over which errors may be correlated
 
@@ -35,23 +39,18 @@ class Problem:
     @cached_property
     def inflation_in_time(self) -> Floats:
         """By how much errors that persist raise the variance of each term's estimate: (terms,)."""
-        length = self.design.shape[2] // self.block * self.block
-
-        def block_sums(values: Floats) -> Floats:
-            blocks = values[..., -length:].reshape(*values.shape[:-1], -1, self.block)
-            return np.asarray(blocks @ np.ones(self.block, values.dtype))
-
-        if not length:
-            return np.ones(self.design.shape[1])
-        terms = (block_sums(self.design) ** 2).sum(axis=(0, 2))
-        return self._moulton(terms, (block_sums(self.errors) ** 2).sum(), self.block)
+        terms = (self._block_sums(self.design) ** 2).sum(axis=(0, 2))
+        return self.doubts * self._moulton(terms, (self._block_sums(self.errors) ** 2).sum(), self.block)
 
     @cached_property
     def inflation(self) -> Floats:
         """The same for an estimate that series share. Those that err together on a date are one piece of evidence."""
         terms = (self.design.sum(axis=0) ** 2).sum(axis=1)
         across = self._moulton(terms, (self.errors.sum(axis=0) ** 2).sum(), len(self.design))
-        return np.asarray(across * self.inflation_in_time)
+        inflation = across * self.inflation_in_time
+        if self.exploratory.any():
+            inflation[self.exploratory] = np.maximum(inflation[self.exploratory], self._clustered_inflation())
+        return np.asarray(inflation)
 
     def noise(self, residuals: Floats, terms: int) -> float:
         """The variance of one value."""
@@ -73,7 +72,8 @@ class Problem:
         while len(chosen) < min(MOST_TERMS, self.count // 3):
             gains = ratio(scores**2, remaining * (remaining > COLLINEAR * energies), 0.0)
             margins = gains / (self._noise(squares - gains, len(chosen) + 1) * self.inflation * thresholds)
-            best = int(margins.argmax())
+            plain = margins * ~self.exploratory
+            best = int(plain.argmax() if plain.max() > 1 else margins.argmax())
             if margins[best] <= 1:
                 break
             products = self.scores(self.design[:, best]).sum(axis=0) - projections[:, best] @ projections
@@ -101,9 +101,24 @@ class Problem:
         # Wilson and Hilferty's cube root makes a mean of squared normal scores about normal.
         spread = np.sqrt(2 / (9 * freedom))
         normal_scores = (np.cbrt(squares.sum(axis=0) / freedom) - 1 + spread**2) / spread
-        margins = normal_scores / np.sqrt(2 * thresholds)
+        # Series may differ on a few dates for a reason that they share, so those dates count once here too.
+        thresholds = np.maximum(thresholds, LEAST_VARYING)
+        margins = normal_scores / np.sqrt(2 * thresholds * np.where(self.exploratory, self.inflation, 1))
         order = np.argsort(-margins, kind="stable")
         return np.asarray(order[margins[order] > 1])
+
+    def _clustered_inflation(self) -> Floats:
+        """For the exploratory terms, by the sandwich estimate, which also allows for errors that are larger there."""
+        design = self.design[:, self.exploratory]
+        products = self._block_sums(np.einsum("spt,st->pt", design, self.errors)).astype(float)
+        energies = self._block_sums(np.einsum("spt,spt->pt", design, design)).astype(float)
+        total = energies.sum(axis=1)
+        blocks = ratio(total**2, (energies**2).sum(axis=1), 0.0)
+        sandwich = ratio((products**2).sum(axis=1), total * (self.errors**2).sum() / self.count, 1.0)
+        return np.asarray(sandwich / np.maximum(1 - ratio(FEWEST_BLOCKS, blocks, 1.0), 1e-12))
+
+    def _block_sums(self, values: Floats) -> Floats:
+        return np.asarray(np.add.reduceat(values, np.arange(0, values.shape[-1], self.block), axis=-1))
 
     def _noise(self, squares: Floats | float, terms: int) -> Floats:
         least = NO_NOISE * self._response_energy + 1e-30

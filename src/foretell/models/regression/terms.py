@@ -15,7 +15,7 @@ from foretell.models.regression.dates import Almanac, Days
 
 # How far past the range seen an effect goes on, as a share of that range. A bend is known from few rows, so it is
 # trusted only a little way; a straight line is trusted further.
-BEND_REACH = 0.25
+BEND_REACH = 0.15
 LINE_REACH = 1.0
 
 # These words are part of the saved format.
