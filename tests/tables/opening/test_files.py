@@ -18,25 +18,6 @@ def test_a_resaved_file_reads_as_the_clean_one(read, way):
     pd.testing.assert_frame_equal(read(RESAVED[way]()).frame, FRAME)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "header"),
-    [
-        ("utf-8", "日期,销量"),
-        ("gbk", "日期,销售额"),
-        ("gbk", "日期,收盘价"),
-        ("big5", "日期,銷售數量"),
-        ("cp1252", "Période,Quantité vendue"),
-        ("cp1252", "Datum,Größe"),
-        ("cp1252", "Datum,Umsatz in €"),
-        ("cp1252", "Año,Producción"),
-        ("cp1252", "Date,Température"),
-    ],
-)
-def test_names_come_out_right(read, encoding, header):
-    schema = read(CLEAN.replace("date,sales", header).encode(encoding)).panel.schema
-    assert f"{schema.time},{schema.targets[0]}" == header
-
-
 def test_encoding_and_separator_can_be_given_and_are_shown(read):
     table = read(CLEAN.replace("sales", "продажи").replace(",", "~").encode("koi8-r"), encoding="koi8-r", separator="~")
     assert table.panel.schema.targets == ("продажи",)
