@@ -13,6 +13,8 @@ from foretell.errors import ForetellError, OptionError
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx")
 PICTURE_SUFFIXES = (".png", ".svg")
 PAGE_SUFFIXES = (".html", ".htm")
+_PRIVATE = 0o600
+_ACCESS_LIST = "system.posix_acl_access"
 
 unfinished: set[Path] = set()  # for a program to remove if it has to exit without unwinding
 
@@ -34,7 +36,10 @@ def check_destination(path: str | os.PathLike[str], suffixes: Collection[str] = 
 
 @contextmanager
 def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A temporary path with the same extension, which takes the place of `path` if the block ends well."""
+    """A temporary path with the same extension, which takes the place of `path` if the block ends well.
+
+    A file that is replaced keeps its owner, its group and its permissions.
+    """
     with _as_error(path):
         destination = Path(path).expanduser().resolve()  # a link stays a link
         if destination.exists() and not destination.is_file():
@@ -42,14 +47,54 @@ def written_whole(path: str | os.PathLike[str]) -> Iterator[Path]:
         temporary = destination.with_name(f".foretell-{os.urandom(6).hex()}{Path(path).suffix}")
         unfinished.add(temporary)
         try:
-            yield temporary
             if destination.exists():
-                shutil.copymode(destination, temporary)
-            temporary.replace(destination)
+                temporary.touch(_PRIVATE, exist_ok=False)
+            yield temporary
+            _put_in_place(temporary, destination)
         finally:
             with suppress(OSError):
                 temporary.unlink()
             unfinished.discard(temporary)
+
+
+def _put_in_place(temporary: Path, destination: Path) -> None:
+    if destination.exists():
+        if not _takes_owner(temporary, destination):
+            _overwrite(temporary, destination)
+            return
+        _copy_access_list(destination, temporary)
+        shutil.copymode(destination, temporary)
+    temporary.replace(destination)
+
+
+def _takes_owner(temporary: Path, destination: Path) -> bool:
+    """Only root may give a file to another user, or to a group that the writer is not in."""
+    old = destination.stat()
+    new = temporary.stat()
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        try:
+            shutil.chown(temporary, old.st_uid, old.st_gid)
+        except OSError:
+            return False
+    return True
+
+
+def _overwrite(temporary: Path, destination: Path) -> None:
+    """The one way to keep another user's file theirs. Unlike a rename, it can be cut short."""
+    try:
+        shutil.copyfile(temporary, destination)
+    except OSError as error:
+        raise ForetellError(f"Cannot write {destination}: {error.strerror}. It may be cut short.") from error
+
+
+def _copy_access_list(old: Path, new: Path) -> None:
+    """On Linux. Without it, the group would get what the list gave to others, or the folder's list would apply."""
+    if not hasattr(os, "setxattr"):
+        return
+    with suppress(OSError):  # there is none
+        os.removexattr(new, _ACCESS_LIST)
+    with suppress(OSError):
+        os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
 
 
 def _is_writable(path: Path) -> bool:

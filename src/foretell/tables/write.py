@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import json
 import os
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.errors import OptionError
-from foretell.tables.cells.arrow import unchunked
+from foretell.tables.cells.arrow import is_text, unchunked
 from foretell.tables.files import check_destination, written_whole
 
 _BATCH_ROWS = 250_000  # more rows at a time would take more memory, and fewer more calls
@@ -26,8 +27,10 @@ _NUMBER_WIDTH = 12
 _TIME_WIDTH = len("2024-01-31 23:59:59")
 _MOST_WIDTH = 40
 _NAME_MARGIN = 2
-# What a spreadsheet would run. A sign before plain words or digits, as in "-5", "+44 20" or "-other-", runs nothing.
-_FORMULA = r"^\s*(=|[-+@].*[(|!]|[-+]\s*[\d.]+\s*[+*/^])"
+_SHEET_DIGITS = 15  # Excel rounds a number to these
+# What a spreadsheet takes for a formula, unless it is a number.
+_FORMULA = r"^\s*([-+=]|@.*[(|!])"
+_NUMBER = r"^\s*[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -44,7 +47,7 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         elif suffix in (".json", ".jsonl"):
             _write_json(frame, stream, lines=suffix == ".jsonl")
         else:
-            write_csv(frame, stream, "\t" if suffix == ".tsv" else ",")
+            write_csv(frame, stream, "\t" if suffix == ".tsv" else ",", for_excel=True)
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -53,11 +56,17 @@ def csv_text(frame: pd.DataFrame) -> str:
     return stream.getvalue().decode()
 
 
-def write_csv(frame: pd.DataFrame, stream: IO[bytes], separator: str = ",") -> None:
-    """UTF-8, a batch at a time. Text that a spreadsheet would run gets an apostrophe, which reading takes off."""
-    names = _csv_cells(pa.array(list(map(str, frame.columns)), pa.string()), separator)
-    stream.write((separator.join(names.to_pylist()) + "\n").encode())
-    for batch in _batches(frame):
+def write_csv(frame: pd.DataFrame, stream: IO[bytes], separator: str = ",", for_excel: bool = False) -> None:
+    """UTF-8, a batch at a time. Text that a spreadsheet would run gets an apostrophe, which reading takes off.
+
+    `for_excel` starts any text beyond ASCII with a byte order mark, without which Excel reads the local code page.
+    """
+    names = pa.array(list(map(str, frame.columns)), pa.string())
+    columns = _plain_columns(frame)
+    if for_excel and not all(map(_is_ascii, [names, *columns])):
+        stream.write(codecs.BOM_UTF8)
+    stream.write((separator.join(_csv_cells(names, separator).to_pylist()) + "\n").encode())
+    for batch in _batches(columns, len(frame)):
         cells = [_csv_cells(column, separator) for column in batch]
         lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
         one_list = pa.ListArray.from_arrays([0, len(lines)], lines)
@@ -78,11 +87,14 @@ def iso_times(times: pd.Series[Any]) -> pa.Array:
     return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), text)
 
 
-def _batches(frame: pd.DataFrame) -> Iterator[list[pa.Array]]:
-    columns = [_plain(column) for _, column in frame.items()]
-    for start in range(0, len(frame), _BATCH_ROWS):
+def _batches(columns: list[pa.Array], length: int) -> Iterator[list[pa.Array]]:
+    for start in range(0, length, _BATCH_ROWS):
         batch = [column.slice(start, _BATCH_ROWS) for column in columns]
         yield [part.dictionary_decode() if pa.types.is_dictionary(part.type) else part for part in batch]
+
+
+def _plain_columns(frame: pd.DataFrame) -> list[pa.Array]:
+    return [_plain(column) for _, column in frame.items()]
 
 
 def _plain(column: pd.Series[Any]) -> pa.Array:
@@ -90,8 +102,14 @@ def _plain(column: pd.Series[Any]) -> pa.Array:
     if column.dtype.kind == "M":
         return iso_times(column)
     if column.dtype.kind not in "biuf":
-        column = column.astype("str")
+        column = column.astype("string[pyarrow]")
     return unchunked(pa.array(column, from_pandas=True))
+
+
+def _is_ascii(column: pa.Array) -> bool:
+    if pa.types.is_dictionary(column.type) or not is_text(column):  # times and numbers
+        return True
+    return bool(pc.all(pc.string_is_ascii(column), min_count=0).as_py())
 
 
 def _csv_cells(column: pa.Array, separator: str) -> pa.Array:
@@ -101,7 +119,8 @@ def _csv_cells(column: pa.Array, separator: str) -> pa.Array:
     encoded = text.dictionary_encode()
     labels = encoded.dictionary
     guarded = pc.binary_join_element_wise("'", labels, "")
-    labels = pc.if_else(pc.match_substring_regex(labels, _FORMULA), guarded, labels)
+    would_run = pc.and_not(pc.match_substring_regex(labels, _FORMULA), pc.match_substring_regex(labels, _NUMBER))
+    labels = pc.if_else(would_run, guarded, labels)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(labels, '"', '""'), '"', "")
     needs_quotes = pc.match_substring_regex(labels, f'["\r\n{separator}]')
     return pc.if_else(needs_quotes, quoted, labels).take(encoded.indices)
@@ -121,7 +140,7 @@ def _write_json(frame: pd.DataFrame, stream: IO[bytes], lines: bool) -> None:
     between = "\n" if lines else ",\n"
     if not lines:
         stream.write(b"[\n")
-    for index, batch in enumerate(_batches(frame)):
+    for index, batch in enumerate(_batches(_plain_columns(frame), len(frame))):
         if index > 0:
             stream.write(between.encode())
         rows = zip(*map(_python_values, batch), strict=True)
@@ -153,12 +172,23 @@ def _workbook(frame: pd.DataFrame, path: Path) -> bytes:
 
 def _sheet_width(name: str, column: pd.Series[Any]) -> int:
     least = _TIME_WIDTH if column.dtype.kind == "M" else _NUMBER_WIDTH
-    return min(_MOST_WIDTH, max(least, len(name) + _NAME_MARGIN))
+    return min(_MOST_WIDTH, max(least, len(name) + _NAME_MARGIN, _most_digits(column) + _NAME_MARGIN))
+
+
+def _most_digits(column: pd.Series[Any]) -> int:
+    """In a column of whole numbers, as ids are; 0 in any other."""
+    if column.dtype.kind not in "iu" or column.isna().all():
+        return 0
+    return len(str(max(int(column.max()), -int(column.min()))))
 
 
 def _sheet_values(column: pd.Series[Any]) -> tuple[list[Any], str | None]:
     """A column's cells, and their number format if they need one."""
+    if _most_digits(column) > _SHEET_DIGITS:
+        return _python_values(_plain(column).cast(pa.string())), None
     values = _python_values(_plain(column))
+    if column.dtype.kind in "iu":
+        return values, "0"  # the general format shows a barcode as 4.00638E+12
     # A workbook's dates have no zone and start in 1900, so other times stay ISO text.
     fits_dates = column.dtype.kind == "M" and column.dt.tz is None and column.min() >= _FIRST_SHEET_DATE
     if not fits_dates:

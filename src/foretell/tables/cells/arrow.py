@@ -12,7 +12,7 @@ from foretell.core.arrays import Bools, Floats, Ints
 
 AnyArray: TypeAlias = "pa.Array | pa.ChunkedArray"
 
-GUARD = r"^'([-=+@])"  # an apostrophe that keeps a spreadsheet from running a cell
+GUARD = r"^'(\s*[-=+@])"  # an apostrophe that keeps a spreadsheet from running a cell
 
 
 def value_type(column: AnyArray) -> pa.DataType:
