@@ -46,7 +46,16 @@ class Native:
             return table
         import narwhals as nw
 
+        table = table.cast(pa.schema(map(_without_odd_offset, table.schema)))
         return nw.from_arrow(table, backend=self.library).to_native()  # type: ignore[arg-type]
+
+
+def _without_odd_offset(field: pa.Field) -> pa.Field:
+    """Polars has zones for offsets of whole hours alone, and itself reads a time at any other into UTC."""
+    zone = getattr(field.type, "tz", None) or ""
+    if zone.startswith(("+", "-")) and not zone.endswith(":00"):
+        return field.with_type(pa.timestamp(field.type.unit, "UTC"))
+    return field
 
 
 def native_of(data: Any) -> Native:

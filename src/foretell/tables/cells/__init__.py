@@ -13,7 +13,7 @@ import pyarrow as pa
 from foretell.core.arrays import Ints
 from foretell.core.text import shortened
 from foretell.errors import DataError, did_you_mean, listed
-from foretell.tables.cells.arrow import GUARD, as_text, is_text, value_type
+from foretell.tables.cells.arrow import GUARD, as_text, is_text
 from foretell.tables.cells.words import folded
 
 SAMPLE_ROWS = 200  # enough to tell what a column holds
@@ -107,22 +107,11 @@ class Cells:
 
 
 def named_columns(pairs: list[tuple[str, pa.ChunkedArray]]) -> dict[str, pa.ChunkedArray]:
-    """Under names that are distinct and not empty, and in few enough types for the later stages."""
+    """Under names that are distinct and not empty."""
     columns: dict[str, pa.ChunkedArray] = {}
     for position, (name, column) in enumerate(pairs, 1):
         name = re.sub(GUARD, r"\1", name) or f"column {position}"
         while name in columns:
             name = f"{name} ({position})"
-        columns[name] = _in_common_type(column)
+        columns[name] = column
     return columns
-
-
-def _in_common_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    cell_type = value_type(column)
-    if pa.types.is_string_view(cell_type):
-        if pa.types.is_dictionary(column.type):
-            return column.cast(pa.dictionary(pa.int32(), pa.string()))
-        return column.cast(pa.large_string())
-    if pa.types.is_null(cell_type) or pa.types.is_time(cell_type) or pa.types.is_binary(cell_type):
-        return column.cast(pa.string())
-    return column

@@ -16,7 +16,7 @@ from foretell.tables.cells import SAMPLE_ROWS, Cells
 from foretell.tables.cells.arrow import as_floats, as_text, distinct, is_temporal, matching
 from foretell.tables.cells.formats import NOT_A_TIME, Parsed, normalised, parse
 from foretell.tables.cells.numeric_dates import from_numbers
-from foretell.tables.cells.stamps import ISO_8601, Stamps, evenness, one_a_month
+from foretell.tables.cells.stamps import DURATION_UNITS, ISO_8601, Stamps, evenness, one_a_month
 from foretell.tables.cells.words import YEAR
 
 ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
@@ -60,6 +60,8 @@ def read_stamps(cells: Cells, name: str, date_format: str | None, preferred: str
     column = cells.columns[name]
     if is_temporal(column):
         return _from_temporal(column)
+    if pa.types.is_duration(column.type):
+        return _from_durations(column, preferred)
     if pa.types.is_nested(column.type):
         raise cells.error(name, 0, "is not a time. Name the time's column with --time.")
     values, codes = distinct(column)
@@ -86,6 +88,14 @@ def _from_temporal(column: pa.ChunkedArray) -> Stamps:
     real = (times >= np.datetime64("0001")) & (times < np.datetime64("9999-12-31"))
     stamps = Stamps(values=np.where(real, times, NOT_A_TIME), codes=codes, date_format=ISO_8601)
     return stamps if zone is None else stamps.in_zone(zone)
+
+
+def _from_durations(column: pa.ChunkedArray, preferred: str | None) -> Stamps:
+    values, codes = distinct(column)
+    nanoseconds = values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "ns")
+    whole = [unit for unit, length in DURATION_UNITS.items() if not (nanoseconds % length > 0).any()]
+    unit = preferred if preferred in DURATION_UNITS else whole[0]
+    return Stamps(values=nanoseconds / DURATION_UNITS[unit], codes=codes, date_format=unit)
 
 
 def is_ascending(times: Times) -> bool:

@@ -16,6 +16,11 @@ ISO_8601 = "ISO 8601"
 SERIAL_DAYS = "spreadsheet serial days"
 OWN_STEPS = "steps"  # the table's own numbers
 COUNTED_ROWS = "rows"  # steps that were counted from 1
+# Durations are steps of the longest of these units that leaves them whole. Each has its length in nanoseconds.
+DURATION_UNITS = {
+    unit: pd.Timedelta(1, unit).value
+    for unit in ("days", "hours", "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds")
+}
 
 LARGEST_STEP = 2**53  # beyond it, floats skip whole numbers
 STEP_TOLERANCE = 0.11  # steps within this share of the usual one are even: 31 days are 10.7% more than 28

@@ -10,6 +10,9 @@ import pyarrow as pa
 
 from foretell.errors import DataError
 from foretell.tables.cells import Cells, named_columns
+from foretell.tables.cells.arrow import is_temporal
+from foretell.tables.cells.words import DATE_NAMES, PART_NAMES, words_of
+from foretell.tables.opening.column_types import as_clock_times, from_pandas, in_common_type
 
 # An index without a name holds years if it lies within these. A wider span would take more row numbers for years.
 _FIRST_INDEX_YEAR = 1700
@@ -19,7 +22,8 @@ _END_INDEX_YEAR = 2100
 def read_memory(data: Any, source: str) -> Cells:
     """A table, a Series, an array or a list. An index that is more than row numbers becomes a column."""
     try:
-        return Cells(source, named_columns(_columns_of(data)))
+        columns = [(name, in_common_type(column)) for name, column in _columns_of(data)]
+        return Cells(source, named_columns(_with_clock_times(columns)))
     except pa.ArrowException as error:
         raise DataError(f"{source} has a column that cannot be read: {error}") from None
 
@@ -27,6 +31,8 @@ def read_memory(data: Any, source: str) -> Cells:
 def _columns_of(data: Any) -> list[tuple[str, pa.ChunkedArray]]:
     if isinstance(data, pa.Table | pa.RecordBatch):
         table = pa.table(data)
+        if _needs_pandas(table):
+            return _columns_of(table.to_pandas())
         return list(zip(table.column_names, table.columns, strict=True))
     if not isinstance(data, pd.DataFrame | pd.Series):
         import narwhals as nw
@@ -39,7 +45,28 @@ def _columns_of(data: Any) -> list[tuple[str, pa.ChunkedArray]]:
         if isinstance(other, nw.DataFrame):
             return _columns_of(other.to_arrow())
     frame = _frame_of(data)
-    return [(_as_name(name), _as_arrow(column)) for name, column in (*_index_columns(frame), *frame.items())]
+    return [(_as_name(name), from_pandas(column)) for name, column in (*_index_columns(frame), *frame.items())]
+
+
+def _needs_pandas(table: pa.Table) -> bool:
+    """Only pandas can restore its periods, an index without a name, and a range, which is stored as its ends."""
+    saved = table.schema.pandas_metadata or {}
+    has_periods = any(str(column.get("numpy_type")).startswith("period") for column in saved.get("columns", []))
+    ranges = [index for index in saved.get("index_columns", []) if isinstance(index, dict)]
+    has_range = any(index.get("name") is not None or index.get("start") != 0 for index in ranges)
+    return has_periods or has_range or (bool(saved) and "__index_level_0__" in table.column_names)
+
+
+def _with_clock_times(columns: list[tuple[str, pa.ChunkedArray]]) -> list[tuple[str, pa.ChunkedArray]]:
+    """A database's time of day often arrives as a duration, beside the date."""
+    if not any(is_temporal(column) for _, column in columns):
+        return columns
+    clock_names = DATE_NAMES | PART_NAMES["hour"]
+    converted = []
+    for name, column in columns:
+        is_clock = pa.types.is_duration(column.type) and clock_names.issuperset(words_of(name))
+        converted.append((name, as_clock_times(column) if is_clock else column))
+    return converted
 
 
 def _index_columns(frame: pd.DataFrame) -> list[tuple[Any, pd.Series[Any]]]:
@@ -98,15 +125,3 @@ def _as_name(name: Any) -> str:
     if isinstance(name, tuple):  # of a MultiIndex
         return " ".join(str(part) for part in name if part != "")
     return str(name)
-
-
-def _as_arrow(column: pd.Series[Any]) -> pa.ChunkedArray:
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.start_time
-    elif isinstance(column.dtype, pd.SparseDtype):
-        column = column.astype(column.dtype.subtype)
-    try:
-        array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # cells of several types
-        array = pa.array(column.astype("str"), from_pandas=True)
-    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])

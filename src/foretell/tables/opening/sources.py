@@ -23,7 +23,7 @@ from foretell.tables.opening.decoding import as_utf8
 from foretell.tables.opening.delimited import read_delimited
 from foretell.tables.opening.json_text import table_in_json
 from foretell.tables.opening.memory import read_memory
-from foretell.tables.opening.workbooks import read_workbook
+from foretell.tables.opening.workbooks.sheets import read_workbook
 from foretell.tables.options import ReadOptions
 
 _DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
@@ -114,10 +114,6 @@ def _read_parquet(data: bytes, source: str, journal: Journal) -> Cells:
         check_expansion(max(byte_count, cell_count), data, source)
         table = file.read()
         table.validate(full=True)
-        # Only pandas can restore its own periods and an index without a name.
-        has_periods = b"period" in (table.schema.metadata or {}).get(b"pandas", b"")
-        if has_periods or "__index_level_0__" in table.column_names:
-            return read_memory(table.to_pandas(), source)
         return read_memory(table, source)
     except DataError:
         raise

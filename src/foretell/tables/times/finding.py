@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.calendar import Times
@@ -94,6 +95,7 @@ def _numbers_and_clock(cells: Cells, free: list[str], clock: list[str], options:
 def _numbers_are_times(cells: Cells, name: str, options: ReadOptions, is_first: bool) -> bool:
     """A column of plain numbers is the time by its name, or by coming first and running evenly like dates."""
     named = folded(name) in TIME_NAMES | STEP_NAMES or (is_first and bool(DATE_NAMES.intersection(words_of(name))))
+    named |= is_first and pa.types.is_duration(cells.columns[name].type)
     hinted = named or is_time_name(name)
     text = cells.sample_text(name)
     if len(cells.columns) < 2 or not (hinted or is_first or mostly(text, _PACKED_DAY)):

@@ -11,7 +11,7 @@ from foretell.core.arrays import Ints
 from foretell.errors import DataError, counted, listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.dates import read_stamps
-from foretell.tables.cells.stamps import COUNTED_ROWS, LARGEST_STEP, Stamps
+from foretell.tables.cells.stamps import COUNTED_ROWS, DURATION_UNITS, LARGEST_STEP, Stamps
 from foretell.tables.journal import Journal
 from foretell.tables.layout import Layout
 from foretell.tables.options import ReadOptions
@@ -37,6 +37,8 @@ def read_times(
         stamps = read_stamps(cells, time[0], options.date_format, preferred)
     else:
         stamps = combined_stamps(cells, time, options.date_format, preferred)
+    if stamps.date_format in DURATION_UNITS:
+        journal.note(f"{listed(time)} holds durations, which are counted in {stamps.date_format}.")
     if not np.isnan(stamps.values).any():
         return cells, stamps
 
