@@ -201,7 +201,7 @@ def _write(frames: Iterator[pd.DataFrame], path: Path) -> None:
         if path.suffix.lower() == ".csv":
             for index, frame in enumerate(frames):
                 skipped_header = len(csv_text(frame[:0])) if index else 0
-                stream.write(csv_text(frame)[skipped_header:].encode())
+                stream.write(csv_text(frame, for_excel=index == 0)[skipped_header:].encode())
             return
         tables = (pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata() for frame in frames)
         first = next(tables)

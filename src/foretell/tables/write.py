@@ -50,9 +50,9 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
             write_csv(frame, stream, "\t" if suffix == ".tsv" else ",", for_excel=True)
 
 
-def csv_text(frame: pd.DataFrame) -> str:
+def csv_text(frame: pd.DataFrame, for_excel: bool = False) -> str:
     stream = io.BytesIO()
-    write_csv(frame, stream)
+    write_csv(frame, stream, for_excel=for_excel)
     return stream.getvalue().decode()
 
 

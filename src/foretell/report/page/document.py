@@ -98,7 +98,7 @@ class Download:
         """The table as CSV. A large one is rounded and zipped, and one too large for that is left out."""
         rows = counted(len(frame), "row")
         if frame.size <= _MOST_PLAIN_CELLS:
-            content = csv_text(frame).encode()
+            content = csv_text(frame, for_excel=True).encode()
             if len(content) <= MOST_DOWNLOAD_BYTES:
                 return Download(f"{stem}.csv", _address("text/csv", content), rows)
         if frame.size <= _MOST_ZIPPED_CELLS:
@@ -179,7 +179,7 @@ def _rounded_and_zipped(frame: pd.DataFrame, name: str) -> bytes:
     rounded[numbers.columns] = numbers.map(lambda value: float(f"{value:.6g}"))
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(name), csv_text(rounded), zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo(name), csv_text(rounded, for_excel=True), zipfile.ZIP_DEFLATED)
     return stream.getvalue()
 
 
