@@ -120,6 +120,22 @@ def test_the_command_on_a_folder_gives_the_rows_of_one_file(address, by_year, tm
     pd.testing.assert_frame_equal(parts.sort_values(["shop", "month"], ignore_index=True), whole, rtol=1e-9)
 
 
+def test_the_series_of_a_folder_end_together_whatever_the_sample_shows(address, by_year, tmp_path):
+    table = jobs.shops()
+    buckets = _buckets(["shop"], pa.table(table))
+    ranks = pd.Series(buckets).rank(method="dense")
+    late = (ranks <= 5) & (table["month"] > "2023-03")  # the whole sample
+    gone = (ranks == 12) & (table["month"] > "2021-01")
+    table["shop"] = table["shop"].mask(table["month"] < "2020-06", table["shop"].str.upper())
+    table = table[~late & ~gone]
+    out = tmp_path / "next.parquet"
+    result = ft.forecast_folder(by_year(table), out, 3, model="naive", target="sales", cluster=address)
+    assert result.series == 11
+    assert pd.read_parquet(out).groupby("month").size().to_dict() == dict.fromkeys(
+        pd.date_range("2023-05", periods=3, freq="MS"), 11
+    )
+
+
 def test_a_fault_in_a_later_partition_leaves_the_old_output(address, by_year, tmp_path):
     table, out = jobs.shops(), tmp_path / "next.csv"
     out.write_text("old")

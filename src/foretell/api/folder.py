@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from foretell.api.forecaster import Forecaster
+from foretell.api.forecaster import Forecaster, predict_table
 from foretell.api.functions import forecast
 from foretell.api.keywords import Keywords, OutputKeywords, check_keywords, only, read_options
 from foretell.api.output import choose_output
@@ -23,14 +23,16 @@ from foretell.api.result import Result
 from foretell.api.running import choose_model, running
 from foretell.auto.candidates import Effort
 from foretell.cluster.executor import Cluster
-from foretell.cluster.folder import Folder, ray_data
+from foretell.cluster.folder import Folder, Partitions, ray_data
 from foretell.core.model import Model
 from foretell.core.task import Task
 from foretell.errors import DataError, OptionError, counted, listed
 from foretell.report.summary import ray_workers
 from foretell.tables.files import check_destination, written_whole
+from foretell.tables.grid.endings import Activity, judged_alike
 from foretell.tables.options import ReadOptions
 from foretell.tables.read import read_table
+from foretell.tables.table import Table
 from foretell.tables.write import csv_text
 
 PARTITION_ROWS = 4_000_000  # also the size of the sample that shared models learn from
@@ -61,15 +63,14 @@ class FolderResult:
 class _Part:
     """The forecast of one partition."""
 
-    frame: pd.DataFrame
+    frame: pd.DataFrame | None  # None if all its series have ended
     notes: tuple[str, ...]
     series: int
-    end: int  # the tick of the latest row
+    activity: Activity
 
     @staticmethod
     def of(result: Result) -> _Part:
-        panel = result.table.panel
-        return _Part(result.to_pandas(), result.notes, len(panel), int(panel.ends.max()))
+        return _Part(result.to_pandas(), result.notes, len(result.findings.history), result.table.activity)
 
 
 @final
@@ -80,17 +81,20 @@ class _Tally:
     partitions: int
     series: int = 0
     notes: dict[str, str] = field(default_factory=dict)  # each note, and how it is shown
+    activities: list[Activity] = field(default_factory=list)
 
     def frames(self, parts: Iterable[_Part], task: Task, common_end: int | None) -> Iterator[pd.DataFrame]:
         """`common_end` is the tick that each partition must reach, if there is one."""
         for number, part in enumerate(parts, 1):
-            if common_end is not None and part.end != common_end:
+            if common_end is not None and part.activity.lasts.max() != common_end:
                 raise DataError("no series reaches the last time. Add rows of zeros there, as --gaps zero implies.")
             self.series += part.series
+            self.activities.append(part.activity)
             for note in part.notes:
                 self.notes.setdefault(note, f"Partition {number}: {note}" if self.partitions > 1 else note)
             task.progress("Partitions", number, self.partitions)
-            yield part.frame
+            if part.frame is not None:
+                yield part.frame
 
 
 def forecast_folder(
@@ -129,12 +133,7 @@ def forecast_folder(
         cluster.workers.update(sample.findings.ray_workers or ())
 
         asked = only(keywords, OutputKeywords) | {"workers": 1, "device": task.device}
-        job = partial(_predict, replace(sample.forecaster, table=None), asked)
-        rest = partitions.map_rest(job, _used_columns(source, sample), cluster)
-        first = _Part.of(sample)
-        tally = _Tally(len(partitions))
-        common_end = first.end if options.gaps == "zero" else None
-        _write(tally.frames(chain([first], rest), task, common_end), path)
+        tally = _forecast_all(partitions, sample, asked, task, path)
 
     name = f"a sample of {source.path.name}" if len(partitions) > 1 else source.path.name
     return FolderResult(
@@ -145,6 +144,28 @@ def forecast_folder(
         workers=len(cluster.workers),
         notes=tuple(tally.notes.values()),
     )
+
+
+def _forecast_all(partitions: Partitions, sample: Result, asked: Mapping[str, Any], task: Task, path: Path) -> _Tally:
+    """Where the series end is judged from the sample. If all of them together say otherwise, it is done again."""
+    cluster = task.executor
+    assert isinstance(cluster, Cluster)
+    table = sample.table
+    forecaster = replace(sample.forecaster, table=None)
+    columns = _used_columns(partitions.folder, sample)
+    common_end = int(table.activity.lasts.max()) if table.layout.options.gaps == "zero" else None
+
+    def write(first: _Part, among: Activity) -> _Tally:
+        rest = partitions.map_rest(partial(_predict, forecaster, asked, among), columns, cluster)
+        tally = _Tally(len(partitions))
+        _write(tally.frames(chain([first], rest), task, common_end), path)
+        return tally
+
+    tally = write(_Part.of(sample), table.activity)
+    everything = Activity.joined(tally.activities)
+    if judged_alike(everything, table.activity, table.panel.calendar):
+        return tally
+    return write(_predict(forecaster, asked, everything, table), everything)
 
 
 def _check_request(source: Folder, out: Path, options: ReadOptions) -> None:
@@ -183,8 +204,11 @@ def _check_partitioned_rightly(sample: Result, ids: tuple[str, ...]) -> None:
         raise DataError("it is unclear which columns tell the series apart. Give --id.")
 
 
-def _predict(forecaster: Forecaster, keywords: Mapping[str, Any], rows: pa.Table) -> _Part:
-    return _Part.of(forecaster.predict(rows, forecaster.horizon, **keywords))
+def _predict(forecaster: Forecaster, keywords: Mapping[str, Any], among: Activity, rows: pa.Table | Table) -> _Part:
+    table = read_table(rows, like=forecaster.layout, among=among)
+    if not len(table.outlook.series):
+        return _Part(None, table.notes, 0, table.activity)
+    return _Part.of(predict_table(forecaster, table, forecaster.horizon, keywords))
 
 
 @contextmanager

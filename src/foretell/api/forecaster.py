@@ -11,7 +11,7 @@ from foretell.api.gathering import gather_findings
 from foretell.api.keywords import PredictKeywords, check_keywords, read_options
 from foretell.api.output import choose_output, over_remembered, remembered
 from foretell.api.result import Result
-from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_horizon, running, whole_number
+from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_steps, running, whole_number
 from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.model import Model
@@ -60,21 +60,8 @@ class Forecaster:
     ) -> Result:
         """Forecasts from the end of `data`, which may be newer or hold new series. Nothing is trained."""
         check_keywords(keywords, PredictKeywords)
-        output = choose_output(over_remembered(self.options, keywords))
-        table = self._read(data, future, keywords)
-        horizon = choose_horizon(horizon, table, self.horizon)
-        table.require_future(horizon)
-        with running(horizon, {"seed": self.seed, **keywords}) as task:
-            prediction = self.predictor.predict(History.of(table.panel), task, output.limits)
-            findings = gather_findings(
-                table,
-                task,
-                output,
-                label=self.label,
-                predictor=self.predictor,
-                prediction=prediction,
-            )
-        return Result(findings, table, self)
+        choose_output(over_remembered(self.options, keywords))  # refuses a wrong option before the data is read
+        return predict_table(self, self._read(data, future, keywords), horizon, keywords)
 
     def update(self, data: Any, **keywords: Unpack[PredictKeywords]) -> Forecaster:
         """A new forecaster, trained further on `data` from these weights. It keeps this one's calibration."""
@@ -96,6 +83,19 @@ class Forecaster:
             raise OptionError("A saved model holds no data. Give it the table to forecast from.")
         source = self.table if data is None else data
         return read_table(source, read_options(keywords), future=future, like=self.layout)
+
+
+def predict_table(forecaster: Forecaster, table: Table, horizon: int | None, keywords: Mapping[str, Any]) -> Result:
+    """`predict`, once the table is read."""
+    output = choose_output(over_remembered(forecaster.options, keywords))
+    wanted = choose_steps(horizon, table, forecaster.horizon)
+    predictor = forecaster.predictor
+    with running(wanted.shape[1], {"seed": forecaster.seed, **keywords}) as task:
+        prediction = predictor.predict(table.outlook.history, task, output.limits)
+        findings = gather_findings(
+            table, task, output, label=forecaster.label, predictor=predictor, prediction=prediction, wanted=wanted
+        )
+    return Result(findings, table, forecaster)
 
 
 def load(path: str | os.PathLike[str]) -> Forecaster:

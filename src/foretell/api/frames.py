@@ -19,10 +19,18 @@ from foretell.tables.table import Table
 def forecast_frame(findings: Findings, table: Table) -> pd.DataFrame:
     """With totals, a row for each series, dated at the last step that it sums."""
     output = findings.output
+    history = findings.history
+    wanted = findings.wanted
     prediction = findings.totals if output.totals else findings.prediction
-    assert prediction is not None
-    steps = np.arange(1, findings.task.horizon + 1)[-prediction.forecast.horizon :]
-    return _beside(_keys(table, findings.history, steps), _values(prediction, output))
+    assert prediction is not None and wanted is not None
+    steps = np.arange(1, findings.task.horizon + 1)
+    if output.totals:
+        last_steps = np.where(wanted, steps, 0).max(axis=1)
+        return _beside(_keys(table, history, last_steps[:, None, None]), _values(prediction, output))
+    frame = _beside(_keys(table, history, steps), _values(prediction, output))
+    if wanted.all():
+        return frame
+    return frame[np.repeat(wanted, history.width, axis=0).ravel()].reset_index(drop=True)
 
 
 def backtest_frame(backtest: Backtest, table: Table, output: Output) -> pd.DataFrame:
@@ -88,7 +96,7 @@ def _score_keys(backtest: Backtest, table: Table, by: By) -> pd.DataFrame:
 
 def _keys(table: Table, views: History, steps: Ints) -> pd.DataFrame:
     """Ids, time and target, by series, then target, then step."""
-    shape = (len(views), views.width, len(steps))
+    shape = (len(views), views.width, steps.shape[-1])
     keys = table.keys(views.series[:, None, None], np.broadcast_to(views.cutoffs[:, None, None] + steps, shape))
     if views.width == 1:
         return keys

@@ -10,7 +10,7 @@ from foretell.api.gathering import gather_findings
 from foretell.api.keywords import FitKeywords, Keywords, check_keywords, read_options
 from foretell.api.output import choose_output, remembered
 from foretell.api.result import Result
-from foretell.api.running import choose_horizon, choose_model, running, whole_number
+from foretell.api.running import choose_horizon, choose_model, choose_steps, running, whole_number
 from foretell.auto.candidates import Effort
 from foretell.core.history import History
 from foretell.core.model import Model
@@ -60,15 +60,15 @@ def forecast_table(
     backtest: bool = True,
 ) -> Result:
     """`forecast`, once the table is read and the options are parsed."""
-    horizon = choose_horizon(horizon, table)
     history = History.of(table.panel)
     check_abilities(model, history)  # before asking for future values that the model could not use
-    table.require_future(horizon)
+    wanted = choose_steps(horizon, table)
+    horizon = wanted.shape[1]
     with running(horizon, keywords) as task:
         validate = backtest or bool(output.columns)
         predictor, validation = learn(model, history, task, validate=validate, limits=output.limits)
         evidence = of_validation(label, validation, task, output.limits) if validation and backtest else None
-        prediction = predictor.predict(history, task, output.limits)
+        prediction = predictor.predict(table.outlook.history, task, output.limits)
         findings = gather_findings(
             table,
             task,
@@ -76,6 +76,7 @@ def forecast_table(
             label=label,
             predictor=predictor,
             prediction=prediction,
+            wanted=wanted,
             backtest=evidence,
         )
     return Result(

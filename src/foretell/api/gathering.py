@@ -27,11 +27,17 @@ def gather_findings(
     label: str,
     predictor: Predictor,
     prediction: Prediction | None = None,
+    wanted: Bools | None = None,
     backtest: Backtest | None = None,
 ) -> Findings:
     """To be called while the task runs, since it reads the clock and the cluster."""
-    history = History.of(table.panel)
-    notes = [*table.notes, *predictor.fitted.notes]
+    if prediction:
+        history = table.outlook.history
+        notes = list(table.notes)
+    else:
+        history = History.of(table.panel)
+        notes = [note for note in table.notes if note not in table.outlook.notes]
+    notes += predictor.fitted.notes
     notes += _holiday_notes(history, task.horizon if prediction else 0)
     if task.overdue:
         notes.append("The time limit ran out, so training may have stopped early.")
@@ -58,6 +64,7 @@ def gather_findings(
         label=label,
         predictor=predictor,
         prediction=prediction,
+        wanted=wanted,
         backtest=backtest,
         ray_workers=frozenset(task.executor.workers) if isinstance(task.executor, Cluster) else None,
     )

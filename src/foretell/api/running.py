@@ -12,6 +12,7 @@ from typing import Any
 from foretell.api.keywords import PrepareKeywords, only
 from foretell.catalog import parse
 from foretell.cluster.executor import Cluster, on_cluster
+from foretell.core.arrays import Bools
 from foretell.core.model import Model
 from foretell.core.task import Serial, Task, silent
 from foretell.core.threads import Threads, cores, one_blas_thread
@@ -52,6 +53,14 @@ def choose_model(model: Model | str | None, effort: str | None, keywords: Mappin
     if preparing:
         chosen = Prepared(model=chosen, **preparing)
     return str(model), chosen
+
+
+def choose_steps(horizon: int | None, table: Table, default: int | None = None) -> Bools:
+    """Which steps to forecast for each series of the table's outlook: (series, steps)."""
+    steps = choose_horizon(horizon, table, default)
+    wanted = table.require_future(steps, is_named=horizon is not None)
+    choose_horizon(wanted.shape[1], table)  # the times of a future table may lie further on
+    return wanted
 
 
 def choose_horizon(horizon: int | None, table: Table, default: int | None = None) -> int:

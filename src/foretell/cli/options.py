@@ -9,7 +9,7 @@ import typer
 
 from foretell.core.text import decoded
 from foretell.report.kinds import CURVE_KINDS, KINDS
-from foretell.tables.options import DUPLICATES, GAPS
+from foretell.tables.options import DUPLICATES, ENDED, GAPS
 
 Group: TypeAlias = dict[str, Parameter]
 
@@ -86,7 +86,8 @@ READING = _options(
 AHEAD = _options(
     "Forecast",
     horizon=(int, "N", "Steps ahead. The default follows the frequency."),
-    future=(str, "FILE", "The known-ahead columns for the steps to forecast."),
+    future=(str, "FILE", "The times to forecast, with any known-ahead columns."),
+    ended=(Literal[ENDED], "omit|keep", "Whether to forecast series that have plainly ended. The default is omit."),
     totals=(bool, "", "Give each series' sum over the horizon, with its own interval."),
 )
 NUMBERS = _options(

@@ -22,6 +22,8 @@ from foretell.cluster.jobs import Outcome, packed
 from foretell.core.arrays import Ints
 from foretell.core.process import environment, shared, warnings_ignored
 from foretell.errors import DataError, listed
+from foretell.tables.cells.arrow import distinct
+from foretell.tables.cells.spellings import folded_text
 
 Made = TypeVar("Made")
 
@@ -205,8 +207,15 @@ def _without_dictionary(column: pa.Field) -> pa.Field:
 
 
 def _buckets(ids: Sequence[str], rows: pa.Table) -> Ints:
-    names = pd.DataFrame({name: rows[name].cast(pa.string()).dictionary_encode().to_pandas() for name in ids})
+    names = pd.DataFrame({name: _hashes(rows[name]) for name in ids})
     return (pd.util.hash_pandas_object(names, index=False).to_numpy() % _BUCKETS).astype(np.int64)
+
+
+def _hashes(column: pa.ChunkedArray) -> Ints:
+    """The same for all spellings of an id, so that they meet in one partition."""
+    spellings, codes = distinct(column)
+    hashes: Ints = pd.util.hash_array(folded_text(spellings).to_numpy(zero_copy_only=False))
+    return hashes[codes]
 
 
 def _count_by_bucket(ids: Sequence[str], rows: pa.Table) -> pa.Table:

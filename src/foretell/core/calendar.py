@@ -34,6 +34,7 @@ SATURDAY = 5
 _MONTH_END = 28  # a month dated on this day or later is dated at its end
 _LONG_AGO = 200_000  # weeks before 1970, and so before any data
 _LONGEST_DAY = 96  # steps; on a finer grid a whole day is too long for the default horizon
+_WEEKDAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _ADJECTIVES = {
     "hour": "hourly",
     "day": "daily",
@@ -44,7 +45,7 @@ _ADJECTIVES = {
     "trading day": "trading days",
     "step": "undated",
 }
-_HORIZONS = {"hour": 48, "day": 14, "trading day": 10, "week": 13, "quarter": 8, "year": 6}
+_HORIZONS = {"hour": 48, "day": 14, "trading day": 10, "open day": 10, "week": 13, "quarter": 8, "year": 6}
 
 
 @final
@@ -70,6 +71,8 @@ class Calendar:
         count, noun = self._step
         if count > 1:
             return f"every {count} {noun}s"
+        if noun == "open day":
+            return f"open days ({_weekday_names(self.weekdays)})"
         return _ADJECTIVES.get(noun, f"every {noun}")
 
     @property
@@ -102,7 +105,7 @@ class Calendar:
             spans = [60 * SECOND, HOUR, DAY, 7 * DAY, 365 * DAY]
             # An hour is a cycle only to data that is too fine to look a day back.
             cycles = [span / self.duration for span in spans if span >= DAY or self.duration * 60 <= span]
-        return tuple(int(cycle) for cycle in cycles if cycle > 1 and cycle == int(cycle))[:2] or (1,)
+        return tuple(dict.fromkeys(int(cycle) for cycle in cycles if cycle > 1 and cycle == int(cycle)))[:2] or (1,)
 
     @property
     def default_horizon(self) -> int:
@@ -232,7 +235,18 @@ class Calendar:
             return self.every // 12, "year"
         if self.unit == "month" and self.every == 3:
             return 1, "quarter"
-        return self.every, "trading day" if self.unit == "day" and self._skips else self.unit
+        if self.unit == "day" and self._skips:
+            return self.every, "trading day" if self.weekdays == TRADING_DAYS else "open day"
+        return self.every, self.unit
+
+
+def _weekday_names(weekdays: str) -> str:
+    """Such as "Tue, Thu, Sat", or "Sun to Thu" for three days or more in a row."""
+    count = weekdays.count("1")
+    first = (weekdays * 2).find("1" * count)
+    if count > 2 and first >= 0:
+        return f"{_WEEKDAY_NAMES[first]} to {_WEEKDAY_NAMES[(first + count - 1) % 7]}"
+    return ", ".join(name for name, day in zip(_WEEKDAY_NAMES, weekdays, strict=True) if day == "1")
 
 
 def weekday_of(times: Times) -> Ints:

@@ -1,19 +1,27 @@
-"""Users' text, made fit to stand in a message, a terminal or a page."""
+"""Users' text, made fit to compare, or to stand in a message, a terminal or a page."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 
 # Control characters, and the bytes of a file name that could not be decoded.
 _NOWHERE = "\x00-\x1f\x7f-\x9f\ud800-\udfff"
 _NOT_IN_XML = re.compile(f"[{_NOWHERE}\ufffe\uffff]")
 _NOT_ON_TERMINAL = re.compile(f"[{_NOWHERE}\u2028-\u202e\u2066-\u2069]")  # with the marks that break or reorder lines
+INVISIBLE = "[\u00ad\u200b\u200e\u200f\u2060\ufeff]"  # a soft hyphen, and marks of no width that pasting brings along
+_INVISIBLE = re.compile(INVISIBLE)
 _UNDECODED = re.compile("[\udc80-\udcff]+")
 
 
 def decoded(text: str) -> str:
     """Bytes of an argument that the locale could not decode are taken as UTF-8."""
     return _UNDECODED.sub(lambda run: run[0].encode(errors="surrogateescape").decode(errors="surrogateescape"), text)
+
+
+def folded(name: str) -> str:
+    """Without differences of case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", name)).casefold().split())
 
 
 def printable(text: object, *, terminal: bool = False) -> str:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import final
 
-from foretell.core.arrays import Floats, even_indices, observed_mean
+from foretell.core.arrays import Bools, Floats, even_indices, observed_mean
 from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.task import Task
@@ -67,12 +67,13 @@ class Findings:
     source: str  # the file's name, or "the table"
     reading: str  # one line on what was read
     notes: tuple[str, ...]  # on the data and on the run
-    history: History  # every series, whole
+    history: History  # the series that are forecast, up to where that starts; after a backtest alone, all of them
     task: Task  # the horizon and the seed
     output: Output
     label: str  # the model as the user typed it; the first of a backtest's
     predictor: Predictor  # that model; after a forecast it has learned from all the data
     prediction: Prediction | None  # step by step from the end of `history`; None after a backtest alone
+    wanted: Bools | None = None  # (series, steps) those of the prediction that were asked for
     backtest: Backtest | None  # None with --no-backtest, from a saved model, or where the data is too short
     ray_workers: frozenset[str] | None = None  # the ids of those that took part, on a cluster
 
@@ -105,7 +106,7 @@ class Findings:
 
     @cached_property
     def totals(self) -> Prediction | None:
-        return self.predictor.totals(self.prediction, self.history) if self.prediction else None
+        return self.predictor.totals(self.prediction, self.history, self.wanted) if self.prediction else None
 
     @cached_property
     def importances(self) -> list[Importance]:
@@ -118,7 +119,9 @@ class Findings:
         """None are looked for without a backtest, or without intervals to judge by."""
         if self.backtest is None or not self.output.scored_levels:
             return Anomalies()
-        return find_anomalies(self.backtest, self.label, self.task, self.output.limits)
+        anomalies = find_anomalies(self.backtest, self.label, self.task, self.output.limits)
+        shown = set(self.history.series.tolist())
+        return replace(anomalies, found=tuple(each for each in anomalies.found if each.series in shown))
 
     @cached_property
     def attention(self) -> dict[str, Floats]:

@@ -15,6 +15,7 @@ from foretell.core.history import History
 from foretell.core.model import Fitted, State
 from foretell.core.panel import Column
 from foretell.core.remarks import Remark
+from foretell.core.text import folded
 
 # No held-out error can show how much worse a forecast gets on input that never came, so these are judgements.
 PER_RANGE = 2.0  # more widths of the interval, for a value that lies outside the range seen by the whole of that range
@@ -160,7 +161,7 @@ class Experience:
 
 
 def _checksums(history: History) -> Ints:
-    return np.array([zlib.crc32(name.encode(errors="replace")) for name in history.names.tolist()], np.uint32)
+    return np.array([zlib.crc32(folded(name).encode(errors="replace")) for name in history.names.tolist()], np.uint32)
 
 
 def _naming(sentence: str, history: History, chosen: Bools) -> list[Remark]:

@@ -61,11 +61,13 @@ class Predictor:
             forecast = with_zeros(forecast, history)
         return Prediction(forecast, Bounds.of(history, limits), fell_back)
 
-    def totals(self, prediction: Prediction, history: History) -> Prediction:
-        """The sums over the horizon, as a prediction of one step."""
+    def totals(self, prediction: Prediction, history: History, wanted: Bools | None = None) -> Prediction:
+        """The sums over the horizon, or over the `wanted` steps of each view, as a prediction of one step."""
         floors, ceilings, running = prediction.bounds
-        steps = prediction.forecast.horizon
-        total = self.totals_calibration.apply(summed(prediction.bounded(), floors >= 0), history)
+        if wanted is None:
+            wanted = np.ones((len(history), prediction.forecast.horizon), bool)
+        steps = wanted.sum(axis=1, keepdims=True)
+        total = self.totals_calibration.apply(summed(prediction.bounded(), floors >= 0, wanted[..., None]), history)
         return Prediction(total, Bounds(floors * steps, ceilings * steps, running), prediction.fell_back)
 
     def updated(self, history: History, task: Task) -> Predictor:

@@ -8,7 +8,7 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, observed_mean
+from foretell.core.arrays import Bools, Floats, Ints, observed_mean
 from foretell.core.ragged import Ragged
 from foretell.errors import OptionError, did_you_mean, listed
 from foretell.evaluate.findings import Findings
@@ -23,7 +23,7 @@ _MOST_SUGGESTED = 5000  # names searched for a near miss, which is slow
 @final
 @dataclass(frozen=True, eq=False)
 class Tracks:
-    """Track `i * targets + t` is target `t` of series `i`."""
+    """Track `i * targets + t` is target `t` of the history's view `i`."""
 
     findings: Findings
 
@@ -54,10 +54,14 @@ class Tracks:
     @cached_property
     def tested(self) -> Ints:
         """The tracks that the backtest holds, in the order of its scores by series."""
-        backtest = self.findings.backtest
-        width = self.findings.history.width
-        series = np.unique(backtest.split.views.series) if backtest else np.empty(0, np.int64)
-        return (series[:, None] * width + np.arange(width)).ravel()
+        history = self.findings.history
+        return np.flatnonzero(np.isin(history.series, self._tested_series).repeat(history.width))
+
+    @cached_property
+    def scored(self) -> Bools:
+        """Which of the backtest's scores by series are of these tracks, and not of a series that is not forecast."""
+        history = self.findings.history
+        return np.isin(self._tested_series, history.series).repeat(history.width)
 
     @cached_property
     def total(self) -> tuple[Ints, Floats] | None:
@@ -92,11 +96,18 @@ class Tracks:
         return np.array(list(dict.fromkeys(found)), np.int64)
 
     def place(self, track: int) -> tuple[int, int]:
-        """Its series and its target."""
+        """Its view and its target."""
         return divmod(int(track), self.findings.history.width)
 
+    def series_of(self, track: int) -> int:
+        """Its series in the panel, which is how a backtest knows it."""
+        view, _ = self.place(track)
+        return int(self.findings.history.series[view])
+
     def track_of(self, series: int, target: int) -> int:
-        return series * self.findings.history.width + target
+        """From a series of the panel."""
+        history = self.findings.history
+        return int(np.searchsorted(history.series, series)) * history.width + target
 
     def past(self, track: int) -> tuple[Ints, Floats]:
         """Its ticks and its values."""
@@ -116,6 +127,11 @@ class Tracks:
         """The part of a prediction of every series that is the track's own series."""
         series, _ = self.place(track)
         return prediction.take(np.array([series]))
+
+    @cached_property
+    def _tested_series(self) -> Ints:
+        backtest = self.findings.backtest
+        return np.unique(backtest.split.views.series) if backtest else np.empty(0, np.int64)
 
     @cached_property
     def _values(self) -> Ragged:

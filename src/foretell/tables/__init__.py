@@ -8,7 +8,7 @@
 4. `roles`: which columns are ids, targets and covariates, and each row's series.
 5. `values`: the cells of those columns to numbers.
 6. `grid`: the calendar, each row's tick on it, and the panel.
-7. `future`: the rows of a future table, joined to the panel.
+7. `future`: the rows of a future table, joined to the panel; and which series to forecast, for which times.
 
 `cells` says what a cell means, for all of them. `options.ReadOptions` is what the user asked for, and no stage changes
 it: each returns what it decided, and reports it in a `journal.Journal`. The result is a `table.Table`, and `layout` is

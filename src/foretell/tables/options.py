@@ -14,6 +14,7 @@ from foretell.errors import OptionError, did_you_mean, listed
 
 DUPLICATES = ("sum", "mean", "first", "last", "min", "max")
 GAPS = ("missing", "zero")
+ENDED = ("omit", "keep")
 COVARIATES = ("past", "known", "static")
 ROLES = ("time", "id", "target", *COVARIATES)
 NO_COLUMN = "none"  # as --time or --id, says that the table has none
@@ -43,6 +44,7 @@ class ReadKeywords(CellKeywords, total=False):
     frequency: str | None
     duplicates: str | None
     gaps: str | None
+    ended: str | None
     holidays: str | None
     season: int | Sequence[int]
 
@@ -90,6 +92,7 @@ class ReadOptions:
     frequency: str | None = None
     duplicates: str | None = None
     gaps: str | None = None
+    ended: str | None = None
     holidays: str | None = None
     missing: tuple[str, ...] = ()
     season: tuple[int, ...] = ()
@@ -99,6 +102,7 @@ class ReadOptions:
             object.__setattr__(self, name, _normalised(name, value))
         _one_of("duplicates", self.duplicates, DUPLICATES)
         _one_of("gaps", self.gaps, GAPS)
+        _one_of("ended", self.ended, ENDED)
         _one_of("decimal", self.decimal, (".", ","))
         _check_separator(self.separator)
         _check_encoding(self.encoding)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from foretell.core.panel import Panel
-from foretell.errors import OptionError
+from foretell.errors import DataError, OptionError, listed
 from foretell.tables.cells import Cells
-from foretell.tables.future.coverage import implied_steps
 from foretell.tables.future.joining import with_future
+from foretell.tables.future.outlook import outlook_of
+from foretell.tables.grid.endings import Activity
 from foretell.tables.grid.laying_out import lay_out
 from foretell.tables.grid.merging import merge_duplicates
 from foretell.tables.grid.placing import place
@@ -29,6 +32,8 @@ from foretell.tables.shaping.wide import with_time_down
 from foretell.tables.table import Opened, Table
 from foretell.tables.times.finding import time_columns
 from foretell.tables.times.stamping import read_times, settled_times
+from foretell.tables.values.covariates import note_blanks
+from foretell.tables.values.full_scale import full_scales
 from foretell.tables.values.markers import Markers, blank_markers
 from foretell.tables.values.rows import Rows, rows_of
 
@@ -40,19 +45,21 @@ def read_table(
     future: Any = None,
     like: Layout | None = None,
     every_column: bool = False,
+    among: Activity | None = None,
 ) -> Table:
     """`data` and `future` are each a path, "-", a table in memory, a Series, an array or a list.
 
     `like` reads new data as a saved model's was read. `every_column` takes all value columns if no target is named.
+    `among` is the activity of a larger table that `data` is a part of, which then decides where the series end.
     """
     opened = _opened(data, options or ReadOptions())
     if future is not None:
         opened = _with_future_opened(opened, future)
     asked = opened.options if like is None else like.options.overlaid(opened.options)
-    return _read(opened, asked, like, every_column)
+    return _read(opened, asked, like, every_column, among)
 
 
-def _read(opened: Opened, asked: ReadOptions, like: Layout | None, every_column: bool) -> Table:
+def _read(opened: Opened, asked: ReadOptions, like: Layout | None, every_column: bool, among: Activity | None) -> Table:
     journal = opened.journal.copy()
     cells = with_labels_filled(opened.cells, asked, journal)
     cells, named = with_time_down(cells, asked, journal)
@@ -61,32 +68,35 @@ def _read(opened: Opened, asked: ReadOptions, like: Layout | None, every_column:
     cells, stamps = read_times(cells, timed.time, asked, journal, like.date_format if like else None)
 
     roles = assign_roles(cells, stamps, timed, asked, opened.future, like, every_column, journal)
-    series, ids = series_of(cells, roles.id)
+    series, ids = series_of(cells, roles.id, stamps, journal)
     stamps = settled_times(cells, roles.time, stamps, series, asked, like, journal)
 
     rows = rows_of(cells, roles, series, stamps, asked, like, journal)
     markers: Markers = ()
     if not asked.missing:
         markers = blank_markers(rows, like.markers if like else (), journal)
+    note_blanks(cells, rows.schema.known, rows.known_values, journal, rows.origin)
 
-    placed = place(rows, asked, journal, like.calendar if like else None)
-    placed = merge_duplicates(placed, asked, journal)
-    panel, kept = lay_out(placed, ids, asked, journal)
-    anchors = placed.anchors.take(kept) if placed.anchors else None
-    panel = with_cycles(panel, asked, like, cells.source)
-
-    if opened.future is None:
-        future_steps = implied_steps(panel)
-    else:
-        panel, future_steps = with_future(panel, anchors, opened.future, roles, asked, stamps.date_format, journal)
+    with _naming_guessed_ids(roles, named):
+        placed = place(rows, asked, journal, like.calendar if like else None)
+        placed = merge_duplicates(placed, asked, journal)
+        grid = lay_out(placed, ids, asked, among, journal)
+    panel = with_cycles(grid.panel, asked, like, cells.source)
+    grid = grid.with_fields(calendar=panel.calendar, seasons=panel.seasons, full_scale=full_scales(rows))
+    future = None
+    if opened.future is not None:
+        grid, future = with_future(grid, opened.future, roles, asked, stamps.date_format, journal)
+    outlook = outlook_of(grid, future, asked, cells.source)
+    panel = grid.panel
 
     pa.default_memory_pool().release_unused()
     return Table(
         panel=panel,
         source=cells.source,
-        notes=tuple(dict.fromkeys(journal.notes)),
+        notes=tuple(dict.fromkeys([*journal.notes, *outlook.notes])),
         decisions=journal.decisions | _decisions(rows, panel, roles),
-        future_steps=future_steps,
+        outlook=outlook,
+        activity=grid.activity,
         layout=Layout(
             schema=panel.schema,
             calendar=panel.calendar,
@@ -95,11 +105,24 @@ def _read(opened: Opened, asked: ReadOptions, like: Layout | None, every_column:
             date_format=stamps.date_format,
             markers=markers,
         ),
-        id_frame=ids.take(kept),
-        anchors=anchors,
+        id_frame=ids.take(grid.kept),
+        anchors=grid.anchors,
         native=opened.native.with_time_of(opened.cells, roles.time),
         opened=opened,
     )
+
+
+@contextmanager
+def _naming_guessed_ids(roles: Roles, named: Roles) -> Iterator[None]:
+    """Times that make no sense as series may do so with other ids, or with none."""
+    try:
+        yield
+    except DataError as error:
+        if named.id or not roles.id:
+            raise
+        raise DataError(
+            f"{error} The series were told apart by {listed(roles.id)}. If that is wrong, give --id, or --id none."
+        ) from None
 
 
 def _opened(data: Any, options: ReadOptions) -> Opened:

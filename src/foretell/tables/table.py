@@ -9,12 +9,14 @@ from typing import Any, final
 import numpy as np
 import pandas as pd
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.panel import Column, Panel
 from foretell.errors import DataError, counted, listed
 from foretell.tables.cells import Cells
-from foretell.tables.future.coverage import require_known_ahead
+from foretell.tables.future.coverage import wanted_steps
+from foretell.tables.future.outlook import Outlook
 from foretell.tables.grid.anchors import Anchors
+from foretell.tables.grid.endings import Activity
 from foretell.tables.journal import Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import Native
@@ -43,12 +45,18 @@ class Table:
     source: str  # the file's name, or "the table"
     notes: tuple[str, ...]  # whatever was skipped, merged, taken as missing or found suspicious
     decisions: dict[str, JSON]
-    future_steps: int | None  # the horizon that the known-ahead rows imply
+    outlook: Outlook
+    activity: Activity
     layout: Layout
     id_frame: pd.DataFrame  # the id columns in their own types, a row for each series
     native: Native  # call it with a pandas frame to get one in the library that the data came in
     anchors: Anchors | None  # where the series are not all dated as the panel's calendar has it
     opened: Opened
+
+    @property
+    def future_steps(self) -> int | None:
+        """The horizon that the rows for the steps to come imply."""
+        return self.outlook.usual_steps
 
     @property
     def summary(self) -> str:
@@ -74,12 +82,15 @@ class Table:
         decisions = (f"  {name}: {value}" for name, value in self.decisions.items() if value not in (None, []))
         return "\n".join([f"Table from {self.source}", f"  {self.summary}", *decisions, *self.notes])
 
-    def require_future(self, horizon: int) -> None:
-        """Refuses a horizon that runs off the calendar, or that the known-ahead columns do not cover."""
+    def require_future(self, horizon: int, *, is_named: bool = True) -> Bools:
+        """Which steps to forecast for each series of the outlook: (series, steps).
+
+        Refuses a horizon that runs off the calendar, or that the known-ahead columns have no rows for.
+        """
         calendar = self.panel.calendar
-        if calendar.dated and horizon > calendar.ticks(_END_OF_TIME)[0] - self.panel.ends.max():
+        if calendar.dated and horizon > calendar.ticks(_END_OF_TIME)[0] - self.outlook.panel.ends.max():
             raise DataError(f"{self.source}: {horizon:,} {calendar.period}s on is past the year 9998. Lower --horizon.")
-        require_known_ahead(self.panel, horizon, self.source)
+        return wanted_steps(self.outlook, horizon, is_named, self.source)
 
     def times(self, series: Ints, ticks: Ints) -> pd.Series[Any]:
         """The time column for pairs of a series and a tick, with its zone."""

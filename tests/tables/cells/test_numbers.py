@@ -70,3 +70,16 @@ def test_infinity_is_masked_and_reported_and_a_series_with_no_value_is_named(rea
     assert values_of(table) == [None, 1.5, None, 2]
     assert noted(table, "1 infinite value")
     assert noted(table, "no value at all: 'b'")
+
+
+@pytest.mark.parametrize("cell", ["55,2#", "55,2 **", "55,2 p", "55,2E", "55,2 [x]", "55,2²", "55,2 1)", "*55,2"])
+def test_a_number_with_a_footnote_mark_is_a_value(read, cell):
+    table = read(column(["1,5", cell, cell], ";"))
+    assert values_of(table) == [1.5, 55.2, 55.2]
+    assert noted(table, "2 cells read without a footnote mark")
+
+
+def test_numbered_machines_are_no_numbers_with_a_mark(read):
+    days = dates("2024-01-01", 4, "D")
+    table = read(csv([f"{unit}#,{day}" for unit in (1, 2) for day in days], header="unit,date,output"))
+    assert list(table.panel.names) == ["1#", "2#"]

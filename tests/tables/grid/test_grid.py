@@ -25,7 +25,10 @@ from tests.tables.samples import csv, dates, next_times, noted, times_of, values
         ("2020-01-01", "D", "daily", (7, 365)),
         ("2020-01-01 09:00", "D", "daily", (7, 365)),
         ("1969-12-01", "B", "trading days", (5,)),
-        ("2020-01-01", pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu"), "trading days", (5,)),
+        ("2020-01-01", pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu"), "open days (Sun to Thu)", (5,)),
+        ("2020-01-01", pd.offsets.CustomBusinessDay(weekmask="Tue Thu Sat"), "open days (Tue, Thu, Sat)", (3,)),
+        ("2020-01-01", pd.offsets.CustomBusinessDay(weekmask="Sat Sun"), "open days (Sat, Sun)", (2,)),
+        ("2020-01-01", pd.offsets.CustomBusinessDay(weekmask="Mon Thu"), "open days (Mon, Thu)", (2,)),
         ("2020-01-01 09:00", "bh", "hourly", (8, 40)),
         ("2020-01-01 00:30", "h", "hourly", (24, 168)),
         ("2020-01-01", "15min", "every 15 minutes", (96, 672)),
@@ -125,7 +128,21 @@ def test_small_counts_without_zeros_are_refused_until_the_gaps_are_explained(rea
 def test_series_that_stop_early_are_named_and_zero_gaps_end_them_together(read):
     days = dates("2024-01-01", 10, "D")
     text = csv([f"a,{day}" for day in days] + [f"b,{day}" for day in days[:7]], header="item,date,sales")
-    assert noted(read(text), "each is forecast from its own end: 'b'")
+    assert noted(read(text), "stop earlier: 'b' (to 2024-01-07)")
     table = read(text, gaps="zero")
     assert list(table.panel.lengths) == [10, 10]
     assert values_of(table)[-3:] == [0, 0, 0]
+
+
+def test_opening_hours_on_a_few_weekdays_survive_a_holiday_and_a_stray_evening(read):
+    hours = pd.date_range("2024-01-01", periods=24 * 77, freq="h")
+    hours = hours[hours.day_of_week.isin([1, 3, 5]) & (hours.hour >= 9) & (hours.hour < 15)]
+    past = hours[:180]
+    table = read(csv([*past[past.normalize() != "2024-01-18"], pd.Timestamp("2024-02-02 19:00")]))
+    assert table.panel.seasons == (6, 18)
+    assert list(next_times(table, 18)) == list(hours[180:])
+
+
+def test_weeks_that_move_from_mondays_to_fridays_are_not_two_open_days(read):
+    with pytest.raises(DataError, match=r"evenly spaced|off the grid"):
+        read(csv(dates("2023-01-02", 30, "7D") + dates("2023-08-04", 30, "7D")))

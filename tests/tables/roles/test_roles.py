@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from foretell.errors import DataError
-from tests.tables.samples import long, noted, planned, values_of
+from tests.tables.samples import long, noted, planned, times_of, values_of
 
 
 @pytest.mark.parametrize("ids", [["007", "7", "NA"], [2, 10, 33], ["=1+1", "null", "été"]])
@@ -86,3 +86,59 @@ def test_where_several_columns_could_be_the_target_they_are_listed(read):
         read(frame, target="sale")
     assert read(frame, target=["cost", "SALES"]).panel.schema.targets == ("cost", "sales")
     assert read(frame, target="*").panel.schema.targets == ("sales", "cost")
+
+
+@pytest.mark.parametrize(
+    "other", ["Café\u00a0Nord", " Café  Nord ", "Cafe\u0301 Nord", "Ｃafé Nord\u200b", "CAFÉ NORD"]
+)
+def test_an_id_that_was_typed_in_two_ways_is_one_series(read, other):
+    frame = long(["Café Nord", "Sud"])
+    typed = frame.assign(store=frame["store"].mask(frame.index.isin([0, 5]), other))
+    future = pd.DataFrame({"store": [other, "sud"], "date": "2024-01-07"})
+    table = read(typed, future=future)
+    assert table.frame.equals(frame)
+    assert noted(table, f"took {other!r} as 'Café Nord'")
+    assert list(table.outlook.series) == [0, 1]
+
+
+def test_ids_in_another_letter_case_stay_apart_where_they_share_times(read):
+    table = read(long(["ab", "AB"]), future="store,date\nab,2024-01-07\n")
+    assert list(table.panel.names) == ["AB", "ab"]
+    assert noted(table, "kept apart")
+    assert list(table.outlook.history.names) == ["ab"]
+
+
+def test_the_lines_of_an_order_are_no_series(read):
+    rng = np.random.default_rng(0)
+    days = pd.DatetimeIndex(np.sort(rng.choice(pd.date_range("2023-01-01", "2023-12-30"), 500)))
+    orders = pd.DataFrame({"order_id": [f"A{n}" for n in range(500)], "date": days, "sales": 2.5})
+    orders.loc[499, "date"] = pd.Timestamp("2023-12-30")
+    lines = orders.loc[orders.index.repeat(3)]
+    table = read(lines, frequency="monthly", duplicates="sum")
+    assert values_of(table) == list(lines.set_index("date")["sales"].resample("MS").sum())
+
+
+def test_a_refusal_names_the_ids_that_were_guessed(read):
+    rng = np.random.default_rng(0)
+    days = rng.choice(pd.date_range("2023-01-01", "2023-12-30"), 900)
+    orders = pd.DataFrame({"customer": [f"C{n % 300}" for n in range(900)], "date": days, "sales": 2.5})
+    with pytest.raises(DataError, match=r"told apart by 'customer'.*--id none"):
+        read(orders)
+
+
+@pytest.mark.parametrize(
+    ("names", "freq", "fields"),
+    [
+        (("an", "luna"), "MS", ("year", "month")),
+        (("Year", "Q"), "QS", ("year", "quarter")),
+        (("year", "month", "D"), "D", ("year", "month", "day")),
+        (("date", "slot"), "h", ("date", "hour")),
+    ],
+)
+def test_a_count_that_may_be_a_part_of_the_time_is_not_guessed_to_be_an_id(read, names, freq, fields):
+    times = pd.date_range("1990-01-01", periods=120, freq=freq)
+    frame = pd.DataFrame({name: getattr(times, field) for name, field in zip(names, fields, strict=True)})
+    text = frame.assign(level=0.5, note="x").to_csv(index=False)
+    with pytest.raises(DataError, match=" ".join(f"--time {name}" for name in names) + f", or --id {names[-1]}"):
+        read(text, target="level")
+    assert list(times_of(read(text, time=names))) == list(times)

@@ -85,3 +85,25 @@ def test_steps_are_the_users_own(read):
 def test_bad_options_about_time_are_named(read, options):
     with pytest.raises(OptionError, match="--" + next(iter(options)).replace("_", "-")):
         read(csv(dates("2024-01-01", 5, "D")), **options)
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("Yr;Mn", "%Y;%m"),
+        ("yr;mth", "%Y;%m"),
+        ("Y;M", "%Y;%m"),
+        ("Calendar Year;Month No", "%Y;%m"),
+        ("Year;Per", "%Y;%b"),
+        ("Date", "%Y,%m"),
+        ("Zeitraum", "%m,%Y"),
+    ],
+)
+def test_months_under_short_names_or_with_a_comma_are_one_series(read, header, form):
+    table = read(csv(dates("2015-01-01", 60, "MS", form), header=f"{header};level", separator=";"), target="level")
+    assert list(times_of(table)) == list(pd.date_range("2015-01-01", periods=60, freq="MS"))
+
+
+def test_times_in_an_unknown_form_are_not_passed_over(read):
+    with pytest.raises(DataError, match=r"column 'Когда'.*--date-format.*--time none"):
+        read(csv(dates("2015-01-01", 60, "MS", "м%m %Y г."), header="Когда,level"))

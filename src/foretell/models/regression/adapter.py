@@ -12,6 +12,7 @@ from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import State
+from foretell.core.names import NameIndex
 from foretell.core.ragged import Ragged
 from foretell.models.regression.estimation import LARGEST_LOG_EFFECT, additive_units
 from foretell.models.regression.terms import Rows, Scaling, Term, columns_of, restored_term, term_state
@@ -74,7 +75,7 @@ class Regression:
         """What each row is multiplied by, and what is then added, for each target as a series of its own."""
         single = history.univariate()
         rows = Rows(single, self.scaling, single.lengths, horizon)
-        places = np.array([self._places.get(name, -1) for name in single.names.tolist()])
+        places = self._index.places(single.names)
         per_row = rows.known.per_row
         effect = np.zeros(len(rows))
         for term, mean, weights in zip(self.terms, self.means, self.weights[places].T, strict=True):
@@ -103,8 +104,8 @@ class Regression:
         return units
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.names)}
+    def _index(self) -> NameIndex:
+        return NameIndex(self.names)
 
 
 def _removed(values: Floats, multipliers: Floats, amounts: Floats) -> Floats:

@@ -31,7 +31,9 @@ KNOT_SAMPLE = 4096
 # Where the run-up to a holiday, or a stop around it, may start and end, in days from it.
 WINDOW_STARTS = (-21, -14, -10, -7, -4, -2, -1, 0, 1)
 WINDOW_ENDS = (-1, 0, 1, 2, 3, 4, 6, 8, 10, 14, 21)
-WEEKLY_REACH = 14  # days from a holiday; a week may be dated at its start or its end, so it may be a neighbour that feels it
+WEEKLY_REACH = (
+    14  # days from a holiday; a week may be dated at its start or its end, so it may be a neighbour that feels it
+)
 WINDOWS_TRIED = 8  # as what a holiday's windows count, since they overlap
 FEWEST_YEARS = 2  # in which a holiday came, for the days around it to be tried
 MOVING = 4  # days between its earliest and latest date; one that moves less stays in its month, and is a season

@@ -12,7 +12,13 @@ from foretell.core.calendar import DAY
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.models.regression.adapter import Regression
-from foretell.models.regression.candidates import Candidates, first_candidates, interactions, seasonal_candidates, shapes
+from foretell.models.regression.candidates import (
+    Candidates,
+    first_candidates,
+    interactions,
+    seasonal_candidates,
+    shapes,
+)
 from foretell.models.regression.estimation import Estimate, Sample, additive_units
 from foretell.models.regression.gates import Gates, conditions_among, find_gates
 from foretell.models.regression.terms import Rows, Scaling, Term

@@ -15,6 +15,7 @@ from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.holidays import holidays_between
 from foretell.core.model import State
+from foretell.core.names import NameIndex
 from foretell.core.panel import Column
 from foretell.models.windows.encoder import Encoder
 from foretell.models.wrappers import Adapted, Adapter
@@ -35,8 +36,7 @@ class Effects:
 
     def of(self, rows: Floats, names: NDArray[np.str_], owners: Ints, positions: Ints) -> Floats:
         """The effect at each encoded row. `owners` picks each one's name, and `positions` is its place in a series."""
-        places = {name: place for place, name in enumerate(self.names)}
-        weights = self.weights[[places.get(name, -1) for name in names.tolist()]][owners]
+        weights = self.weights[NameIndex(self.names).places(names)][owners]
         known = rows[..., rows.shape[-1] - len(self.bent) :]
         earlier = np.where(positions[:, None] > 0, np.roll(known, 1, axis=-2), known)
         bends = [np.abs(known[..., self.bent].clip(-LAST_BEND, LAST_BEND) - knot) for knot in KNOTS]

@@ -13,6 +13,7 @@ from foretell.core.arrays import Bools, Floats, Ints, first_positive, observed_m
 from foretell.core.encoded import EncodedColumns
 from foretell.core.history import History
 from foretell.core.model import State
+from foretell.core.names import NameIndex
 from foretell.core.panel import Column
 from foretell.core.ragged import Ragged
 
@@ -119,7 +120,7 @@ class Encoder:
         own = self._own_scales(training)
         if not self.names:
             return own[index]
-        places = np.array([self._places.get(name, -1) for name in training.names.tolist()])
+        places = self._index.places(training.names)
         stored = self.scales[places]
         moved = np.abs(own[:, CENTRE] - stored[:, CENTRE]) > FAR_LEVEL * stored[:, UNIT]
         afresh = moved | (places < 0)[:, None]
@@ -154,8 +155,8 @@ class Encoder:
         )
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.names)}
+    def _index(self) -> NameIndex:
+        return NameIndex(self.names)
 
     def _own_scales(self, training: History) -> Floats:
         centre, unit = self._target_scales(training)

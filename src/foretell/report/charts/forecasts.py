@@ -90,7 +90,8 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
     findings = tracks.findings
     backtest = findings.backtest
     assert backtest is not None
-    series, target = tracks.place(track)
+    series = tracks.series_of(track)
+    _, target = tracks.place(track)
     ticks, values = tracks.past(track)
     views = backtest.split.views
     cutoff = int(ticks[0] + views.trained[np.searchsorted(views.series, series)] - 1)
@@ -160,7 +161,8 @@ def _replay_caption(horizon: int, period: str, forecasts: int, dotted: bool) -> 
 
 
 def _in_sample_line(tracks: Tracks, track: int, fit: Backtest, model: str, cutoff: int, crowded: bool) -> Line:
-    series, target = tracks.place(track)
+    series = tracks.series_of(track)
+    _, target = tracks.place(track)
     ticks, prediction = _end_to_end(fit, model, series)
     x, y = _with_breaks(ticks, prediction.point(tracks.findings.output.point)[..., target])
     line = Line("Training part (in sample)", x, np.where(x > cutoff, np.nan, y), GREEN, width=1)

@@ -40,8 +40,8 @@ def track_scores(tracks: Tracks, model: str) -> tuple[Floats, Floats]:
         baseline = next(iter(baselines(findings)))
         error = group_means(backtest.absolute_errors(model, findings.output.point), groups, count)
         baseline_error = group_means(backtest.absolute_errors(baseline, findings.output.point), groups, count)
-        shares[tracks.tested] = ratio(error, group_means(np.abs(backtest.split.actual), groups, count))
-        gains[tracks.tested] = 1 - ratio(error, baseline_error)
+        shares[tracks.tested] = ratio(error, group_means(np.abs(backtest.split.actual), groups, count))[tracks.scored]
+        gains[tracks.tested] = 1 - ratio(error, baseline_error)[tracks.scored]
     return shares, gains
 
 

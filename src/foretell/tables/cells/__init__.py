@@ -11,10 +11,9 @@ import pandas as pd
 import pyarrow as pa
 
 from foretell.core.arrays import Ints
-from foretell.core.text import shortened
+from foretell.core.text import folded, shortened
 from foretell.errors import DataError, did_you_mean, listed
 from foretell.tables.cells.arrow import GUARD, as_text, is_text
-from foretell.tables.cells.words import folded
 
 SAMPLE_ROWS = 200  # enough to tell what a column holds
 _SAMPLE_RUNS = 4  # a sample is a few runs of neighbouring rows, so that it also shows how they follow each other

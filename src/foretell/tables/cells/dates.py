@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from foretell.core.arrays import Ints
 from foretell.core.calendar import Times
 from foretell.tables.cells import SAMPLE_ROWS, Cells
-from foretell.tables.cells.arrow import as_floats, as_text, distinct, is_temporal, matching
+from foretell.tables.cells.arrow import as_floats, as_text, distinct, is_temporal, matching, mostly
 from foretell.tables.cells.formats import NOT_A_TIME, Parsed, normalised, parse
 from foretell.tables.cells.numeric_dates import from_numbers
 from foretell.tables.cells.stamps import DURATION_UNITS, ISO_8601, Stamps, evenness, one_a_month
@@ -98,6 +98,13 @@ def _from_durations(column: pa.ChunkedArray, preferred: str | None) -> Stamps:
     return Stamps(values=nanoseconds / DURATION_UNITS[unit], codes=codes, date_format=unit)
 
 
+def with_points(text: pa.Array) -> pa.Array:
+    """A spreadsheet with decimal commas writes the month 2020.01 as 2020,01, and 1958.25 as 1958,25."""
+    if not mostly(text, f"{YEAR}(,[0-9]+)?|[0-9]{{1,2}},{YEAR}"):
+        return text
+    return pc.replace_substring(text, ",", ".")
+
+
 def is_ascending(times: Times) -> bool:
     """Strictly, so that all are distinct."""
     return bool((times[1:] > times[:-1]).all())
@@ -108,7 +115,7 @@ def _detected(cells: Cells, name: str, text: pa.Array, codes: Ints, preferred: s
     with suppress(pa.ArrowInvalid):
         if matching(text[:1], ISO).all():
             return ISO_8601, Parsed(np.array(text.cast(pa.timestamp("us"))))
-    text = normalised(text)
+    text = with_points(normalised(text))
     if _are_numbered_quarters(text):
         date_format = "%Y%q" if matching(text, "[0-9]{5}").any() else "%Y.%q"
         return date_format, parse(text, date_format)

@@ -23,11 +23,21 @@ _UNIT = r"%|％|‰|° ?[CF]?|℃|[kMG]?Wh?|[kcm]m|k?g|pcs|units?"
 _POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "万": 4, "萬": 4, "亿": 8, "億": 8, "万亿": 12}
 _SPACE = "[ \u00a0\u202f\u2009]"
 _SIGN = "[-+−–]"
-_FOOTNOTE = r"(?:\*| [bdepru]{1,3}| ?\([a-zA-Z]\))?"  # a statistics office's mark for provisional, revised and the like
+# A statistics office's marks for provisional, revised, estimated and the like. Letters that could be a unit or a power
+# do not count where they touch the number.
+_SYMBOLS = "*#†‡§"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾ᵃᵇᶜᵈᵉᵖʳªº"
+_FOOTNOTE = (
+    rf"{_SPACE}*(?:[{_SYMBOLS}{_RAISED}]{{1,4}}|[eprEPR]|\((?:[a-zA-Z]{{1,4}}\.?|\*+)\)|\[[a-zA-Z0-9 ]{{1,8}}\])"
+    rf"|{_SPACE}+(?:[bdepru]{{1,3}}|[acfsv]|est\.?|prov\.?|\(?[0-9]\))"
+)
+_LEADING_FOOTNOTE = r"[*†‡~≈]{1,3}|\([a-zA-Z]\)|[epr] "
 NUMBER = (
-    rf"'?(?P<below><)?(?P<before>{_SIGN}?\(?){_SPACE}*(?P<currency>{_CURRENCY})?{_SPACE}*(?P<sign>\(?{_SIGN}?)"
+    rf"'?(?:(?P<leading>{_LEADING_FOOTNOTE}){_SPACE}*)?"
+    rf"(?P<below><)?(?P<before>{_SIGN}?\(?){_SPACE}*(?P<currency>{_CURRENCY})?{_SPACE}*(?P<sign>\(?{_SIGN}?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|['’][0-9]{{3}}|{_SPACE}[0-9]{{3}})*)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
-    rf"{_SPACE}*(?P<power>{'|'.join(_POWERS)})?(?P<close>[-)]?){_SPACE}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?){_FOOTNOTE}"
+    rf"{_SPACE}*(?P<power>{'|'.join(_POWERS)})?(?P<close>[-)]?){_SPACE}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?)"
+    rf"(?P<footnote>(?:{_FOOTNOTE}){{0,2}})"
 )
 _OTHER_MARK = {".": ",", ",": "."}
 # The digits as each decimal mark allows them. Groups of two are the Indian way with thousands.
@@ -40,6 +50,7 @@ _ACCOUNTANTS_ZERO = rf"({_CURRENCY}){_SPACE}*-|-{_SPACE}*({_CURRENCY})"
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
 _MOST_UNREADABLE = 0.05  # of a column's cells; more than that is a wrong reading and not a few slips
 _ZERO_PADDED = r"'?0[0-9]+"
+_NUMBERED_CODE = "[0-9]+([#eprEPR]| [acfsv])"  # in every cell, so that it is no footnote
 _SPARSE_SAMPLE = 1000  # distinct cells to judge a column by where its usual sample is blank; bounds the work
 _MOST_WITNESSES = 100  # columns that are searched for a decimal mark; bounds the work on a wide table
 _NEARLY_THOUSANDS = 100  # whole numbers of about this size or more suggest that 1.234 beside them is over a thousand
@@ -48,7 +59,7 @@ _EXAMPLES = 3  # cells that a note quotes
 
 
 def is_numeric(cells: Cells, name: str, options: ReadOptions) -> bool:
-    """Whether most of what a column holds is numbers. Codes such as 007 are not."""
+    """Whether most of what a column holds is numbers. Codes such as 007, or 1# and 2#, are not."""
     column = cells.columns[name]
     if not is_text(column):
         checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
@@ -58,6 +69,8 @@ def is_numeric(cells: Cells, name: str, options: ReadOptions) -> bool:
         values, _ = distinct(column)
         text = values[:_SPARSE_SAMPLE]
     text = text.filter(~says_missing(text, options))
+    if matching(text, _NUMBERED_CODE).all():
+        return False
     fits = _fits(_parts(text)["digits"])
     readable = fits["."] | fits[","] | matching(text, _ACCOUNTANTS_ZERO)
     return bool(readable.sum() > len(text) / 2 and not matching(text, _ZERO_PADDED).any())
@@ -142,6 +155,8 @@ def _parsed(text: pa.Array, reporter: _Reporter, options: ReadOptions) -> Floats
     values[below_limit] /= 2
     reporter.note_any(below_limit, "below a limit taken as half of it")
 
+    reporter.note_any(_has_footnote(parts) & ~np.isnan(values), "read without a footnote mark")
+
     values[matching(text, _ACCOUNTANTS_ZERO)] = 0.0
     word_indices = pc.index_in(pc.utf8_lower(text), pa.array(list(_WORDS))).fill_null(-1).to_numpy()
     is_word = word_indices >= 0
@@ -184,13 +199,18 @@ def _fits(digits: pa.Array) -> dict[str, Bools]:
     return {mark: filled & matching(digits, pattern) for mark, pattern in _DIGITS.items()}
 
 
+def _has_footnote(parts: dict[str, pa.Array]) -> Bools:
+    return matching(parts["leading"], ".+") | matching(parts["footnote"], ".+")
+
+
 def _fits_only(fits: dict[str, Bools], mark: str) -> Bools:
     return fits[mark] & ~fits[_OTHER_MARK[mark]]
 
 
 def _parts(text: pa.Array) -> dict[str, pa.Array]:
     """The groups of `NUMBER`, empty where a cell is no number. Thousands marks but points and commas become `_`."""
-    normalised = pc.utf8_normalize(text, "NFKC")  # such as full-width digits
+    unraised = pc.replace_substring_regex(text, f"[{_RAISED}]+", "*")  # which would otherwise become more digits
+    normalised = pc.utf8_normalize(unraised, "NFKC")  # such as full-width digits
     parts = regex_groups(pc.extract_regex(normalised, f"^{NUMBER}$"))
     return parts | {"digits": pc.replace_substring_regex(parts["digits"], "[^0-9.,]", "_")}
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from typing import NamedTuple
+
+from foretell.core.text import folded
 
 
 class Convention(NamedTuple):
@@ -41,9 +42,11 @@ DATE_NAMES = _set(
 )
 STEP_NAMES = _set("step t timestep time_step time_idx tick")
 PART_NAMES = {
-    "year": _set("year years yr yyyy yy jahr année annee año ano anno jaar 年 年份 年度"),
+    "year": _set("year years yr yyyy yy jahr année annee año ano anno jaar år rok год 年 年份 年度"),
     "quarter": _set("quarter qtr quartal trimestre kwartaal 季度"),
-    "month": _set("month months mo mon mm mnth monat mois mes mês mese maand 月 月份"),
+    "month": _set(
+        "month months mo mon mm mnth mth mths mnt monat mois mes mês mese maand månad måned miesiąc месяц 月 月份"
+    ),
     "week": _set("week wk kw woche semaine semana settimana 周 週"),
     "day": _set("day days dy dd tag jour día dia giorno dag 日"),
     "yearday": _set("doy dayofyear day_of_year"),
@@ -56,6 +59,14 @@ TIME_NAMES = DATE_NAMES.union(*(PART_NAMES[part] for part in ("year", "quarter",
 ID_NAMES = _set(
     "id series item sku store shop product symbol ticker station sensor site meter country region code key "
     "代码 股票代码 编号"
+)
+PERCENT_NAMES = _set("percent percentage pct perc prozent pourcentage porcentaje percentuale percentual procent")
+SHARE_NAMES = _set("share fraction proportion probability occupancy utilization utilisation anteil")
+# What may well pass 100%.
+CHANGE_NAMES = _set(
+    "growth change changes chg delta diff difference increase decrease variation return returns inflation yoy mom qoq "
+    "wow vs versus index markup uplift roi roas budget plan target quota attainment gdp price wachstum veränderung "
+    "croissance variación crecimiento"
 )
 COUNTER_NAMES = _set("index no no. nr # row rownames instant id 序号") | {"column 1", "unnamed: 0"}
 CONVENTIONS = (
@@ -93,11 +104,6 @@ MONTHS = {
     for length in range(_SHORTEST_MONTH, len(name) + 1)
     if name[:length] != "jui"  # juin or juillet
 }
-
-
-def folded(name: str) -> str:
-    """Without differences of case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def words_of(name: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""Stage 7: the rows of a future table, joined to the panel. Starts at `joining.with_future`."""
+"""Stage 7: what is to be forecast. Starts at `joining.with_future`, and then `outlook.outlook_of`."""

@@ -1,4 +1,4 @@
-"""Values that are known ahead, joined to a panel by id and time."""
+"""The rows of a future table, joined to a panel by id and time."""
 
 from __future__ import annotations
 
@@ -9,74 +9,68 @@ import numpy as np
 import pandas as pd
 
 from foretell.core.arrays import Bools, Floats, Ints
-from foretell.core.calendar import EVERY_DAY
 from foretell.core.panel import Column, Panel
 from foretell.errors import DataError, counted
 from foretell.tables.cells import Cells
-from foretell.tables.future.coverage import usual_count
 from foretell.tables.future.matching import matching_series, matching_ticks, matching_time_columns
-from foretell.tables.grid.anchors import Anchors
+from foretell.tables.grid.laying_out import Grid, ending_at, refuse_vast_gap
 from foretell.tables.journal import Journal
 from foretell.tables.options import ReadOptions, Roles
 from foretell.tables.times.stamping import positions_in_series, read_times
-from foretell.tables.values.covariates import read_covariate_like, recoded
-
-_LONGEST_HOLIDAY = 7  # in trading days; a longer break is rows that are missing
-_MOST_STEPS_PER_ROW = 2  # rows further ahead come after a long break, and could only make the grid vast
+from foretell.tables.values.covariates import note_blanks, read_covariate_like, recoded
 
 
 @final
-@dataclass(frozen=True, eq=False)
-class _FutureRows:
-    series: Ints  # (rows,)
-    ahead: Ints  # (rows,) 1 for the first step after the series' end
-    values: Floats  # (rows, known columns)
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Future:
+    """A future table's rows, one at most for each tick of a series."""
 
-    def take(self, rows: Ints | Bools) -> _FutureRows:
-        return _FutureRows(self.series[rows], self.ahead[rows], self.values[rows])
+    source: str
+    series: Ints  # (rows,)
+    ticks: Ints  # (rows,)
+    values: Floats  # (rows, known columns)
+    names_series: bool  # whether it has all the id columns; otherwise a row serves several series
+
+    def take(self, rows: Ints | Bools) -> Future:
+        return replace(self, series=self.series[rows], ticks=self.ticks[rows], values=self.values[rows])
+
+    def nothing_ahead(self, panel: Panel) -> DataError:
+        end = panel.calendar.label(int(panel.ends.max()))
+        return DataError(f"{self.source} has no row after the end of the data, {end}. Give the times to forecast.")
 
 
 def with_future(
-    panel: Panel,
-    anchors: Anchors | None,
-    future: Cells,
-    roles: Roles,
-    options: ReadOptions,
-    date_format: str,
-    journal: Journal,
-) -> tuple[Panel, int]:
-    """The panel with the rows of a future table, and how many steps most series have there.
+    grid: Grid, cells: Cells, roles: Roles, options: ReadOptions, date_format: str, journal: Journal
+) -> tuple[Grid, Future]:
+    """The grid with the known-ahead values of a future table, and that table's rows, sorted.
 
     `roles` and `date_format` are the data's. That format is tried first, because a few rows seldom show which of day
     and month leads.
     """
-    time = replace(roles, time=matching_time_columns(panel, future, roles)).time  # refuses a column with another role
-    future, stamps = read_times(future, time, replace(options, date_format=None), journal, preferred=date_format)
-    matched, series = matching_series(panel, future, journal)
-    future = future.take(matched)
+    panel = grid.panel
+    time = replace(roles, time=matching_time_columns(panel, cells, roles)).time  # refuses a column with another role
+    cells, stamps = read_times(cells, time, replace(options, date_format=None), journal, preferred=date_format)
+    whole, values = _known_values(grid.whole, cells, options, journal)
+    matched, series = matching_series(panel, cells, journal)
+    matched_cells = cells.take(matched)
     if stamps is None:
-        ahead = positions_in_series(series) + 1
+        ticks = panel.ends[series] + positions_in_series(series) + 1
     else:
-        ahead = matching_ticks(panel, anchors, future, time[0], stamps.take(matched), series) - panel.ends[series]
-    _check_ahead(panel, ahead, future.source, journal)
-    panel, values = _known_values(panel, future, options, journal)
+        ticks = matching_ticks(panel, grid.anchors, matched_cells, time[0], stamps.take(matched), series)
+    names_series = all(cells.lookup(name) for name in panel.schema.ids)
+    future = Future(source=cells.source, series=series, ticks=ticks, values=values[matched], names_series=names_series)
 
-    rows = _one_for_each_step(_FutureRows(series, ahead, values), future, time)
-    if panel.calendar.weekdays != EVERY_DAY and panel.calendar.per_day is None:
-        rows = _through_holidays(rows, journal)
-    counts = np.bincount(rows.series, minlength=len(panel))
+    to_come = ticks > grid.activity.lasts[series]
+    if not to_come.any():
+        raise future.nothing_ahead(panel)
+    skipped = len(np.setdiff1d(matched, matched[to_come]))
+    if skipped:
+        journal.note(f"Skipped {counted(skipped, 'row')} of {cells.source} outside the steps to come.")
+    future = _one_for_each_step(future, to_come, matched_cells, time)
     if panel.schema.known:
-        panel = _extended(panel, rows.take(rows.ahead <= _MOST_STEPS_PER_ROW * counts[rows.series]))
-    return panel, usual_count(counts)
-
-
-def _check_ahead(panel: Panel, ahead: Ints, source: str, journal: Journal) -> None:
-    in_past = ahead <= 0
-    if in_past.all():
-        end = panel.calendar.label(int(panel.ends.max()))
-        raise DataError(f"{source} has no row after the end of the data, {end}. Give the times to forecast.")
-    if in_past.any():
-        journal.note(f"Skipped {counted(in_past.sum(), 'row')} of {source} outside the steps to come.")
+        whole = _extended(whole, future.take(future.ticks > grid.activity.lasts[future.series]))
+        grid = replace(grid, whole=whole, panel=ending_at(whole, panel.ends, cells.source))
+    return grid, future
 
 
 def _known_values(panel: Panel, future: Cells, options: ReadOptions, journal: Journal) -> tuple[Panel, Floats]:
@@ -92,38 +86,26 @@ def _known_values(panel: Panel, future: Cells, options: ReadOptions, journal: Jo
         panel_values[:, index] = recoded(panel_values[:, index], column, labels)
         future_values[:, index] = recoded(values, found, labels)
         columns.append(Column(column.name, labels))
+    note_blanks(future, tuple(columns), future_values, journal)
     schema = replace(panel.schema, known=tuple(columns))
     return replace(panel, known=panel.known.with_values(panel_values), schema=schema), future_values
 
 
-def _one_for_each_step(rows: _FutureRows, future: Cells, time: tuple[str, ...]) -> _FutureRows:
-    """The rows for the steps to come, sorted by series and step. Two for one step must be identical."""
-    table = pd.DataFrame(rows.values).assign(series=rows.series, ahead=rows.ahead)
-    table = table[rows.ahead > 0].drop_duplicates()
-    conflicts = table.index[table.duplicated(["series", "ahead"])]
+def _one_for_each_step(future: Future, to_come: Bools, cells: Cells, time: tuple[str, ...]) -> Future:
+    """Sorted by series and tick. Two rows for one step to come must be identical."""
+    table = pd.DataFrame(future.values).assign(series=future.series, tick=future.ticks).drop_duplicates()
+    repeats = table.duplicated(["series", "tick"])
+    conflicts = table.index[repeats & to_come[table.index]]
     if len(conflicts):
-        raise future.error(time[0], conflicts[0], "has two rows for one series, which differ. Remove one.")
-    return rows.take(table.sort_values(["series", "ahead"]).index.to_numpy())
+        raise cells.error(time[0], conflicts[0], "has two rows for one series, which differ. Remove one.")
+    return future.take(table[~repeats].sort_values(["series", "tick"]).index.to_numpy())
 
 
-def _through_holidays(rows: _FutureRows, journal: Journal) -> _FutureRows:
-    """A market's holidays have no row, in the future as in the past, so each takes the row that follows it."""
-    opens_series = np.diff(rows.series, prepend=-1) != 0
-    holidays = np.where(opens_series, rows.ahead, np.diff(rows.ahead, prepend=0)) - 1  # just before each row
-    holidays[holidays > _LONGEST_HOLIDAY] = 0
-    if holidays.any():
-        journal.note(f"The future has no row for {counted(holidays.sum(), 'trading day')}; the next day's serves.")
-    copies = holidays + 1
-    filled = rows.take(np.repeat(np.arange(len(copies)), copies))
-    last_copies = np.cumsum(copies) - 1
-    steps_earlier = np.repeat(last_copies, copies) - np.arange(copies.sum())
-    return replace(filled, ahead=filled.ahead - steps_earlier)
-
-
-def _extended(panel: Panel, rows: _FutureRows) -> Panel:
-    positions = panel.lengths[rows.series] + rows.ahead - 1
+def _extended(panel: Panel, rows: Future) -> Panel:
+    positions = rows.ticks - panel.starts[rows.series]
     lengths = panel.known.lengths.copy()
     np.maximum.at(lengths, rows.series, positions + 1)
+    refuse_vast_gap(panel, lengths, rows.source)
     known = panel.known.spans(np.arange(len(panel)), np.zeros_like(lengths), lengths)
     known.values[known.offsets[rows.series] + positions] = rows.values
     return replace(panel, known=known)

@@ -29,6 +29,7 @@ _FEW_STEPS = 10  # too few for their shares to say much
 # Where most steps are longer than the finest, the rows are events, or sales with the zeros left out.
 _LEAST_FINEST_SHARE = 0.4
 _LEAST_FINEST_SHARE_OF_FEW = 0.15
+_LEAST_NEXT_OPEN_SHARE = 0.6  # on a few weekdays, events fall on the next one by chance more often
 _MOST_JITTER = 0.2  # of a time from its tick, in steps. The step between two such times may be out by twice that
 _LEAST_PHASE = 0.1  # in steps; times that are nearer on average to the round ones are meant to be on them
 _PHASES = 60  # to which any other offset is rounded, as to a minute of the hour
@@ -178,18 +179,25 @@ def _daily(local: Times, same_series: Bools, observed: Times, sparse: bool) -> C
     """For times at least a day apart, whose clock may wander."""
     days = local.astype("M8[D]")
     grid = _grid(days.astype(np.int64), _steps(days, same_series), sparse, in_days=True)
-    if grid is None:
-        return None
+    weekdays = open_weekdays(observed)
+    is_daily = grid is not None and grid.step == 1
+    has_closed_days = weekdays != EVERY_DAY and (is_daily or _follow_open_days(days, same_series, weekdays))
     clock, share = _mode((local - days).astype(np.int64))
     if share < _LEAST_CLOCK_SHARE:
         if np.quantile(_steps(local, same_series), _SHORT_STEP_QUANTILE) < _SHORTEST_DAY:
             return None
         clock = 0
-    if grid.step == 1:
-        weekdays = open_weekdays(observed)
-        if weekdays != EVERY_DAY:
-            return Calendar(unit="day", weekdays=weekdays, clock=clock)
-    return fixed_calendar(grid.step * DAY, grid.offset * DAY + clock)
+    if has_closed_days:
+        return Calendar(unit="day", weekdays=weekdays, clock=clock)
+    return None if grid is None else fixed_calendar(grid.step * DAY, grid.offset * DAY + clock)
+
+
+def _follow_open_days(days: Times, same_series: Bools, weekdays: str) -> bool:
+    """Whether a series' next row is mostly on the next open day. That of a weekly series, on any weekday, is not."""
+    if weekdays.count("1") == 1:
+        return False
+    steps = _steps(Calendar(unit="day", weekdays=weekdays).ticks(days), same_series)
+    return bool(steps.size and (steps == 1).mean() >= _LEAST_NEXT_OPEN_SHARE)
 
 
 def _of_single_times(observed: Times) -> Calendar | None:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple, final
+from dataclasses import dataclass, replace
+from typing import Any, final
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import EVERY_DAY
-from foretell.core.panel import Panel, Schema
+from foretell.core.panel import Panel
 from foretell.core.ragged import Ragged, offsets_of
 from foretell.errors import DataError, counted, listed
+from foretell.tables.grid.anchors import Anchors
+from foretell.tables.grid.endings import Activity, Endings, side_by_side
 from foretell.tables.grid.placed import Placed
 from foretell.tables.journal import Journal
 from foretell.tables.options import ReadOptions
@@ -35,65 +38,95 @@ _MOST_TARGET_NOTES = 3  # more targets with missing values share one note
 
 @final
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Grid:
+    panel: Panel  # to learn from: each series up to its last value, or to the common end
+    whole: Panel  # each series up to its last row
+    kept: Ints  # which of the table's series are in them
+    anchors: Anchors | None
+    activity: Activity
+    endings: Endings
+    is_side_by_side: bool
+    blank_rows: tuple[Ints, Ints]  # the series and ticks of the rows after the panel's end
+
+    def with_fields(self, **fields: Any) -> Grid:
+        """With these in both panels."""
+        return replace(self, panel=replace(self.panel, **fields), whole=replace(self.whole, **fields))
+
+
+@final
+@dataclass(frozen=True, kw_only=True, eq=False)
 class _Extents:
-    """Where the series lie on the grid. Each array has one number for each series."""
+    """Where the series' rows lie on the grid. Each array has one number for each series."""
 
     row_counts: Ints
     starts: Ints  # the tick of the first row
-    last_values: Ints  # the tick of the last row that has a value
-    ends: Ints  # the tick after which the forecast starts
-    last_rows: Ints  # the tick of the last row
+    last_rows: Ints
 
-    @property
-    def lengths(self) -> Ints:
-        return self.ends - self.starts + 1
-
-    @property
-    def full_lengths(self) -> Ints:
-        """With any rows after the end, which may hold known-ahead values."""
-        return np.maximum(self.ends, self.last_rows) - self.starts + 1
+    @staticmethod
+    def of(placed: Placed) -> _Extents:
+        firsts = np.append(0, np.flatnonzero(~placed.rows.same_series) + 1)
+        row_counts = np.diff(firsts, append=len(placed.rows))
+        last_rows = placed.ticks[firsts + row_counts - 1]
+        return _Extents(row_counts=row_counts, starts=placed.ticks[firsts], last_rows=last_rows)
 
 
-class _Blocks(NamedTuple):
-    targets: Ragged
-    past: Ragged
-    known: Ragged
-    static: Ragged
-
-
-def lay_out(placed: Placed, ids: pd.DataFrame, options: ReadOptions, journal: Journal) -> tuple[Panel, Ints]:
-    """The panel, and which of the series are in it. Known-ahead columns keep the rows that follow the last value."""
+def lay_out(placed: Placed, ids: pd.DataFrame, options: ReadOptions, among: Activity | None, journal: Journal) -> Grid:
+    """`among` is the activity of a larger table that these rows are a part of."""
     placed, kept = _without_empty_series(placed, ids, journal)
     rows = placed.rows
     gaps = options.gaps
     if gaps is None and options.frequency and options.duplicates == "sum":
         gaps = "zero"  # a period in which nothing happened sums to zero
-    extents = _extents(placed, gaps)
-    _refuse_vast_grid(placed, extents.full_lengths)
-    blocks = _by_role(_on_grid(placed, extents, gaps), rows.schema)
+    extents = _Extents.of(placed)
+    observed = slice(None) if rows.observed.all() else rows.observed
+    activity = Activity.of(rows.series[observed], placed.ticks[observed])
+    common = _common_endings(placed, activity, gaps, among)
+    endings = common or _own_endings(placed, extents, activity)
+    ends = np.where(endings.ended, np.minimum(endings.origins, extents.last_rows), endings.origins)
 
-    trailing = _trailing_rows(placed, extents)
-    if trailing.size:
-        blocks = _cut_at_ends(blocks, extents.lengths)
-        if not rows.schema.known:
-            first = rows.where(trailing[0])
-            journal.note(f"Skipped {counted(len(trailing), 'row')} with no value at the end, first {first}.")
-    panel = Panel(
-        ids=ids.to_numpy(dtype=object)[kept],
-        starts=extents.starts,
-        targets=blocks.targets,
-        past=blocks.past,
-        known=blocks.known,
-        static=blocks.static.reduce(np.fmax),
-        schema=rows.schema,
-        calendar=placed.calendar,
-        seasons=placed.calendar.seasons,
+    stops = np.maximum(extents.last_rows, ends) if gaps == "zero" else extents.last_rows
+    whole = _whole_panel(placed, ids.to_numpy(dtype=object)[kept], extents, stops - extents.starts + 1, gaps)
+    panel = ending_at(whole, ends, rows.cells.source)
+    trailing = _trailing_rows(placed, extents, ends)
+    if trailing.size and not rows.schema.known:
+        first = rows.where(trailing[0])
+        journal.note(f"Skipped {counted(len(trailing), 'row')} with no value at the end, first {first}.")
+    _note_gaps(panel, int(panel.lengths.sum()) - (len(rows) - len(trailing)), gaps, journal)
+    return Grid(
+        panel=panel,
+        whole=whole,
+        kept=kept,
+        anchors=placed.anchors.take(kept) if placed.anchors else None,
+        activity=activity,
+        endings=endings,
+        is_side_by_side=common is not None,
+        blank_rows=(np.searchsorted(kept, rows.series[trailing]), placed.ticks[trailing]),
     )
-    _refuse_changing_static(panel, blocks.static.reduce(np.fmin), rows.cells.source)
-    absent = int(extents.lengths.sum()) - (len(rows) - len(trailing))
-    _note_gaps(panel, absent, gaps, journal)
-    _note_early_ends(panel, extents.last_values, journal)
-    return panel, kept
+
+
+def ending_at(panel: Panel, ends: Ints, source: str) -> Panel:
+    """With each series cut short, or run on as a gap, to its tick. Known-ahead columns keep what follows."""
+    lengths = ends - panel.starts + 1
+    refuse_vast_gap(panel, lengths, source)
+
+    def resized(block: Ragged, stops: Ints) -> Ragged:
+        if np.array_equal(stops, block.lengths):
+            return block
+        return block.spans(np.arange(len(block)), np.zeros_like(stops), stops)
+
+    known = resized(panel.known, np.maximum(lengths, panel.known.lengths) if panel.known.width else lengths)
+    return replace(panel, targets=resized(panel.targets, lengths), past=resized(panel.past, lengths), known=known)
+
+
+def refuse_vast_gap(panel: Panel, lengths: Ints, source: str) -> None:
+    """Before the series are run on to these lengths."""
+    most = _most_steps(int(panel.lengths.sum()), panel.targets.width + panel.past.width + panel.known.width)
+    steps = lengths.sum(dtype=float)
+    if steps > most:
+        raise DataError(
+            f"{source}: the series need {steps:,.0f} steps ({panel.calendar.name}) to reach the times to forecast, "
+            f"over the limit of {most:,}. Correct the latest time, or forecast the series in parts."
+        )
 
 
 def _without_empty_series(placed: Placed, ids: pd.DataFrame, journal: Journal) -> tuple[Placed, Ints]:
@@ -108,28 +141,51 @@ def _without_empty_series(placed: Placed, ids: pd.DataFrame, journal: Journal) -
     return placed, np.flatnonzero(filled)
 
 
-def _extents(placed: Placed, gaps: str | None) -> _Extents:
-    rows = placed.rows
-    ticks = placed.ticks
-    firsts = np.append(0, np.flatnonzero(~rows.same_series) + 1)
-    row_counts = np.diff(firsts, append=len(rows))
-    last_rows = ticks[firsts + row_counts - 1]
-    if rows.observed.all():
-        last_values = last_rows
-    else:
-        last_values = np.maximum.reduceat(np.where(rows.observed, ticks, ticks.min()), firsts)
-    # Series whose rows end together are forecast together, from the last time at which any has a value.
-    together = gaps == "zero" or (placed.calendar.dated and (last_rows == last_rows[0]).all())
-    ends = np.full_like(last_values, last_values.max()) if together else last_values
-    return _Extents(
-        row_counts=row_counts, starts=ticks[firsts], last_values=last_values, ends=ends, last_rows=last_rows
+def _common_endings(placed: Placed, activity: Activity, gaps: str | None, among: Activity | None) -> Endings | None:
+    if gaps == "zero":  # a series with no more rows has values all the same
+        return _from_last_value(activity)
+    if not placed.calendar.dated or placed.anchors is not None:  # then the series have no dates in common
+        return None
+    return side_by_side(activity, placed.calendar, among)
+
+
+def _own_endings(placed: Placed, extents: _Extents, activity: Activity) -> Endings:
+    """Series whose rows end together, as a wide table's do, are still forecast together."""
+    if placed.calendar.dated and np.ptp(extents.last_rows) == 0:
+        return _from_last_value(activity)
+    return Endings(activity.lasts, ended=np.zeros(len(activity.lasts), bool))
+
+
+def _from_last_value(activity: Activity) -> Endings:
+    return Endings(np.full_like(activity.lasts, activity.lasts.max()), ended=np.zeros(len(activity.lasts), bool))
+
+
+def _whole_panel(placed: Placed, ids: NDArray[Any], extents: _Extents, lengths: Ints, gaps: str | None) -> Panel:
+    schema = placed.rows.schema
+    _refuse_vast_grid(placed, lengths)
+    columns = _on_grid(placed, extents, lengths, gaps)
+    edges = np.cumsum([len(schema.targets), len(schema.past), len(schema.known)])
+    blocks = np.split(columns.values, edges, axis=1)
+    targets, past, known, static = (columns.with_values(np.ascontiguousarray(block)) for block in blocks)
+    panel = Panel(
+        ids=ids,
+        starts=extents.starts,
+        targets=targets,
+        past=past,
+        known=known,
+        static=static.reduce(np.fmax),
+        schema=schema,
+        calendar=placed.calendar,
+        seasons=placed.calendar.seasons,
     )
+    _refuse_changing_static(panel, static.reduce(np.fmin), placed.rows.cells.source)
+    return panel
 
 
-def _on_grid(placed: Placed, extents: _Extents, gaps: str | None) -> Ragged:
+def _on_grid(placed: Placed, extents: _Extents, lengths: Ints, gaps: str | None) -> Ragged:
     """All the columns, with a row for every step."""
     rows = placed.rows
-    offsets = offsets_of(extents.full_lengths)
+    offsets = offsets_of(lengths)
     steps = int(offsets[-1])
     if steps == len(rows):
         return Ragged(rows.values, offsets)
@@ -143,30 +199,20 @@ def _on_grid(placed: Placed, extents: _Extents, gaps: str | None) -> Ragged:
     return Ragged(values, offsets)
 
 
-def _by_role(columns: Ragged, schema: Schema) -> _Blocks:
-    edges = np.cumsum([len(schema.targets), len(schema.past), len(schema.known)])
-    blocks = np.split(columns.values, edges, axis=1)
-    return _Blocks(*(Ragged(np.ascontiguousarray(block), columns.offsets) for block in blocks))
-
-
-def _trailing_rows(placed: Placed, extents: _Extents) -> Ints:
+def _trailing_rows(placed: Placed, extents: _Extents, ends: Ints) -> Ints:
     """Those after their series' end."""
-    if (extents.last_rows <= extents.ends).all():
+    if (extents.last_rows <= ends).all():
         return np.empty(0, int)
-    return np.flatnonzero(placed.ticks > np.repeat(extents.ends, extents.row_counts))
+    return np.flatnonzero(placed.ticks > np.repeat(ends, extents.row_counts))
 
 
-def _cut_at_ends(blocks: _Blocks, lengths: Ints) -> _Blocks:
-    def cut(block: Ragged) -> Ragged:
-        return block.spans(np.arange(len(lengths)), np.zeros_like(lengths), lengths)
-
-    known = blocks.known if blocks.known.width else cut(blocks.known)
-    return _Blocks(targets=cut(blocks.targets), past=cut(blocks.past), known=known, static=blocks.static)
+def _most_steps(rows: int, columns: int) -> int:
+    return max(_FREE_CELLS // columns, _STEPS_PER_ROW * rows)
 
 
 def _refuse_vast_grid(placed: Placed, lengths: Ints) -> None:
     rows = placed.rows
-    most = max(_FREE_CELLS // len(rows.columns), _STEPS_PER_ROW * len(rows))
+    most = _most_steps(len(rows), len(rows.columns))
     steps = lengths.sum(dtype=float)
     if steps > most:
         jumps = np.where(rows.same_series, np.diff(placed.ticks), 0)
@@ -224,14 +270,3 @@ def _note_gaps(panel: Panel, absent: int, gaps: str | None, journal: Journal) ->
         return
     for name, count in missing.items():
         journal.note(f"{name!r} has {counted(count, 'missing value')}.")
-
-
-def _note_early_ends(panel: Panel, last_values: Ints, journal: Journal) -> None:
-    early = np.flatnonzero(last_values < last_values.max())
-    if not early.size or not panel.calendar.dated:
-        return
-    verb = "stops" if len(early) == 1 else "stop"
-    end = panel.calendar.label(int(last_values.max()))
-    outcome = "all are forecast from there" if np.ptp(panel.ends) == 0 else "each is forecast from its own end"
-    names = listed(panel.names[early], most=5)
-    journal.note(f"{counted(len(early), 'series')} {verb} before {end}, and {outcome}: {names}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from shlex import quote
 
 import numpy as np
 import pandas as pd
@@ -82,11 +83,13 @@ def _conflict_error(placed: Placed, conflicts: Ints, same_time: bool) -> DataErr
     row = int(conflicts[0])
     relation = "is also that of" if same_time else f"is in the same {placed.calendar.period} as"
     others = f" {counted(len(conflicts), 'row')} in all repeat a time." if len(conflicts) > 1 else ""
+    as_time = "".join(f"--time {quote(name)} " for name in placed.rows.time)
+    finer = f" If another column has more of the time, such as the month or the hour, give {as_time}--time COLUMN."
     return placed.rows.error(
         row,
         f"{relation} {placed.rows.where(row - 1)}.{others} "
         "To merge such rows, give --duplicates sum, mean, first or last, and --frequency for longer periods. "
-        "If they are of different series, name the series' column with --id.",
+        f"If they are of different series, name the series' column with --id.{finer}",
     )
 
 

@@ -16,7 +16,8 @@ from foretell.tables.values.rows import Rows
 
 End: TypeAlias = Literal["first", "last"]
 
-_MOST_GAPS = 0.1  # for each row; with more, the rows are events, and the next was not due one step later
+_MOST_GAPS = 0.1  # of the steps between rows; with more, the rows are events, and the next was not due one step later
+_USUAL_WAITS = 0.97  # the next row was due within the time that this share of the rows took to follow
 _SILENCE_MARGIN = 1.5  # times the longest wait between events; more would keep more unfinished periods
 
 
@@ -63,8 +64,15 @@ def _observed_times(rows: Rows, calendar: Calendar) -> Times:
 
 
 def _has_few_gaps(rows: Rows, own: Calendar) -> bool:
-    ticks = own.ticks(_observed_times(rows, own))
-    return bool((np.diff(ticks) > 1).sum() < _MOST_GAPS * len(ticks))
+    waits = _waits(rows, own)
+    return bool((waits > 1).sum() <= _MOST_GAPS * len(waits))
+
+
+def _waits(rows: Rows, own: Calendar) -> Ints:
+    """The steps from each time of a series to its next."""
+    waits = np.diff(own.ticks(_observed_times(rows, own)))
+    in_series = np.diff(rows.series[rows.observed]) == 0
+    return np.asarray(waits[in_series & (waits > 0)])
 
 
 def _in_unfinished_period(placed: Placed, own: Calendar | None, end: End, positions: Ints) -> Bools:
@@ -82,7 +90,8 @@ def _in_unfinished_period(placed: Placed, own: Calendar | None, end: End, positi
     else:
         edges = times[positions]
         own_edges = _observed_times(rows, own)[positions]
-        due = edges + (own.instants(own.ticks(own_edges) + direction) - own_edges)
+        wait = np.quantile(np.append(_waits(rows, own), 1), _USUAL_WAITS, method="lower")
+        due = edges + (own.instants(own.ticks(own_edges) + direction * wait) - own_edges)
     edge_ticks = calendar.ticks(edges)
     unfinished = calendar.ticks(due) == edge_ticks
     series = rows.series[rows.observed][positions]

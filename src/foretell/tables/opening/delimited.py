@@ -15,12 +15,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from foretell.core.text import shortened
+from foretell.core.text import folded, shortened
 from foretell.errors import DataError
 from foretell.tables.cells import Cells
 from foretell.tables.cells.dates import ISO
 from foretell.tables.cells.kinds import kind_of
-from foretell.tables.cells.words import folded
 from foretell.tables.journal import Journal
 from foretell.tables.opening.body import cells_of_columns, cells_of_rows, footer_length
 from foretell.tables.opening.header import HEAD_ROWS, Header, find_header

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import TypeAlias, final
 
 import numpy as np
 
-from foretell.core.text import shortened
+from foretell.core.text import folded, shortened
 from foretell.errors import DataError, counted
 from foretell.tables.cells.kinds import kind_of
-from foretell.tables.cells.words import END_YEAR, folded, is_time_name
+from foretell.tables.cells.words import END_YEAR, TIME_NAMES, is_time_name, words_of
 from foretell.tables.journal import Journal
 from foretell.tables.opening.profile import Profile, Row
 from foretell.tables.options import ReadOptions
@@ -28,6 +28,11 @@ _FIRST_HEADER_YEAR = 1800  # lower numbers across the top are more likely values
 _YEAR_STEPS = (1, 5, 10)  # between the years across the top
 _COMMENT = re.compile(r"#(?![0-9]|N/A)")
 _RULER = re.compile(r"[-=_+: ]*")
+_TITLES = frozenset({"title", "name", "description", "indicator", "variable", "titel", "titre", "libellé", "título"})
+_PARTICULARS = _TITLES | {
+    *("unit", "units", "preunit", "source", "release", "updated", "update", "notes", "note", "frequency", "contact"),
+    *("cdid", "dataset", "published", "einheit", "quelle", "stand", "unité", "fuente"),
+}
 _UNITS = re.compile(r"[(\[].*[)\]]|[%°$€£].{0,3}")
 
 
@@ -50,7 +55,12 @@ def find_header(rows: list[Row], source: str, options: ReadOptions, journal: Jou
 
     above = [index for index in range(start) if not _RULER.fullmatch("".join(rows[index]))]
     candidates = [index for index in above if index >= comments] or above[-1:]
+    if _are_particulars([rows[index] for index in candidates], profile):
+        particulars = {index + 1: rows[index] for index in candidates}
+        return _named_from_particulars(particulars, Header(start, profile), journal)
     indices = _header_rows(rows, candidates, profile)
+    if profile.usual.get(0) == "date":
+        indices = [index for index in indices if index == indices[-1] or not _has_one_date(rows[index])]
     titles = [index for index in above if index not in indices]
     if titles:
         first = shortened(next(filter(None, rows[titles[0]])))
@@ -117,6 +127,56 @@ def _are_periods(row: Row) -> bool:
         usual_steps = _YEAR_STEPS if len(steps) > 1 else (1,)
         return bool(np.median(np.abs(steps)) in usual_steps or len(numbers[0]) == len("yyyymmdd"))
     return len(numbers) > 2 and numbers[0] in ("0", "1") and bool((steps == 1).all())
+
+
+def _are_particulars(above: list[Row], profile: Profile) -> bool:
+    """Whether lines of "label, value" stand over a column of times, with no header under them."""
+    if not above or profile.usual.get(0) == "text" or not _is_particular(above[-1]):
+        return False
+    if any(_may_be_header(row) for row in above[-_MOST_HEADER_ROWS:]):
+        return False
+    several = sum(map(_is_particular, above)) > 1
+    return several or (profile.usual.get(0) == "date" and _has_one_date(above[-1]))
+
+
+def _is_particular(row: Row) -> bool:
+    """Such as "Unit, %" or "Release date, 14-10-2025"."""
+    if not row or folded(row[0]) in TIME_NAMES:
+        return False
+    return _has_one_date(row) or (bool(_PARTICULARS.intersection(words_of(row[0]))) and not is_time_name(row[0]))
+
+
+def _has_one_date(row: Row) -> bool:
+    """Periods across the top are several."""
+    return _count_distinct(row[1:]) == 1 and kind_of(row[1]) == "date"
+
+
+def _may_be_header(row: Row) -> bool:
+    return bool(row) and (not row[0] or is_time_name(row[0])) and not _is_particular(row)
+
+
+def _named_from_particulars(block: NumberedRows, header: Header, journal: Journal) -> Header:
+    """By the line that says what the columns hold, if one does. The labels are no names of the first column."""
+    width = max(max(header.profile.usual, default=0) + 1, *map(len, block.values()))
+    padding = [""] * width
+    values = {number: (row + padding)[1:width] for number, row in block.items()}
+    naming = [number for number, cells in values.items() if _are_names(cells)]
+    titled = [number for number in naming if _TITLES.intersection(words_of(block[number][0]))]
+    chosen = next(iter(titled or naming), None)
+    journal.decisions["header_row"] = chosen
+    if chosen is None:
+        names = ["value"] if width == _NARROW_TABLE else [""] * (width - 1)
+        journal.note(f"Skipped {counted(len(block), 'line')} above the table, which has no header.")
+    else:
+        names = values[chosen]
+        journal.note(f"The columns are named from line {chosen}, {shortened(block[chosen][0])!r}.")
+    aliases = _aliases({number: ["", *cells] for number, cells in values.items()})
+    return replace(header, names=["time", *names], aliases=aliases)
+
+
+def _are_names(cells: Row) -> bool:
+    distinct = _count_distinct(cells) == len(cells)
+    return distinct and all(kind_of(cell) == "text" and not _UNITS.fullmatch(cell) for cell in cells)
 
 
 def _header_rows(rows: list[Row], above: list[int], profile: Profile) -> list[int]:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from foretell.errors import OptionError, listed
 from foretell.tables.cells import Cells
-from foretell.tables.cells.arrow import as_text
+from foretell.tables.cells.arrow import as_text, distinct
 from foretell.tables.cells.numbers import is_numeric, says_missing
+from foretell.tables.cells.spellings import folded_text
 from foretell.tables.cells.stamps import Stamps
 from foretell.tables.journal import Journal
 from foretell.tables.layout import Layout
@@ -54,9 +58,19 @@ def _filled_in_future(future: Cells, cells: Cells, names: list[str], options: Re
         in_future = future.lookup(name)
         if in_future is None or is_row_counter(cells, name):
             continue
-        if not says_missing(as_text(future.columns[in_future]), options).all():
+        text = as_text(future.columns[in_future])
+        if not says_missing(text, options).all() and not _is_one_label(cells, name, text):
             filled.append(name)
     return tuple(filled)
+
+
+def _is_one_label(cells: Cells, name: str, in_future: pa.Array) -> bool:
+    """Whether a column says the same in every row of both tables, as the id of a lone series does."""
+    labels = pc.unique(in_future)
+    if len(labels) > 1:
+        return False
+    in_data, _ = distinct(cells.columns[name])
+    return bool(folded_text(in_data).equals(folded_text(labels)))
 
 
 def _may_be_targets(cells: Cells, free: list[str], known: tuple[str, ...], options: ReadOptions) -> list[str]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from itertools import chain, combinations
+from shlex import quote
 
 import numpy as np
 import pyarrow as pa
 
 from foretell.core.arrays import Ints
 from foretell.core.calendar import Times
+from foretell.errors import DataError, listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, codes_of, distinct, is_text, matching
 from foretell.tables.cells.numbers import is_numeric
@@ -16,6 +18,7 @@ from foretell.tables.cells.stamps import MOSTLY_EVEN, STEP_TOLERANCE, Stamps, ev
 from foretell.tables.cells.words import CONVENTIONS, ID_NAMES, words_of
 from foretell.tables.options import NO_COLUMN, ReadOptions, Roles
 from foretell.tables.roles.series import combined_codes
+from foretell.tables.times.parts import counted_to
 
 # The search tries every combination of the candidates, each with a sort of all the rows, so these bound its time.
 _MOST_CANDIDATES = 8
@@ -27,6 +30,9 @@ _LEADING_NUMBER_COLUMNS = 3  # further right, whole numbers under a name that sa
 _FEWEST_ROWS = 1.5
 _FEWEST_ROWS_AT_OWN_TIMES = 2  # where the series share no times, and their spacing is the only sign
 _FEWEST_ROWS_UNDATED = 3  # where there is no time, and the order of the rows is the only sign
+
+_PARTS_BY_FORMAT = {"%Y": (4, 12, 52, 53), "year + month": (31,)}  # how many a year or a month has
+_HOURS = 24
 
 _MOST_DISTINCT_TIMES = 0.97  # for each row; with more, the few times that repeat are slips and not other series
 # Of the rows that repeat a time, the share that may still do so within a series.
@@ -58,9 +64,31 @@ def id_columns(
         return next(((name,) for name in labels if _groups_rows(cells, name)), ())
     if len(stamps.values) < _MOST_DISTINCT_TIMES * len(cells):
         found = _separating_repeats(cells, labels, _number_candidates(cells, free, labels), stamps, options)
+        if found or options.duplicates is None:
+            _refuse_parts_of_times(cells, found or tuple(free[:_LEADING_NUMBER_COLUMNS]), stamps, named.time)
         if found:
             return found
     return next(((name,) for name in called_ids if _evens_out(cells, name, stamps)), ())
+
+
+def _refuse_parts_of_times(cells: Cells, names: tuple[str, ...], stamps: Stamps, time: tuple[str, ...]) -> None:
+    """Beside years that repeat, a count from 1 to 12 under a name that says nothing may be months or may be series."""
+    counts = _counts_of_parts(stamps)
+    for name in names:
+        if counts and not _is_id_name(name) and counted_to(cells, name) in counts:
+            as_time = " ".join(f"--time {quote(column)}" for column in (*time, name))
+            raise DataError(
+                f"{cells.source}: the times in {listed(time)} repeat, and {name!r} may count their parts or name the "
+                f"series. Give {as_time}, or --id {quote(name)}."
+            )
+
+
+def _counts_of_parts(stamps: Stamps) -> tuple[int, ...]:
+    if stamps.date_format in _PARTS_BY_FORMAT:
+        return _PARTS_BY_FORMAT[stamps.date_format]
+    days = np.unique(stamps.values.astype("M8[D]")) if stamps.dated else np.empty(0)
+    is_daily = len(days) == len(stamps.values) and (np.diff(days).astype(np.int64) == 1).any()
+    return (_HOURS,) if is_daily else ()
 
 
 def is_whole(cells: Cells, name: str) -> bool:
@@ -148,6 +176,8 @@ def _evens_out(cells: Cells, name: str, stamps: Stamps) -> bool:
     times = stamps.instants.astype(np.int64)[stamps.codes]
     order = np.lexsort((times, codes))
     steps_in_series = np.diff(times[order])[np.diff(codes[order]) == 0]
+    if np.median(steps_in_series) == 0:  # as for the lines of an order
+        return False
     odd_in_series = _count_odd(steps_in_series)
     # Years that end in June and years that start in January are about half a year apart, but on no one grid.
     if odd_in_series == 0 and stamps.dated and evenness(stamps.values) < MOSTLY_EVEN:

@@ -7,11 +7,12 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from foretell.core.text import folded
 from foretell.errors import DataError, listed
 from foretell.tables.cells import MOST_LISTED_COLUMNS, Cells
 from foretell.tables.cells.arrow import matching
 from foretell.tables.cells.numbers import is_numeric, says_missing
-from foretell.tables.cells.words import CONVENTIONS, COUNTER_NAMES, UNNAMED, folded
+from foretell.tables.cells.words import CONVENTIONS, COUNTER_NAMES, UNNAMED
 from foretell.tables.options import ALL_COLUMNS, ReadOptions, Roles
 from foretell.tables.roles.ids import is_whole
 from foretell.tables.times.parts import part_columns

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from foretell.core.arrays import Bools
+from foretell.core.text import folded
 from foretell.errors import DataError, did_you_mean, listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, is_text
 from foretell.tables.cells.numbers import says_missing
-from foretell.tables.cells.words import folded
 from foretell.tables.options import ReadOptions
 from foretell.tables.shaping.periods import Periods
 

@@ -12,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foretell.core.text import folded
 from foretell.errors import listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, codes_of, matching, mostly
 from foretell.tables.cells.formats import month_numbers
 from foretell.tables.cells.numbers import is_numeric
-from foretell.tables.cells.words import PART_NAMES, TOTAL, YEAR, folded
+from foretell.tables.cells.words import PART_NAMES, TOTAL, YEAR
 from foretell.tables.journal import Journal
 from foretell.tables.options import ALL_COLUMNS, ReadOptions, Roles
 from foretell.tables.shaping.melting import melted, transposed

@@ -27,7 +27,15 @@ from foretell.tables.cells.formats import (
 )
 from foretell.tables.cells.stamps import Stamps
 from foretell.tables.times.fiscal import calendar_years
-from foretell.tables.times.parts import BARE_CLOCK, CLOCK_PARTS, CLOCK_TIME, DATE_PARTS, part_columns, whole_numbers
+from foretell.tables.times.parts import (
+    BARE_CLOCK,
+    CLOCK_PARTS,
+    CLOCK_TIME,
+    DATE_PARTS,
+    counted_to,
+    part_columns,
+    whole_numbers,
+)
 
 
 def combined_stamps(cells: Cells, names: tuple[str, ...], date_format: str | None, preferred: str | None) -> Stamps:
@@ -44,6 +52,8 @@ def combined_stamps(cells: Cells, names: tuple[str, ...], date_format: str | Non
     # Columns whose names say nothing are taken in the order given, from the year down.
     possible = CLOCK_PARTS if date else DATE_PARTS + CLOCK_PARTS
     lacking = [part for part in possible if part not in parts]
+    if len(names) == 2 and rest and "year" in (*parts, *lacking[: len(rest) - 1]):
+        lacking[len(rest) - 1] = _part_by_count(cells, rest[-1])
     parts |= dict(zip(lacking, rest, strict=False))
     has_date = date.dated if date else "year" in parts
     if len(rest) > len(lacking) or not has_date:
@@ -63,6 +73,11 @@ def combined_stamps(cells: Cells, names: tuple[str, ...], date_format: str | Non
         times = _with_hours(times, numbers)
     codes, values = pd.factorize(times, use_na_sentinel=False)
     return Stamps(values=values, codes=codes, date_format=found_format)
+
+
+def _part_by_count(cells: Cells, name: str) -> str:
+    """Beside a year alone."""
+    return {4: "quarter", 52: "week", 53: "week"}.get(counted_to(cells, name), "month")
 
 
 def _by_one_format(cells: Cells, names: tuple[str, ...], date_format: str) -> Stamps:

@@ -7,20 +7,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.calendar import Times
+from foretell.core.text import folded
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import is_temporal, is_text, mostly
-from foretell.tables.cells.dates import DECIMAL, HAS_DIGIT, looks_dated, read_stamps
+from foretell.tables.cells.dates import DECIMAL, HAS_DIGIT, looks_dated, read_stamps, with_points
 from foretell.tables.cells.formats import normalised
 from foretell.tables.cells.numbers import is_numeric
 from foretell.tables.cells.stamps import MOSTLY_EVEN, SERIAL_DAYS, STEP_TOLERANCE, Stamps, evenness
-from foretell.tables.cells.words import DATE_NAMES, STEP_NAMES, TIME_NAMES, YEAR, folded, is_time_name, words_of
+from foretell.tables.cells.words import DATE_NAMES, STEP_NAMES, TIME_NAMES, YEAR, is_time_name, words_of
 from foretell.tables.options import NO_COLUMN, ReadOptions, Roles
 from foretell.tables.times.parts import CLOCK_TIME, clock_columns, part_columns
 
 _DATE_LIKE = r".*[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}.*"
+# A year with a word, or with a small number or two, as in a form or a language that is not known.
+_NEAR_YEAR = r"[^0-9]*([0-9]{1,2}[^0-9]+){0,2}(19|20)[0-9]{2}([^0-9]+[0-9]{1,2}){0,2}[^0-9]*"
+_FEWEST_NEAR_YEARS = 6  # distinct cells; fewer may be names, such as those of a car's models
 _HAS_TIME_OF_DAY = r".*([1-9][0-9]?:[0-9]|:0?[1-9]).*"  # other than midnight
 _SHORT_PAIR = "[0-9]{1,2}[^0-9][0-9]{1,2}"
-_PACKED_DAY = YEAR + "[01][0-9][0-3][0-9]"
+_PACKED_DATE = YEAR + "([01][0-9]([0-3][0-9])?)?"
 _PLAIN_NUMBER = r"-?[0-9]+(\.[0-9]+)?(e\+?[0-9]+)?"
 _PARTS_UNDER_YEAR = (("month", "day"), ("yearday",), ("month",), ("week",), ("quarter",))  # by preference
 
@@ -97,8 +101,8 @@ def _numbers_are_times(cells: Cells, name: str, options: ReadOptions, is_first: 
     named = folded(name) in TIME_NAMES | STEP_NAMES or (is_first and bool(DATE_NAMES.intersection(words_of(name))))
     named |= is_first and pa.types.is_duration(cells.columns[name].type)
     hinted = named or is_time_name(name)
-    text = cells.sample_text(name)
-    if len(cells.columns) < 2 or not (hinted or is_first or mostly(text, _PACKED_DAY)):
+    text = with_points(cells.sample_text(name))
+    if len(cells.columns) < 2 or not (hinted or is_first or mostly(text, _PACKED_DATE)):
         return False
     if not mostly(normalised(text), _PLAIN_NUMBER):
         return False
@@ -124,6 +128,8 @@ def _is_evenly_spaced(times: Times) -> bool:
 def _runs_in_order(stamps: Stamps) -> bool:
     times = stamps.values[stamps.codes[:_DIRECTION_ROWS]]
     directions = np.sign(np.diff(times).astype(float))
+    if stamps.date_format == "%Y":  # a year may have a row for each of its months
+        directions = directions[directions != 0]
     if len(directions) < 2 or abs(directions.mean()) <= _LEAST_DIRECTION:
         return False
     # Amounts that grow through the size of years are in order too, but they skip many.
@@ -134,7 +140,13 @@ def _unreadable_dates(cells: Cells, free: list[str], options: ReadOptions) -> tu
     """Dates that cannot be read are refused later, and never passed over: the rows might be newest first."""
     for name in free:
         sample = cells.sample(name)
-        if not is_text(sample) or mostly(sample, CLOCK_TIME) or is_numeric(cells, name, options):
+        if not is_text(sample) or mostly(sample, CLOCK_TIME):
+            continue
+        numeric = is_numeric(cells, name, options)
+        has_years = mostly(sample, _NEAR_YEAR) and len(pc.unique(sample)) >= _FEWEST_NEAR_YEARS
+        if has_years and len(cells.columns) > 1 and (not numeric or folded(name) in TIME_NAMES):
+            return (name,)
+        if numeric:
             continue
         pattern = HAS_DIGIT if is_time_name(name) or options.date_format else _DATE_LIKE
         if mostly(sample, pattern):

@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Ints
+from foretell.core.text import folded
 from foretell.tables.cells import Cells
-from foretell.tables.cells.arrow import AnyArray, as_text, distinct, is_text, mostly
+from foretell.tables.cells.arrow import AnyArray, as_text, distinct, is_text, matching, mostly
 from foretell.tables.cells.formats import month_numbers
-from foretell.tables.cells.words import DATE_NAMES, END_YEAR, FIRST_YEAR, PART_NAMES, folded, is_time_name, words_of
+from foretell.tables.cells.words import (
+    DATE_NAMES,
+    END_YEAR,
+    FIRST_YEAR,
+    PART_NAMES,
+    YEAR,
+    is_time_name,
+    words_of,
+)
 from foretell.tables.times.fiscal import span_starts
 
 CLOCK_TIME = r"(?i)[0-9]{1,2}(:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?|\.[0-9]{2}\.[0-9]{2}|h[0-9]{2}| ?[ap]m)( ?[-+a-z].*)?"
@@ -33,6 +43,8 @@ _RANGES = {
     "second": (0, 60),
 }
 _PREFIXED = {"month": "M[01][0-9]", "quarter": "Q0?[1-4]"}
+_INITIALS = {"y": "year", "m": "month", "d": "day"}
+_QUALIFIED = r"(calendar|cal)?_?(?P<part>year|yr|quarter|qtr|month|mth|week|wk)_?(no|nr|num|number|name|id|of_?year)?"
 # The share of a column's cells that must be in its part's range. The rest may be totals.
 _LEAST_IN_RANGE = 0.7
 _LEAST_YEARS_IN_RANGE = 0.05  # a year may be written once for all its months
@@ -48,6 +60,13 @@ def part_columns(cells: Cells, names: list[str]) -> dict[str, str]:
             if word in words and part not in parts and _is_in_range(cells, name, part):
                 parts[part] = name
     return parts
+
+
+def counted_to(cells: Cells, name: str) -> int:
+    """How many numbers a column has, if they are all those from 0 or 1 on, as with months or hours. Otherwise 0."""
+    values, _ = distinct(cells.columns[name])
+    numbers = np.sort(whole_numbers(values))
+    return len(numbers) if numbers[0] in (0, 1) and (np.diff(numbers) == 1).all() else 0
 
 
 def clock_columns(cells: Cells, names: list[str], parts: dict[str, str]) -> list[str]:
@@ -78,15 +97,36 @@ def whole_numbers(column: AnyArray) -> Ints:
 def _part_word(cells: Cells, name: str, parts: dict[str, str]) -> str:
     """What to look a column up by among the names of the parts. `parts` are those to its left."""
     word = re.sub(r"^#|\W+$", "", folded(name)).replace(" ", "_")
-    if word == "mm" and "month" in parts:
-        return "minute"
+    qualified = re.fullmatch(_QUALIFIED, word)
+    if qualified:
+        word = qualified["part"]
+    if word in ("mm", "mn"):
+        return "minute" if "month" in parts or "hour" in parts else "month"
+    if word in _INITIALS and _has_initials(cells):
+        return _INITIALS[word]
     if re.fullmatch(r"column_[0-9]+", word):
         return _part_by_position(cells, name, parts)
     if word in DATE_NAMES:  # as in a column `period` of M01 to M12
         for part, pattern in _PREFIXED.items():
             if mostly(cells.sample_text(name), pattern):
                 return part
+    if "year" in parts:
+        return _part_by_cells(cells.sample_text(name)) or word
     return word
+
+
+def _part_by_cells(text: pa.Array) -> str:
+    """Months and quarters that say so themselves, as Jan and Q1 do."""
+    if ((month_numbers(text) > 0) | matching(text, "[0-9]{1,2}月")).all():
+        return "month"
+    return "quarter" if matching(text, _PREFIXED["quarter"]).all() else ""
+
+
+def _has_initials(cells: Cells) -> bool:
+    """Whether the columns Y and M stand side by side, with years in the first. Alone, y is more often the target."""
+    names = list(cells.columns)
+    pairs = [year for year, month in pairwise(names) if folded(year) == "y" and folded(month) == "m"]
+    return bool(pairs) and mostly(cells.sample_text(pairs[0]), YEAR)
 
 
 def _is_in_range(cells: Cells, name: str, part: str) -> bool:

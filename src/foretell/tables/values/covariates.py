@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.panel import Column
+from foretell.errors import counted, listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, distinct, unguarded
 from foretell.tables.cells.numbers import is_numeric, read_column
+from foretell.tables.cells.spellings import commonest, described, folded_text
 from foretell.tables.journal import Journal
 from foretell.tables.options import ReadOptions, Roles
 
@@ -20,9 +23,7 @@ _BLANK_LABEL = "(blank)"
 # A known-ahead column with a larger share of blanks names something, such as a promotion, only when there is one. With
 # a smaller share, they are gaps.
 _MOST_BLANK_GAPS = 0.3
-# Numbers are scattered among blanks, and not a run that starts late, if they break off more often than both of these.
-_MOST_BREAKS = 2
-_MOST_BREAKS_PER_VALUE = 0.1
+_MOST_BLANK_NOTES = 3  # more columns with blanks share one note
 
 
 def read_covariate(
@@ -32,13 +33,10 @@ def read_covariate(
     _refuse_nested(cells, name)
     is_categorical = pa.types.is_dictionary(cells.columns[name].type) and not cells.from_text
     if name not in roles.id and not is_categorical and is_numeric(cells, name, options):
-        values = read_column(cells, name, options, journal)
-        if name in roles.known:
-            _refuse_scattered(cells, name, values)
-        return Column(name), values
+        return Column(name), read_column(cells, name, options, journal)
     texts, codes = _distinct_texts(cells, name)
     blank_is_label = name in roles.known and _are_blank(texts)[codes].mean() > _MOST_BLANK_GAPS
-    return _as_labels(name, texts, codes, blank_is_label, options)
+    return _as_labels(name, _respelled(name, texts, codes, (), journal), codes, blank_is_label, options)
 
 
 def read_covariate_like(
@@ -49,6 +47,7 @@ def read_covariate_like(
     if like.categories is None:
         return Column(name), read_column(cells, name, options, journal)
     texts, codes = _distinct_texts(cells, name)
+    texts = _respelled(name, texts, codes, like.categories, journal)
     return _as_labels(name, texts, codes, _BLANK_LABEL in like.categories, options)
 
 
@@ -59,6 +58,37 @@ def recoded(values: Floats, column: Column, labels: tuple[str, ...] | None) -> F
     new_codes = pd.Index(labels, dtype="str").get_indexer(pd.Index(column.categories or (), dtype="str"))
     old_codes = np.nan_to_num(values, nan=len(new_codes)).astype(np.int64)
     return np.append(new_codes, np.nan)[old_codes]
+
+
+def note_blanks(
+    cells: Cells, known: tuple[Column, ...], values: Floats, journal: Journal, origin: Ints | None = None
+) -> None:
+    """`values` has the known-ahead columns, and `origin` the row of `cells` that each of its rows came from."""
+    blank = np.isnan(values)
+    columns = np.flatnonzero(blank.any(axis=0))
+    if len(columns) > _MOST_BLANK_NOTES:
+        names = listed(known[column].name for column in columns)
+        journal.note(f"{counted(blank.sum(), 'blank')} in {cells.source} taken as unknown, in {names}.")
+        return
+    for column in columns:
+        rows = np.flatnonzero(blank[:, column]) if origin is None else origin[blank[:, column]]
+        where = f"{cells.source} taken as unknown, first on {cells.place(rows.min())}"
+        journal.note(f"{known[column].name!r}: {counted(len(rows), 'blank')} in {where}.")
+
+
+def _respelled(
+    name: str, texts: pd.Series[Any], codes: Ints, before: tuple[str, ...], journal: Journal
+) -> pd.Series[Any]:
+    """Texts that differ only in case, spaces or Unicode form are one label, spelled as `before` or as most rows do."""
+    written = pa.array(texts, pa.string())
+    labels = pa.array(before, pa.string())
+    keys = folded_text(written)
+    as_before = labels.take(pc.coalesce(pc.index_in(written, labels), pc.index_in(keys, folded_text(labels))))
+    respelled = pc.coalesce(as_before, written.take(commonest(written, keys, codes)))
+    if not respelled.equals(written):
+        journal.note(f"{name!r}: {described(written, respelled)}.")
+    result: pd.Series[Any] = respelled.to_pandas()
+    return result
 
 
 def _distinct_texts(cells: Cells, name: str) -> tuple[pd.Series[Any], Ints]:
@@ -83,16 +113,3 @@ def _as_labels(
 def _refuse_nested(cells: Cells, name: str) -> None:
     if pa.types.is_nested(cells.columns[name].type):
         raise cells.error(name, 0, "is neither a number nor text. Leave the column out.")
-
-
-def _refuse_scattered(cells: Cells, name: str, values: Floats) -> None:
-    blank = np.isnan(values)
-    breaks = (blank[1:] & ~blank[:-1]).sum()
-    scattered = breaks > max(_MOST_BREAKS, _MOST_BREAKS_PER_VALUE * (~blank).sum())
-    if blank.mean() > 0.5 and scattered:
-        raise cells.error(
-            name,
-            int(blank.argmax()),
-            "is blank, as most of this known-ahead column is. That may mean none, or no change. Write 0, or the value "
-            "that held.",
-        )

@@ -47,6 +47,11 @@ class Rows:
     def columns(self) -> tuple[Column, ...]:
         return (*map(Column, self.schema.targets), *self.schema.past, *self.schema.known, *self.schema.static)
 
+    @property
+    def known_values(self) -> Floats:
+        first = self.target_count + len(self.schema.past)
+        return self.values[:, first : first + len(self.schema.known)]
+
     @cached_property
     def same_series(self) -> Bools:
         """Whether each row but the last is of the next one's series."""

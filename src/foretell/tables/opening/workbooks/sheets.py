@@ -8,9 +8,9 @@ import zipfile
 from datetime import timedelta
 from typing import Any
 
+from foretell.core.text import folded
 from foretell.errors import DataError, did_you_mean, listed
 from foretell.tables.cells import Cells
-from foretell.tables.cells.words import folded
 from foretell.tables.journal import Journal
 from foretell.tables.opening.body import cells_of_sheet
 from foretell.tables.opening.header import HEAD_ROWS
