@@ -8,7 +8,7 @@ import foretell as ft
 from foretell.auto.candidates import candidates
 from foretell.auto.traits import deterministic, multiplicative
 from foretell.core.history import History
-from foretell.core.model import Model
+from foretell.core.model import Fitted, Model
 from foretell.core.panel import Panel
 
 RNG = np.random.default_rng(0)
@@ -73,3 +73,27 @@ def test_a_chaotic_map_is_told_from_noise_a_walk_and_a_noisy_wave():
 def test_growth_in_proportion_is_told_from_growth_by_addition():
     assert multiplicative(history(ft.demo_data()["passengers"].to_numpy(), 12))
     assert not multiplicative(history(100 + np.arange(600) + NOISE))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BreaksLater(Model, Fitted):
+    from_length: int
+
+    def fit(self, history, task):
+        return self
+
+    def restore(self, state):
+        raise NotImplementedError
+
+    def predict(self, history, task):
+        if history.lengths.max() >= self.from_length:
+            raise FloatingPointError("it overflowed")
+        return ft.Drift().fit(history, task).predict(history, task)
+
+
+@pytest.mark.parametrize("from_length", [0, 30], ids=["on the held-out part", "only at the end"])
+def test_a_member_that_fails_while_predicting_is_left_out_with_a_note(from_length):
+    model = ft.Ensemble(members=(BreaksLater(from_length=from_length), ft.Drift()))
+    result = ft.forecast(np.arange(30.0), 1, model=model)
+    assert result.frame["forecast"].item() == pytest.approx(30)
+    assert "breaks-later was left out: it overflowed" in result.notes

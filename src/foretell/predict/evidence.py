@@ -101,7 +101,9 @@ def series_shares(history: History, sizes: Floats) -> Floats:
     if not (means > 0).any():
         return np.ones(groups.shape)
     usual = np.quantile(means[means > 0], 0.5, method="lower")
-    return np.asarray(np.minimum(ratio(ODD_SERIES * usual, means, 1.0), 1)[groups])
+    # The further a series lies past the limit, the nearer it comes to counting as a usual one.
+    shares = np.maximum(ratio(ODD_SERIES * usual, means, 1.0) ** 2, ratio(usual, means, 1.0))
+    return np.asarray(np.minimum(shares, 1)[groups])
 
 
 def step_groups(horizon: int, growth: int) -> list[slice]:

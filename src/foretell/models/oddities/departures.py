@@ -47,6 +47,7 @@ class Departures:
     """Arrays are (series, time) or (series,). Where a series is never negative, they are on the scale of logs."""
 
     adjusted: Floats  # without the season; NaN in gaps and at steps that are always closed
+    season: Floats
     expected: Floats  # from the values before each
     drift: Floats  # for each step
     threshold: Floats  # infinite where nothing can be judged
@@ -84,6 +85,7 @@ class Departures:
         threshold = np.where(sparse, np.maximum(threshold, np.log1p(SPARSE_SALE * median_positive / offset)), threshold)
         return Departures(
             adjusted=adjusted,
+            season=season,
             expected=level + trend[:, None],
             drift=trend / LEVEL_LAG,
             threshold=np.where((count >= FEWEST_VALUES) & (threshold > 0), threshold, np.inf),

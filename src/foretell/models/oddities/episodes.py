@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
 
-from foretell.core.arrays import Floats
+from foretell.core.arrays import Floats, ratio
 from foretell.core.calendar import DAY, MEAN_MONTH, Calendar
 from foretell.models.oddities.departures import LEVEL_LAG, LEVEL_STEPS, Departures
 
-FOREVER = 2**62
+FOREVER = 2**60
 LONGEST_EVENT = 2000  # steps, and at most a third of the training part
 NORMAL = 0.4  # of the threshold, or under three standard deviations: a value this near is as expected
 WANDER_STEPS = 6  # over which the expected value's own variance doubles
@@ -26,9 +26,12 @@ RECURRENCE_DAYS = 8  # by which that time may move, as a feast that keeps its we
 PERSISTENT_RATIO = 1.5
 STILL_RATIO = 5.0
 SETTLED = 0.3  # of a shift's size, within which the values after it must stay; growth that runs on is no shift
+SETTLED_SHARE = 0.8  # of those values
 SETTLING_STEPS = 32  # after which a shift's size is not measured again
 SHIFT_RATIO = 1.3  # a smaller shift is left to the models, which follow it soon enough
-NEW_SERIES_RATIO = 8.0  # after a larger one, what came before says nothing of the noise or the season
+# After a larger shift, what came before is dropped, unless the noise and the season have kept their proportions.
+NEW_SERIES_RATIO = 8.0
+LARGEST_SHIFT = 30.0  # in logs; only a fall to zero is larger
 FEWEST_AFTER_LAUNCH = 3
 ABRUPT = 0.2  # of the mean since, that its first values must reach; steady growth from zero is one story
 FALSE_LAUNCH = 1e-4  # the chance of that many zeros, were they as common as they have been since
@@ -45,7 +48,7 @@ class Edit(NamedTuple):
     stop: int
     shortest: int
     longest: int
-    size: float  # on the scale of `Departures`
+    size: float  # a log ratio, or a difference where the series changes its sign
 
 
 @final
@@ -56,6 +59,11 @@ class Patience:
     steps: int
     zeros: int  # longer, since a feed that is late reads as zeros
     cycles: dict[int, int]  # after which an event may recur, and by how many steps it may then be early or late
+
+    @property
+    def slips(self) -> bool:
+        """Whether the main season may come a step early or late."""
+        return bool(next(iter(self.cycles.values()), 0))
 
     @staticmethod
     def of(calendar: Calendar, seasons: tuple[int, ...]) -> Patience:
@@ -70,15 +78,36 @@ class Patience:
 
 
 @final
+class _Episode(NamedTuple):
+    start: int
+    onset: int  # the first step past the threshold
+    stop: int  # FOREVER or later if it has not ended
+    size: float
+
+    def explains(self, onset: int, size: float) -> bool:
+        """Whether a later departure is only this one's wake."""
+        if onset >= self.stop:  # the level trails, so the return to normal departs from it
+            return self.stop - self.start >= LEVEL_LAG
+        if onset < self.onset + LEVEL_LAG:
+            return True
+        # At a new level the noise may be new too.
+        return onset < self.onset + 2 * SETTLING_STEPS and size < self.size / 2
+
+
+@final
 class Episodes:
+    """Of one row of `Departures`."""
+
     def __init__(self, values: Floats, found: Departures, row: int, trained: int, patience: Patience) -> None:
         self._values = values
         self._adjusted = found.adjusted[row, : len(values)]
         self._expected = found.expected[row, : len(values)]
+        self._season = found.season[row, : len(values)]
         self._departures = self._adjusted - self._expected
         self._threshold = float(found.threshold[row])
         self._drift = float(found.drift[row])
-        self._in_logs = not math.isnan(found.offset[row])
+        self._offset = float(found.offset[row])
+        self._in_logs = not math.isnan(self._offset)
         self._trained = trained
         self._patience = patience
         self._doubted_from = self._threshold
@@ -89,23 +118,21 @@ class Episodes:
 
     def edits(self) -> list[Edit]:
         edits: list[Edit] = []
-        ends: list[int] = []  # of the long events so far
-        resume = 0
+        earlier: list[_Episode] = []
         for onset in np.flatnonzero(np.abs(self._departures) > self._threshold).tolist():
-            # The level trails, so it departs again for a few steps after an onset, and after an event's end.
-            if onset < resume or any(end <= onset < end + LEVEL_LAG for end in ends) or self._is_noise(onset):
+            size = abs(float(self._departures[onset]))
+            earlier = [episode for episode in earlier if onset < episode.stop + LEVEL_LAG]
+            if any(episode.explains(onset, size) for episode in earlier) or self._is_usual(onset):
                 continue
             start = self._start(onset)
             excess = self._excess(start)
-            length = self._length(excess, onset - start)
-            stop = FOREVER if length is None else start + length
-            resume = min(onset + LEVEL_LAG, stop)
-            own = [] if self._recurs(onset) else self._edits_of(start, onset, stop, excess)
-            # What began inside an event is part of it, once that is seen to be over.
-            enclosing = min((end for end in ends if end > onset), default=FOREVER)
-            edits += [edit._replace(longest=min(edit.longest, enclosing)) for edit in own]
-            if length is not None and length >= LEVEL_LAG:
-                ends.append(stop)
+            stop = start + self._length(excess, onset - start)
+            if not self._recurs(onset):
+                # What began inside an event is part of it, once that is seen to be over.
+                enclosing = min((episode.stop for episode in earlier if episode.stop > onset), default=FOREVER)
+                own = self._edits_of(start, onset, stop, excess)
+                edits += [edit._replace(longest=min(edit.longest, enclosing)) for edit in own]
+            earlier.append(_Episode(start, onset, stop, size))
         return [edit for edit in edits if edit.shortest <= edit.longest]
 
     def _edits_of(self, start: int, onset: int, stop: int, excess: Floats) -> list[Edit]:
@@ -135,19 +162,31 @@ class Episodes:
         if seen.sum() < 2:
             return []
         size = float(np.median(excess[seen]))
-        if not (np.abs(self._values[start : start + len(excess)]) > 0).any():
+        values = self._values[start : start + len(excess)][seen]
+        if not values.any():
             return [Edit("restart", 0, start, shortest, longest, size)]
-        settled = np.quantile(np.abs(excess[seen] - size), 0.8) < SETTLED * abs(size)
+        settled = np.quantile(np.abs(excess[seen] - size), SETTLED_SHARE) < SETTLED * abs(size)
         if not settled or abs(size) < max(self._threshold, self._size_of(SHIFT_RATIO)):
             return []
-        is_new = self._in_logs and abs(size) > math.log(NEW_SERIES_RATIO)
+        if not self._in_logs:
+            return [Edit("shift", 0, start, shortest, longest, size)]
+        # Without the offset, which would hide a change of units to a thousandth.
+        expected = (values + self._offset) / np.exp(excess[seen]) - self._offset
+        logs = np.log(np.maximum(ratio(values, expected, 0.0), 1e-300))
+        size = float(np.median(logs))
+        in_character = np.quantile(np.abs(logs - size), SETTLED_SHARE) < self._threshold and abs(size) < LARGEST_SHIFT
+        is_new = abs(size) > math.log(NEW_SERIES_RATIO) and not in_character
         return [Edit("restart" if is_new else "shift", 0, start, shortest, longest, size)]
 
-    def _size_of(self, ratio: float) -> float:
+    def _size_of(self, factor: float) -> float:
         """Ratios mean nothing to a series that changes its sign."""
-        return math.log(ratio) if self._in_logs else 0.0
+        return math.log(factor) if self._in_logs else 0.0
 
-    def _is_noise(self, onset: int) -> bool:
+    def _is_usual(self, onset: int) -> bool:
+        """Whether it is the season's peak a step early or late, as after a week 53, or the series has grown noisier."""
+        beside = self._season[max(onset - 1, 0) : onset + 2] - self._season[onset]
+        if self._patience.slips and (np.abs(self._departures[onset] - beside) < NORMAL * self._threshold).any():
+            return True
         recent = np.abs(self._departures[max(onset - RECENT_STEPS, 0) : onset])
         recent = recent[~np.isnan(recent)]
         return len(recent) > LEVEL_STEPS and abs(self._departures[onset]) < RECENT_FACTOR * np.median(recent)
@@ -165,13 +204,13 @@ class Episodes:
         values = self._adjusted[start : start + max(min(self._trained // 3, LONGEST_EVENT), 2 * SETTLING_STEPS)]
         return np.asarray(values - self._expected[start] - self._drift * np.arange(len(values)))
 
-    def _length(self, excess: Floats, onset: int) -> int | None:
-        """The steps until a value is as expected again. None if none is, in the time that an event may take."""
+    def _length(self, excess: Floats, onset: int) -> int:
+        """The steps until a value is as expected again. FOREVER if none is, in the time that an event may take."""
         excess = excess[: max(self._trained // 3, LEVEL_STEPS)] * np.sign(excess[onset])
         steps = np.arange(len(excess))
         tolerance = np.minimum(NORMAL * self._threshold * np.sqrt(1 + steps / WANDER_STEPS), excess[onset] / 2)
         back = np.flatnonzero((excess < tolerance) & (steps > onset))
-        return int(back[0]) if len(back) else None
+        return int(back[0]) if len(back) else FOREVER
 
     def _recurs(self, onset: int) -> bool:
         """Whether it came at this time in the cycle before, or in the next one if that is in the training part."""

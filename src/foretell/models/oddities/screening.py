@@ -38,7 +38,7 @@ class _Target(NamedTuple):
     """One column of a series, and the edits that it needs."""
 
     column: int
-    offset: float  # of `Departures`
+    in_logs: bool
     edits: list[Edit]
 
 
@@ -105,7 +105,7 @@ def _find(history: History) -> dict[int, list[_Target]]:
                 edits += Episodes(own, departures, row, int(trained[row]), patience).edits()
             if edits:
                 view, column = divmod(int(batch[row]), history.width)
-                found.setdefault(view, []).append(_Target(column, float(departures.offset[row]), edits))
+                found.setdefault(view, []).append(_Target(column, not np.isnan(departures.offset[row]), edits))
     return dict(sorted(found.items()))
 
 
@@ -119,14 +119,14 @@ def _edited(values: Floats, edits: list[tuple[Edit, _Target]]) -> Floats:
     values = values.copy()
     for edit, target in edits:
         part = values[edit.start : edit.stop, target.column]
-        part[:] = _moved(part, edit.size, target.offset) if edit.kind == "shift" else np.nan
+        part[:] = _moved(part, edit.size, target.in_logs) if edit.kind == "shift" else np.nan
     return values
 
 
-def _moved(values: Floats, size: float, offset: float) -> Floats:
-    if np.isnan(offset):
+def _moved(values: Floats, size: float, in_logs: bool) -> Floats:
+    if not in_logs:
         return values + size
-    return np.where(values == 0, 0, np.maximum((values + offset) * np.exp(size) - offset, 0))
+    return np.asarray(values * np.exp(size))
 
 
 def _with_doubt(unconfirmed: list[_Active], forecast: Forecast) -> Forecast:
@@ -138,7 +138,7 @@ def _with_doubt(unconfirmed: list[_Active], forecast: Forecast) -> Forecast:
         median = own[..., MEDIAN, None]
         own = median + DOUBT * (own - median)
         reach = (FURTHEST_DOUBT - 1) * np.abs(median) + own[..., -1:] - own[..., :1]
-        way = (_moved(median, edit.size, target.offset) - median).clip(-reach, reach)
+        way = (_moved(median, edit.size, target.in_logs) - median).clip(-reach, reach)
         shares = np.array([OUTER_SHARES.get(level, 0.0) for level in LEVELS])
         if edit.size > 0:
             own = np.where(shares > 0, np.maximum(own, median + way * shares), own)
