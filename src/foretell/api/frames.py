@@ -101,7 +101,7 @@ def _keys(table: Table, views: History, steps: Ints) -> pd.DataFrame:
     if views.width == 1:
         return keys
     codes = np.broadcast_to(np.arange(views.width)[:, None], shape).ravel()
-    return _beside(keys, {"target": pd.array(views.schema.targets, dtype="str").take(codes)})
+    return _beside(keys, {"target": pd.Index(views.schema.targets).array.take(codes)})
 
 
 def _values(prediction: Prediction, output: Output) -> dict[str, Any]:

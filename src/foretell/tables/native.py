@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from foretell.tables.cells import Cells
 
+_PANDAS_UNIT = pd.to_datetime(["2000-01-01"]).unit  # nanoseconds before pandas 3, and microseconds since
+
 
 @final
 @dataclass(frozen=True)
@@ -29,8 +31,10 @@ class Native:
 
     @property
     def resolution(self) -> Any:
-        """The unit of the times that came in."""
-        return self.time_type.unit if isinstance(self.time_type, pa.TimestampType) else "us"
+        """The unit of the times that came in, or else the one that their library would give them."""
+        if isinstance(self.time_type, pa.TimestampType):
+            return self.time_type.unit
+        return _PANDAS_UNIT if self.library == "pandas" else "us"
 
     def __call__(self, frame: pd.DataFrame) -> Any:
         times = [name for name, column in frame.items() if column.dtype.kind == "M"]

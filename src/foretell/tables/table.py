@@ -23,7 +23,9 @@ from foretell.tables.native import Native
 from foretell.tables.options import ReadOptions
 
 _END_OF_TIME = np.array(["9998-12-31"], "M8[us]")  # a year short of the last that Python's dates can hold
-_END_OF_NANOSECONDS = 2262  # the year in which datetime64[ns] overflows
+# The whole years that datetime64[ns] can hold.
+_FIRST_NANOSECOND_YEAR = 1678
+_LAST_NANOSECOND_YEAR = 2261
 
 
 @final
@@ -111,7 +113,7 @@ class Table:
         elif calendar.zone:
             times = times.tz_localize(calendar.zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
         unit = self.native.resolution
-        fits = unit != "ns" or (times.year < _END_OF_NANOSECONDS).all()
+        fits = unit != "ns" or ((times.year >= _FIRST_NANOSECOND_YEAR) & (times.year <= _LAST_NANOSECOND_YEAR)).all()
         return times.as_unit(unit) if fits else times
 
     def keys(self, series: Ints, ticks: Ints) -> pd.DataFrame:
@@ -151,4 +153,4 @@ def _labelled(column: Column, values: Floats) -> Any:
     if column.categories is None:
         return values
     codes = np.nan_to_num(values, nan=-1).astype(np.int64)
-    return pd.array(column.categories, dtype="str").take(codes, allow_fill=True)
+    return pd.Index(column.categories).array.take(codes, allow_fill=True)

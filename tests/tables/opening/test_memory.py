@@ -147,3 +147,8 @@ def test_a_value_too_large_to_square_is_refused_unless_it_marks_a_gap(read, valu
         with pytest.raises(DataError, match=r"column 'sales'.*too large.*--missing"):
             read(data)
         assert values_of(read(data, missing=(str(value),))) == [*SALES[:5], None, *SALES[6:]]
+
+
+def test_years_that_nanoseconds_cannot_hold_are_kept(read):
+    rows = "".join(f"{1660 + index}-01-01,{sales}\n" for index, sales in enumerate(SALES))
+    assert list(times_of(read("date,sales\n" + rows)).year) == list(range(1660, 1684))

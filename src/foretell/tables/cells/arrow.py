@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import TypeAlias
 
 import numpy as np
@@ -67,6 +68,15 @@ def as_text(column: AnyArray) -> pa.Array:
     except pa.ArrowException:
         return pa.repeat("", len(column))
     return unchunked(text)
+
+
+def in_normal_form(text: pa.Array) -> pa.Array:
+    """Unicode's NFKC, in which full-width digits are plain ones and a letter is one with its accent."""
+    text = pc.utf8_normalize(text, "NFKC")
+    # Before version 26, pyarrow leaves accents, and the parts of a Korean syllable, apart.
+    apart = pc.match_substring_regex(text, r"[\pM\x{1100}-\x{11ff}]").fill_null(False)
+    joined = [unicodedata.normalize("NFKC", cell) for cell in text.filter(apart).to_pylist()]
+    return pc.replace_with_mask(text, apart, pa.array(joined, text.type)) if joined else text
 
 
 def as_bools(truths: AnyArray) -> Bools:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from foretell.core.arrays import Bools, Ints
 from foretell.core.calendar import HOUR, SECOND, Times, weekday_of
 from foretell.errors import OptionError
-from foretell.tables.cells.arrow import as_bools, matching, regex_groups
+from foretell.tables.cells.arrow import as_bools, in_normal_form, matching, regex_groups
 from foretell.tables.cells.words import MONTHS, WEEKDAYS
 
 NOT_A_TIME = np.datetime64("NaT", "us")
@@ -83,7 +83,7 @@ class Parsed:
 
 def normalised(text: pa.Array) -> pa.Array:
     """Lower case, with Chinese dates, ordinals and ranges in the form of any other date."""
-    text = pc.utf8_lower(pc.utf8_normalize(text, "NFKC"))
+    text = pc.utf8_lower(in_normal_form(text))
     if pc.any(pc.match_substring_regex(text, _MAY_NEED_REWRITES)).as_py():
         for pattern, replacement in _REWRITES:
             text = pc.replace_substring_regex(text, pattern, replacement)

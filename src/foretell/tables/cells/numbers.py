@@ -13,7 +13,16 @@ import pyarrow.compute as pc
 from foretell.core.arrays import Bools, Floats, Ints
 from foretell.errors import DataError, counted, listed
 from foretell.tables.cells import Cells
-from foretell.tables.cells.arrow import as_bools, as_floats, distinct, is_text, matching, regex_groups, value_type
+from foretell.tables.cells.arrow import (
+    as_bools,
+    as_floats,
+    distinct,
+    in_normal_form,
+    is_text,
+    matching,
+    regex_groups,
+    value_type,
+)
 from foretell.tables.cells.words import MISSING
 from foretell.tables.journal import Journal
 from foretell.tables.options import ReadOptions
@@ -210,7 +219,7 @@ def _fits_only(fits: dict[str, Bools], mark: str) -> Bools:
 def _parts(text: pa.Array) -> dict[str, pa.Array]:
     """The groups of `NUMBER`, empty where a cell is no number. Thousands marks but points and commas become `_`."""
     unraised = pc.replace_substring_regex(text, f"[{_RAISED}]+", "*")  # which would otherwise become more digits
-    normalised = pc.utf8_normalize(unraised, "NFKC")  # such as full-width digits
+    normalised = in_normal_form(unraised)
     parts = regex_groups(pc.extract_regex(normalised, f"^{NUMBER}$"))
     return parts | {"digits": pc.replace_substring_regex(parts["digits"], "[^0-9.,]", "_")}
 
