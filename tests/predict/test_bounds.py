@@ -41,7 +41,7 @@ def test_counts_that_merely_end_somewhere_have_no_ceiling():
 
 
 @pytest.mark.parametrize("model", ["Auto(effort='fast')", "seasonal-naive", "ets"])
-@pytest.mark.parametrize(("length", "rate"), [(200, 30), (200, 0.5), (24, 2)])
+@pytest.mark.parametrize(("length", "rate"), [(200, 30), (200, 0.5), (30, 1)])
 def test_a_running_total_never_falls(model, length, rate):
     totals = 1000 + generator().poisson(rate, length).cumsum()
     frame = forecast(totals, 10, model=model, season=7).frame

@@ -14,9 +14,12 @@ from foretell.core.task import Task
 from foretell.errors import listed
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
+from foretell.models.oddities.screening import unscreened_remarks
 from foretell.predict.prediction import Prediction
 from foretell.predict.predictor import Predictor
 from foretell.tables.table import Table
+
+_MOST_SCREENED = 200_000  # values, which take a few hundredths of a second
 
 
 def gather_findings(
@@ -46,6 +49,7 @@ def gather_findings(
         if output.columns and not predictor.calibrated:
             notes.append("The intervals are unchecked: no data was held out to test them on.")
         notes += notes_of(prediction.forecast.remarks)
+        notes += _unscreened_notes(history, predictor)
     elif backtest:
         for model in backtest.models:
             notes += _prediction_notes(backtest.predictions[model], backtest.split.views, output, model)
@@ -103,6 +107,14 @@ def _bound_notes(prediction: Prediction, history: History, output: Output) -> li
         *note(floored & running, "lower bounds were floored", "at the last value, as in a running total", "floor"),
         *note(capped, "upper bounds were capped", ceiling, "ceiling"),
     ]
+
+
+def _unscreened_notes(history: History, predictor: Predictor) -> list[str]:
+    """None where known columns or holidays may be what explains a spike, or where looking would slow a quick model."""
+    explained = history.schema.known or history.calendar.country
+    if predictor.model.abilities.screens or explained or history.lengths.sum() * history.width > _MOST_SCREENED:
+        return []
+    return notes_of(unscreened_remarks(history))
 
 
 def _holiday_notes(history: History, horizon: int) -> list[str]:

@@ -36,7 +36,7 @@ class Auto(Model):
 
     @property
     def abilities(self) -> Abilities:
-        return Abilities(covariates=True, dates=True, chooses=True, counts=True)
+        return Abilities(covariates=True, dates=True, chooses=True, counts=True, screens=True)
 
     @property
     def held_out_views(self) -> int:

@@ -31,6 +31,7 @@ class Abilities:
     season: bool = True  # continues a season
     chooses: bool = False  # learns from a held-out part even when no intervals are wanted
     counts: bool = False  # sparse counts get whole quantiles, and steps that are always zero stay so
+    screens: bool = False  # gives little weight to wild values and one-off events
     negatives: bool = True  # forecasts series that go below zero
 
 

@@ -59,17 +59,20 @@ def independent_windows(history: History, actual: Floats) -> float:
     if not seen.any():
         return 0.0
     horizon = int(seen.any(axis=0).sum())
-    places = position_keys(history.series[:, None], history.lengths[:, None] + np.arange(actual.shape[1]))
+    series = _series_of(history)
+    places = position_keys(series[:, None], history.lengths[:, None] + np.arange(actual.shape[1]))
     windows = len(np.unique(places[seen])) / horizon * history.width
-    count = len(np.unique(history.series[seen.any(axis=1)])) * history.width
+    count = len(np.unique(series[seen.any(axis=1)])) * history.width
     # The sizes of two errors are correlated as the square of the errors themselves.
     return windows / (1 + (count - 1) * squared_correlation(history))
 
 
 def squared_correlation(history: History) -> float:
     """The mean over pairs of series, of their surprises in the training part, less what chance alone would give."""
-    training, _ = history.training()
-    single = training.univariate()
+    earliest_first = np.argsort(history.lengths, kind="stable")
+    _, first = np.unique(_series_of(history)[earliest_first], return_index=True)
+    views = history.take(earliest_first[first[even_indices(len(first), CORRELATED_SERIES)]])
+    single = views.rewound(views.lengths - views.trained).compact().univariate()
     sample = single.take(even_indices(len(single), CORRELATED_SERIES))
     season = history.season if 3 * history.season <= np.median(sample.lengths) else 0
     changes = np.diff(sample.window(CORRELATED_STEPS + season)[..., 0], axis=1)
@@ -93,8 +96,7 @@ def series_shares(history: History, sizes: Floats) -> Floats:
 
     `sizes` are scaled absolute errors, (views, steps, targets).
     """
-    _, series = history.training()
-    groups = series[:, None] * history.width + np.arange(history.width)
+    groups = _series_of(history)[:, None] * history.width + np.arange(history.width)
     seen = ~np.isnan(sizes)
     totals = np.bincount(groups.ravel(), np.sum(sizes, axis=1, where=seen).ravel())
     means = ratio(totals, np.bincount(groups.ravel(), seen.sum(axis=1).ravel()), 0.0)
@@ -104,6 +106,11 @@ def series_shares(history: History, sizes: Floats) -> Floats:
     # The further a series lies past the limit, the nearer it comes to counting as a usual one.
     shares = np.maximum(ratio(ODD_SERIES * usual, means, 1.0) ** 2, ratio(usual, means, 1.0))
     return np.asarray(np.minimum(shares, 1)[groups])
+
+
+def _series_of(history: History) -> Ints:
+    """Each view's series, from 0. They are told by name, since screening shows some views a copy of their own."""
+    return np.unique(history.names, return_inverse=True)[1]
 
 
 def step_groups(horizon: int, growth: int) -> list[slice]:

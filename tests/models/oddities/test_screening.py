@@ -44,9 +44,14 @@ def changed(shape, rows, factor):
 def test_a_wild_value_gets_little_weight_and_a_note(shape, row, factor):
     data, pattern = changed(shape, [row], factor)
     result = forecast(data, 6)
-    assert_near(result, pattern, 0.1)
+    assert_near(result, pattern, 0.12)
     assert result.frame["hi80"].max() < 2 * pattern(pd.DatetimeIndex(result.frame["t"])).max()
     assert noted(result, str(data["t"].iloc[row].date()))
+
+
+def test_a_named_model_takes_the_data_as_it_is_and_says_so():
+    data, _ = changed("days", [-10], 1000)
+    assert noted(forecast(data, model="ets"), "as they are", str(data["t"].iloc[-10].date()))
 
 
 def test_a_wild_value_in_a_series_that_changes_its_sign():

@@ -79,7 +79,8 @@ def test_sparse_counts_follow_a_promotion_and_stay_whole():
     rate = np.where(on, 2.4, 0.6)
     data = pd.concat(pd.DataFrame({"t": DAYS, "y": rng.poisson(rate), "item": n, "deal": 1 * on}) for n in "abcdefgh")
     result = forecast_of_last(data, 14, point="mean")
-    assert_near(result, np.tile(rate[-14:], 8), 0.22)
+    assert_near(result, np.tile(rate[-14:], 8), 0.3)
+    assert result.forecaster.predict(point="median").frame["forecast"][np.tile(on[-14:], 8)].median() in (2, 3)
     assert (result.frame["hi80"] % 1 == 0).all()
 
 

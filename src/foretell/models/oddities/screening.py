@@ -19,6 +19,7 @@ from foretell.models.oddities.episodes import Edit, Episodes, Kind, Patience, la
 from foretell.models.wrappers import Adapted, Adapter
 
 VALUES_AT_ONCE = 200_000  # larger batches fall out of the processor's cache
+RECENT_STEPS = 60  # or two seasons, within which a wild value moves most models' forecasts
 # While a departure at the end is unconfirmed, every interval is this much wider. On the departure's side the outer
 # quantiles also move these shares of the way to it, as if it had about one chance in fifteen of lasting.
 DOUBT = 1.25
@@ -82,6 +83,15 @@ class Screening(Adapter):
         remarks = tuple(remark for each in active for remark in _remarks(history, each)) if horizon else ()
         back = partial(_with_doubt, [each for each in active if each.edit.kind == "unconfirmed"])
         return Adapted(history.with_targets(every.take(used), shown), back=back, remarks=remarks)
+
+
+def unscreened_remarks(history: History) -> list[Remark]:
+    """On the recent wild values and events of whole series, for a model that takes them as they are."""
+    sentence = "The model took these wild values or one-off events as they are, where auto would not: {}."
+    recent = max(RECENT_STEPS, 2 * history.season)
+    blanked = (SENTENCES["one-off"], SENTENCES["unconfirmed"])
+    remarks = Screening().adapt(history, 1).remarks
+    return [each._replace(sentence=sentence) for each in remarks if each.sentence in blanked and each.age <= recent]
 
 
 def _find(history: History) -> dict[int, list[_Target]]:

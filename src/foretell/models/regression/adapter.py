@@ -8,8 +8,8 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Bools, Floats, Ints
-from foretell.core.forecast import Forecast
+from foretell.core.arrays import Bools, Floats, Ints, ratio
+from foretell.core.forecast import SCORES, Forecast
 from foretell.core.history import History
 from foretell.core.model import State
 from foretell.core.names import NameIndex
@@ -19,6 +19,8 @@ from foretell.models.regression.terms import Rows, Scaling, Term, columns_of, re
 from foretell.models.wrappers import Adapted
 
 FAINT = 0.1  # a value that effects multiply by less says little of the level, and is left out as a closed day is
+SMALL_COUNTS = 10.0  # a mean below which whole values are taken for counts of chance events
+COUNT_STEPS = 60  # in which they are seen to be whole
 UNIT_STEPS = 2000  # of a series that it did not learn from, to size the effects that add
 
 
@@ -56,7 +58,10 @@ class Regression:
         plus = amounts.at(*future)
 
         def back(forecast: Forecast) -> Forecast:
-            return Forecast(forecast.quantiles * times[..., None] + plus[..., None], forecast.mean * times + plus)
+            quantiles = (
+                _multiplied(forecast, times, history) if self.multiplies else forecast.quantiles * times[..., None]
+            )
+            return Forecast(quantiles + plus[..., None], forecast.mean * times + plus)
 
         inner = history.with_targets(targets.with_values(remainder), index)
         return Adapted(inner, forward=lambda actual: _removed(actual, times, plus), back=back)
@@ -110,3 +115,23 @@ class Regression:
 
 def _removed(values: Floats, multipliers: Floats, amounts: Floats) -> Floats:
     return np.where(multipliers < FAINT, np.nan, (values - amounts) / np.maximum(multipliers, FAINT))
+
+
+def _multiplied(forecast: Forecast, times: Floats, history: History) -> Floats:
+    """The quantiles. Where a rate of sales is multiplied, the Poisson part of their spread grows only by the root.
+
+    Otherwise an item that mostly sells nothing would mostly sell nothing on promotion too.
+    """
+    quantiles = forecast.quantiles * times[..., None]
+    small = (forecast.mean > 0) & (forecast.mean < SMALL_COUNTS)
+    if not small.any():
+        return quantiles
+    recent = history.window(COUNT_STEPS)
+    counts = small & ~((recent % 1 > 0) | (recent < 0)).any(axis=1)[:, None]
+    deviation = (forecast.quantiles[..., -1] - forecast.quantiles[..., 0]) / (SCORES[-1] - SCORES[0])
+    poisson_share = np.minimum(ratio(forecast.mean, deviation**2, 1.0), 1)
+    spread = np.sqrt(times * poisson_share + times**2 * (1 - poisson_share))
+    mean = forecast.mean[..., None]
+    return np.where(
+        counts[..., None], mean * times[..., None] + (forecast.quantiles - mean) * spread[..., None], quantiles
+    )
