@@ -58,9 +58,9 @@ class Regression:
         plus = amounts.at(*future)
 
         def back(forecast: Forecast) -> Forecast:
-            quantiles = (
-                _multiplied(forecast, times, history) if self.multiplies else forecast.quantiles * times[..., None]
-            )
+            quantiles = forecast.quantiles * times[..., None]
+            if self.multiplies:
+                quantiles = _as_rates(quantiles, forecast, times, history)
             return Forecast(quantiles + plus[..., None], forecast.mean * times + plus)
 
         inner = history.with_targets(targets.with_values(remainder), index)
@@ -117,21 +117,22 @@ def _removed(values: Floats, multipliers: Floats, amounts: Floats) -> Floats:
     return np.where(multipliers < FAINT, np.nan, (values - amounts) / np.maximum(multipliers, FAINT))
 
 
-def _multiplied(forecast: Forecast, times: Floats, history: History) -> Floats:
-    """The quantiles. Where a rate of sales is multiplied, the Poisson part of their spread grows only by the root.
+def _as_rates(multiplied: Floats, forecast: Forecast, times: Floats, history: History) -> Floats:
+    """The multiplied quantiles, but where it is a rate of sales that is multiplied, those of counts at the new rate.
 
-    Otherwise an item that mostly sells nothing would mostly sell nothing on promotion too.
+    The Poisson part of their spread grows only by the root, and their skew falls by it. Otherwise an item that mostly
+    sells nothing would mostly sell nothing on promotion too.
     """
-    quantiles = forecast.quantiles * times[..., None]
     small = (forecast.mean > 0) & (forecast.mean < SMALL_COUNTS)
     if not small.any():
-        return quantiles
+        return multiplied
     recent = history.window(COUNT_STEPS)
     counts = small & ~((recent % 1 > 0) | (recent < 0)).any(axis=1)[:, None]
-    deviation = (forecast.quantiles[..., -1] - forecast.quantiles[..., 0]) / (SCORES[-1] - SCORES[0])
-    poisson_share = np.minimum(ratio(forecast.mean, deviation**2, 1.0), 1)
-    spread = np.sqrt(times * poisson_share + times**2 * (1 - poisson_share))
     mean = forecast.mean[..., None]
-    return np.where(
-        counts[..., None], mean * times[..., None] + (forecast.quantiles - mean) * spread[..., None], quantiles
-    )
+    factor = times[..., None]
+    deviation = (forecast.quantiles[..., -1:] - forecast.quantiles[..., :1]) / (SCORES[-1] - SCORES[0])
+    poisson_share = np.minimum(ratio(mean, deviation**2, 1.0), 1)
+    spread = np.sqrt(factor * poisson_share + factor**2 * (1 - poisson_share))
+    normal_share = poisson_share * (1 - 1 / np.sqrt(np.maximum(factor, 1)))
+    offsets = (1 - normal_share) * (forecast.quantiles - mean) + normal_share * deviation * SCORES
+    return np.where(counts[..., None], mean * factor + offsets * spread, multiplied)
