@@ -46,6 +46,7 @@ def test_ids_in_a_code_page_come_out_right_with_a_note(read, encoding, cities, s
         ("cp949", "날짜,매출"),
         ("cp1250", "Miesiąc,Sprzedaż"),
         ("cp1252", "Month,Sales (£)"),
+        ("cp1252", "Attività,Quantità"),
         ("big5", "日期,銷售數量"),
         ("cp1252", "Période,Quantité vendue"),
         ("cp1252", "Datum,Größe"),

@@ -54,4 +54,4 @@ def _vocabulary(data: bytes) -> bytes:
     """A table's words, each once. chardet knows prose, and takes rows of digits under a French header for Big5."""
     first_accent = int((np.frombuffer(data, np.int8) < 0).argmax())
     words = _WORD.findall(data, max(0, first_accent - _WORD_BYTES), first_accent + _REACH_BYTES)
-    return b" ".join(dict.fromkeys(words))
+    return b"; ".join(dict.fromkeys(words))

@@ -29,8 +29,15 @@ def check_extent(data: bytes, source: str) -> None:
 
 
 def _xlsx_extent(xml: bytes) -> tuple[int, int]:
-    """The furthest row and column that a filled cell's reference, such as XFD9, names."""
-    xml = re.sub(_EMPTY_ROW, b"", re.sub(_EMPTY_CELL, b"", xml))
+    """Empty cells are left out only where that can matter, since it takes another pass."""
+    rows, columns = _furthest(xml)
+    if rows * columns <= MOST_CELLS:
+        return rows, columns
+    return _furthest(re.sub(_EMPTY_ROW, b"", re.sub(_EMPTY_CELL, b"", xml)))
+
+
+def _furthest(xml: bytes) -> tuple[int, int]:
+    """The furthest row and column that a reference, such as XFD9, names."""
     rows = map(int, set(re.findall(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,18})""", xml)))
     letters = set(re.findall(rb"""\sr\s*=\s*["']([A-Za-z]{1,8})""", xml))
     return max(rows, default=0), max(map(column_number, letters), default=0)

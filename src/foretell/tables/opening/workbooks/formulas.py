@@ -68,6 +68,8 @@ def _sheet_paths(archive: zipfile.ZipFile) -> dict[str, str]:
 
 def _uncalculated(xml: bytes, may_be_stale: bool) -> list[Place]:
     """openpyxl stores no result. XlsxWriter stores 0, unless it is told the result, and asks for a calculation."""
+    if b"f>" not in xml:  # the end of a formula, which is much quicker to look for
+        return []
     empty = []
     zeros = []
     calculated_columns = set()
