@@ -75,7 +75,7 @@ STUCK = """
 import ctypes, signal, sys
 import {module} as module
 
-def stuck(*arguments):
+def stuck(*arguments, **keywords):
     '''Like a compile: compiled code that does not return to look at signals.'''
     signal.pthread_sigmask(signal.SIG_BLOCK, {{signal.SIGINT, signal.SIGTERM}})
     print("stuck", flush=True)

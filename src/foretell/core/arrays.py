@@ -13,6 +13,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Axis: TypeAlias = int | tuple[int, ...] | None
 
+LARGEST = 1e100  # of any value that is taken in, so that squares and their sums stay finite
 _LARGE_BUCKET = 1 << 20  # rows; from here on, unused memory costs more than a compile
 
 

@@ -14,8 +14,6 @@ from foretell.core.card import NetworkCard
 from foretell.core.spec import Spec
 from foretell.core.task import Task
 
-LARGEST = 1e100  # of any x or y, so that squares and their sums stay finite
-
 
 @final
 @dataclass(frozen=True, eq=False)

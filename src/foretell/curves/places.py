@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foretell.core.arrays import Floats
-from foretell.curves.model import LARGEST
+from foretell.core.arrays import LARGEST, Floats
 from foretell.errors import DataError, OptionError, listed
 from foretell.tables.columns import read_numbers
 from foretell.tables.options import ReadOptions

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from foretell.core.arrays import Bools, Floats
-from foretell.curves.model import LARGEST, Points
+from foretell.curves.model import Points
 from foretell.curves.places import read_places
 from foretell.errors import DataError, OptionError, counted, listed
 from foretell.tables.columns import read_numbers
@@ -62,9 +62,6 @@ def read_points(data: Any, x: str | Sequence[str] | None, y: str | None, options
     else:
         table = read_numbers(data, (), options)
         x_names, y_name = _inferred_roles(table.source, table.columns, x_names, y_name)
-    for name in (*x_names, y_name):
-        if (np.abs(table.columns[name]) > LARGEST).any():
-            raise DataError(f"{table.source}: column {name!r} has values beyond {LARGEST:g}. Give it in larger units.")
 
     all_x = np.column_stack([table.columns[name] for name in x_names])
     all_y = table.columns[y_name]

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.arrays import LARGEST, Bools, Floats, Ints
 from foretell.errors import DataError, counted, listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import (
@@ -63,7 +63,6 @@ _NUMBERED_CODE = "[0-9]+([#eprEPR]| [acfsv])"  # in every cell, so that it is no
 _SPARSE_SAMPLE = 1000  # distinct cells to judge a column by where its usual sample is blank; bounds the work
 _MOST_WITNESSES = 100  # columns that are searched for a decimal mark; bounds the work on a wide table
 _NEARLY_THOUSANDS = 100  # whole numbers of about this size or more suggest that 1.234 beside them is over a thousand
-_LARGEST = 1e100  # squares overflow from 1e154 on, and sums of them sooner
 _EXAMPLES = 3  # cells that a note quotes
 
 
@@ -111,9 +110,9 @@ def read_column(cells: Cells, name: str, options: ReadOptions, journal: Journal)
             marked = values == float(word)
             if marked.any():
                 values = np.where(marked, np.nan, values)
-    too_large = (values > _LARGEST) | (values < -_LARGEST)
+    too_large = (values > LARGEST) | (values < -LARGEST)
     if too_large.any():
-        cause = "is too large to work with. Divide the column down, or give the value to --missing if it marks a gap."
+        cause = "is too large. Give the column in larger units, or the value to --missing if it marks a gap."
         raise cells.error(name, int(too_large.argmax()), cause)
     return values
 
