@@ -107,3 +107,12 @@ def test_months_under_short_names_or_with_a_comma_are_one_series(read, header, f
 def test_times_in_an_unknown_form_are_not_passed_over(read):
     with pytest.raises(DataError, match=r"column 'Когда'.*--date-format.*--time none"):
         read(csv(dates("2015-01-01", 60, "MS", "м%m %Y г."), header="Когда,level"))
+
+
+@pytest.mark.parametrize("mark", ", '")
+def test_years_that_a_spreadsheet_gave_a_mark_for_thousands(read, mark):
+    years = [f"{year:,}".replace(",", mark) for year in range(1995, 2005)]
+    assert list(times_of(read(csv(years, header="Year;level", separator=";"))).year) == list(range(1995, 2005))
+    months = [f"{year};{month}" for year in years for month in range(1, 13)]
+    table = read(csv(months, header="Yr;Mn;level", separator=";"))
+    assert list(times_of(table)) == list(pd.date_range("1995", periods=120, freq="MS"))

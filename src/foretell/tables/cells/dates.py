@@ -17,7 +17,7 @@ from foretell.tables.cells.arrow import as_floats, as_text, distinct, is_tempora
 from foretell.tables.cells.formats import NOT_A_TIME, Parsed, normalised, parse
 from foretell.tables.cells.numeric_dates import from_numbers
 from foretell.tables.cells.stamps import DURATION_UNITS, ISO_8601, Stamps, evenness, one_a_month
-from foretell.tables.cells.words import YEAR
+from foretell.tables.cells.words import GROUPED_YEAR, YEAR
 
 ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
 HAS_DIGIT = ".*[0-9].*"
@@ -98,11 +98,13 @@ def _from_durations(column: pa.ChunkedArray, preferred: str | None) -> Stamps:
     return Stamps(values=nanoseconds / DURATION_UNITS[unit], codes=codes, date_format=unit)
 
 
-def with_points(text: pa.Array) -> pa.Array:
-    """A spreadsheet with decimal commas writes the month 2020.01 as 2020,01, and 1958.25 as 1958,25."""
-    if not mostly(text, f"{YEAR}(,[0-9]+)?|[0-9]{{1,2}},{YEAR}"):
-        return text
-    return pc.replace_substring(text, ",", ".")
+def without_number_format(text: pa.Array) -> pa.Array:
+    """A spreadsheet may write the month 2020.01 as 2020,01, 1958.25 as 1958,25, and the year 2020 as 2,020."""
+    if mostly(text, GROUPED_YEAR) and not matching(text, ".*[.].*").any():  # with a point, it may be a decimal
+        return pc.replace_substring_regex(text, f"^{GROUPED_YEAR}$", r"\1\2")
+    if mostly(text, f"{YEAR}(,[0-9]+)?|[0-9]{{1,2}},{YEAR}"):
+        return pc.replace_substring(text, ",", ".")
+    return text
 
 
 def is_ascending(times: Times) -> bool:
@@ -115,7 +117,7 @@ def _detected(cells: Cells, name: str, text: pa.Array, codes: Ints, preferred: s
     with suppress(pa.ArrowInvalid):
         if matching(text[:1], ISO).all():
             return ISO_8601, Parsed(np.array(text.cast(pa.timestamp("us"))))
-    text = with_points(normalised(text))
+    text = without_number_format(normalised(text))
     if _are_numbered_quarters(text):
         date_format = "%Y%q" if matching(text, "[0-9]{5}").any() else "%Y.%q"
         return date_format, parse(text, date_format)

@@ -27,6 +27,15 @@ def folded_text(text: pa.Array) -> pa.Array:
     return pc.replace_substring(lower, "ß", "ss")
 
 
+def places_among(text: pa.Array, known: pa.Array) -> pa.Array:
+    """The index of the same text, or else of one that differs in spacing or form, or else in case too; or null."""
+    places = pc.index_in(text, known)
+    for form in (plain_text, folded_text):
+        if places.null_count:
+            places = pc.coalesce(places, pc.index_in(form(text), form(known)))
+    return places
+
+
 def commonest(spellings: pa.Array, keys: pa.Array, codes: Ints) -> Ints:
     """For each spelling, the index of the one with its key that most rows have. `codes` has each row's spelling."""
     groups = codes_of(keys)

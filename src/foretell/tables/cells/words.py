@@ -30,6 +30,7 @@ MISSING = _set(
 FIRST_YEAR = 1600
 END_YEAR = 2200
 YEAR = "(?:1[6-9]|2[01])[0-9]{2}"
+GROUPED_YEAR = "([12])[,.' \u00a0\u202f]([0-9]{3})"  # with a mark for thousands
 TOTAL = (
     r"(.*\b)?((sub|grand ?)?totals?|totale|totaal|totaux|sum|summe|somme|suma|soma|gesamt\w*|insgesamt|ytd|annual|m13"
     r"|average|avg|mean|median|min|max|minimum|maximum|count|mittelwert|moyenne|promedio)\b.*"

@@ -63,7 +63,7 @@ def with_future(
     to_come = ticks > grid.activity.lasts[series]
     if not to_come.any():
         raise future.nothing_ahead(panel)
-    skipped = len(np.setdiff1d(matched, matched[to_come]))
+    skipped = np.count_nonzero(np.bincount(matched)) - np.count_nonzero(np.bincount(matched[to_come]))
     if skipped:
         journal.note(f"Skipped {counted(skipped, 'row')} of {cells.source} outside the steps to come.")
     future = _one_for_each_step(future, to_come, matched_cells, time)

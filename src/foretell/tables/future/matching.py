@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Ints
 from foretell.core.panel import Panel
 from foretell.errors import DataError, counted, listed
 from foretell.tables.cells import Cells
-from foretell.tables.cells.spellings import folded_text, plain_text
+from foretell.tables.cells.arrow import distinct
+from foretell.tables.cells.spellings import places_among
 from foretell.tables.cells.stamps import LARGEST_STEP, Stamps
 from foretell.tables.grid.anchors import Anchors
 from foretell.tables.grid.placing import nearest_ticks, on_skipped_days
@@ -42,11 +42,12 @@ def matching_series(panel: Panel, future: Cells, journal: Journal) -> tuple[Ints
     shared = [position for position, name in enumerate(panel.schema.ids) if future.lookup(name)]
     columns = tuple(future.find(panel.schema.ids[position], "--id") for position in shared)
     codes, ids = series_of(future, columns, None, journal)
-    panel_keys = _keys(panel.ids[:, shared])
-    future_keys = _spelled_like(_keys(ids.to_numpy(dtype=object)), panel_keys)
-    rows = future_keys.take(codes).assign(row=np.arange(len(future)))
-    pairs = rows.merge(panel_keys.assign(series=panel_keys.index), on="key")
-    unknown = sorted(set(future_keys["key"]) - set(panel_keys["key"]))
+    future_keys = _keys(ids.to_numpy(dtype=object))
+    distinct_keys, panel_codes = distinct(_keys(panel.ids[:, shared]), trim=False)
+    places = places_among(future_keys, distinct_keys).fill_null(-1).to_numpy()
+    rows = pd.DataFrame({"key": places[codes], "row": np.arange(len(future))})
+    pairs = rows.merge(pd.DataFrame({"key": panel_codes, "series": np.arange(len(panel))}), on="key")
+    unknown = sorted(set(future_keys.filter(places < 0).to_pylist()))
     if unknown:
         names = listed(unknown, most=5)
         if pairs.empty:
@@ -80,15 +81,7 @@ def matching_ticks(
     return np.where(near, ticks, panel.starts.min())
 
 
-def _keys(ids: NDArray[Any]) -> pd.DataFrame:
+def _keys(ids: NDArray[Any]) -> pa.Array:
     """As text, so that 7, 7.0 and "7" are one id."""
     keys = [" / ".join(str(label).removesuffix(".0") for label in row) for row in ids]
-    return pd.DataFrame({"key": keys})
-
-
-def _spelled_like(keys: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """Each key as the one of `others` that differs only in spaces or Unicode form, or else in letter case too."""
-    written = pa.array(keys["key"].tolist(), pa.string())
-    known = pa.array(others["key"].tolist(), pa.string())
-    places = [pc.index_in(form(written), form(known)) for form in (plain_text, folded_text)]
-    return pd.DataFrame({"key": pc.coalesce(known.take(pc.coalesce(*places)), written).to_pylist()})
+    return pa.array(keys, pa.string())

@@ -10,7 +10,7 @@ from foretell.core.calendar import Times
 from foretell.core.text import folded
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import is_temporal, is_text, mostly
-from foretell.tables.cells.dates import DECIMAL, HAS_DIGIT, looks_dated, read_stamps, with_points
+from foretell.tables.cells.dates import DECIMAL, HAS_DIGIT, looks_dated, read_stamps, without_number_format
 from foretell.tables.cells.formats import normalised
 from foretell.tables.cells.numbers import is_numeric
 from foretell.tables.cells.stamps import MOSTLY_EVEN, SERIAL_DAYS, STEP_TOLERANCE, Stamps, evenness
@@ -101,7 +101,7 @@ def _numbers_are_times(cells: Cells, name: str, options: ReadOptions, is_first: 
     named = folded(name) in TIME_NAMES | STEP_NAMES or (is_first and bool(DATE_NAMES.intersection(words_of(name))))
     named |= is_first and pa.types.is_duration(cells.columns[name].type)
     hinted = named or is_time_name(name)
-    text = with_points(cells.sample_text(name))
+    text = without_number_format(cells.sample_text(name))
     if len(cells.columns) < 2 or not (hinted or is_first or mostly(text, _PACKED_DATE)):
         return False
     if not mostly(normalised(text), _PLAIN_NUMBER):

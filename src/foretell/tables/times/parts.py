@@ -18,6 +18,7 @@ from foretell.tables.cells.words import (
     DATE_NAMES,
     END_YEAR,
     FIRST_YEAR,
+    GROUPED_YEAR,
     PART_NAMES,
     YEAR,
     is_time_name,
@@ -88,7 +89,8 @@ def whole_numbers(column: AnyArray) -> Ints:
     """Of cells such as 3, 3.0, March, Q3, M03 or 3月. Any other gives -1."""
     values, codes = distinct(column)
     text = as_text(values)
-    (digits,) = pc.extract_regex(text, _WHOLE_NUMBER).flatten()
+    ungrouped = pc.replace_substring_regex(text, f"^{GROUPED_YEAR}$", r"\1\2")
+    (digits,) = pc.extract_regex(ungrouped, _WHOLE_NUMBER).flatten()
     numbers = digits.cast(pa.int64()).fill_null(-1).to_numpy()
     months = month_numbers(text)
     return np.where(months > 0, months, numbers)[codes]

@@ -15,7 +15,7 @@ from foretell.errors import counted, listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, distinct, unguarded
 from foretell.tables.cells.numbers import is_numeric, read_column
-from foretell.tables.cells.spellings import commonest, described, folded_text
+from foretell.tables.cells.spellings import commonest, described, folded_text, places_among
 from foretell.tables.journal import Journal
 from foretell.tables.options import ReadOptions, Roles
 
@@ -82,9 +82,9 @@ def _respelled(
     """Texts that differ only in case, spaces or Unicode form are one label, spelled as `before` or as most rows do."""
     written = pa.array(texts, pa.string())
     labels = pa.array(before, pa.string())
-    keys = folded_text(written)
-    as_before = labels.take(pc.coalesce(pc.index_in(written, labels), pc.index_in(keys, folded_text(labels))))
-    respelled = pc.coalesce(as_before, written.take(commonest(written, keys, codes)))
+    as_before = labels.take(places_among(written, labels))
+    as_most = written.take(commonest(written, folded_text(written), codes))
+    respelled = pc.coalesce(as_before, as_most)
     if not respelled.equals(written):
         journal.note(f"{name!r}: {described(written, respelled)}.")
     result: pd.Series[Any] = respelled.to_pandas()
