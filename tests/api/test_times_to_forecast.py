@@ -4,6 +4,8 @@ import pytest
 
 import foretell as ft
 from foretell.errors import DataError
+from foretell.report.page.listing import track_scores
+from foretell.report.tracks import Tracks
 
 DAYS = pd.date_range("2024-01-01", periods=160)
 WEEK = np.array([10.0, 20, 30, 40, 50, 60, 70])
@@ -42,9 +44,6 @@ def test_a_backtest_leaves_no_series_out_for_having_ended():
 
 
 def test_the_page_scores_each_series_as_its_own_when_one_is_not_forecast(tmp_path):
-    from foretell.report.page.listing import track_scores
-    from foretell.report.tracks import Tracks
-
     data = shops(a=100, b=100, c=100)
     data.loc[data["shop"] == "c", "sales"] += np.arange(100)
     result = ft.forecast(data, future=ahead(["b", "c"], slice(100, 107)), **QUICK)

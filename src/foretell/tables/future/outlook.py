@@ -56,36 +56,46 @@ class Outlook:
 
 def outlook_of(grid: Grid, future: Future | None, options: ReadOptions, source: str) -> Outlook:
     """From the series' endings, unless a future table says otherwise."""
-    origins = grid.endings.origins
     wanted = ~grid.endings.ended | (options.ended == "keep")
-    if future is None:
-        panel = grid.panel
-        if (origins != panel.ends)[wanted].any():
-            panel = ending_at(grid.whole, np.where(wanted, origins, panel.ends), source)
-        given, usual_steps = _rows_ahead(grid, origins, wanted)
-        notes = _ending_notes(grid, wanted, origins)
-    else:
-        wanted |= future.names_series
-        starts = _with_gaps_asked_for(grid, future)
-        rows = future.take((future.ticks > starts[future.series]) & wanted[future.series])
-        if not len(rows.series):
-            raise future.nothing_ahead(grid.panel)
-        asked = np.bincount(rows.series, minlength=len(wanted)) > 0
-        origins = _before_first_times(rows, starts)
-        panel = ending_at(grid.whole, np.where(asked, origins, grid.panel.ends), future.source)
-        given = Steps(rows.series, rows.ticks - origins[rows.series])
-        usual_steps = int(given.ahead.max())
-        notes = _ending_notes(grid, asked, starts)
-        notes += _future_notes(grid, future, given, leads=origins - starts, unasked=~asked & ~grid.endings.ended)
-        wanted = asked
+    if future is not None:
+        return _as_asked(grid, future, wanted | future.names_series)
+    origins = grid.endings.origins
+    given, usual_steps = _rows_ahead(grid, origins, wanted)
     return Outlook(
-        panel=panel,
+        panel=_run_on(grid, wanted, origins, source),
         series=np.flatnonzero(wanted),
         given=given,
-        is_exact=future is not None,
+        is_exact=False,
         usual_steps=usual_steps,
+        notes=tuple(_ending_notes(grid, wanted, origins)),
+    )
+
+
+def _as_asked(grid: Grid, future: Future, allowed: Bools) -> Outlook:
+    """The times that the future has for the `allowed` series."""
+    ends = _with_gaps_asked_for(grid, future)
+    rows = future.take((future.ticks > ends[future.series]) & allowed[future.series])
+    if not len(rows.series):
+        raise future.nothing_ahead(grid.panel)
+    asked = np.bincount(rows.series, minlength=len(allowed)) > 0
+    origins = _before_first_times(rows, ends)
+    given = Steps(rows.series, rows.ticks - origins[rows.series])
+    notes = _ending_notes(grid, asked, ends)
+    notes += _future_notes(grid, future, given, leads=origins - ends, unasked=~asked & ~grid.endings.ended)
+    return Outlook(
+        panel=_run_on(grid, asked, origins, future.source),
+        series=np.flatnonzero(asked),
+        given=given,
+        is_exact=True,
+        usual_steps=int(given.ahead.max()),
         notes=tuple(notes),
     )
+
+
+def _run_on(grid: Grid, wanted: Bools, origins: Ints, source: str) -> Panel:
+    if (origins == grid.panel.ends)[wanted].all():
+        return grid.panel
+    return ending_at(grid.whole, np.where(wanted, origins, grid.panel.ends), source)
 
 
 def _rows_ahead(grid: Grid, origins: Ints, wanted: Bools) -> tuple[Steps, int | None]:
@@ -118,12 +128,12 @@ def _with_gaps_asked_for(grid: Grid, future: Future) -> Ints:
     return np.where(asks, lasts, origins)
 
 
-def _before_first_times(rows: Future, starts: Ints) -> Ints:
+def _before_first_times(rows: Future, ends: Ints) -> Ints:
     """Series that end together start together, just before the first time that is asked of any of them."""
-    _, groups = np.unique(starts, return_inverse=True)
+    _, groups = np.unique(ends, return_inverse=True)
     firsts = np.full(groups.max() + 1, _NEVER)
     np.minimum.at(firsts, groups[rows.series], rows.ticks)
-    return np.where(firsts[groups] == _NEVER, starts, firsts[groups] - 1)
+    return np.where(firsts[groups] == _NEVER, ends, firsts[groups] - 1)
 
 
 def _ending_notes(grid: Grid, wanted: Bools, origins: Ints) -> list[str]:
