@@ -38,7 +38,9 @@ def test_sparse_series_leave_the_others_forecasts_alone():
 
 
 def test_a_series_of_one_value_gets_an_interval():
-    frame = forecast(panel([[370.0], *(100 + NOISE[:5, :40])]), 3)[:3]
+    table = panel([np.full(40, 370.0), *(100 + NOISE[:5, :40])])
+    frame = forecast(table[39:], 3)[:3]
+    assert (frame["forecast"] > 300).all()
     assert (frame["hi80"] - frame["lo80"] > 37).all()
 
 
