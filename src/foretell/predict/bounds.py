@@ -101,6 +101,8 @@ def _at_capacity(values: Floats) -> Bools:
     next_hits = (below == np.fmax.reduce(below, axis=1, keepdims=True)).sum(axis=1)
     occasions = (at_top[:, 1:] & (values[:, 1:] > values[:, :-1])).sum(axis=1)
     repeated = (occasions >= FEWEST_OCCASIONS) | ((hits >= LONG_TIME) & (next_hits == 1))
+    # Rare sales come in packs, and the largest pack is no capacity.
+    repeated &= (values == 0).sum(axis=1) < (values > 0).sum(axis=1) + (values < 0).sum(axis=1)
     return np.asarray((hits >= np.maximum(FEWEST_HITS, PILE_UP * next_hits)) & (next_hits > 0) & repeated)
 
 

@@ -58,7 +58,7 @@ class Regression:
         plus = amounts.at(*future)
 
         def back(forecast: Forecast) -> Forecast:
-            quantiles = forecast.quantiles * times[..., None]
+            quantiles: Floats = forecast.quantiles * times[..., None]
             if self.multiplies:
                 quantiles = _as_rates(quantiles, forecast, times, history)
             return Forecast(quantiles + plus[..., None], forecast.mean * times + plus)
@@ -127,7 +127,7 @@ def _as_rates(multiplied: Floats, forecast: Forecast, times: Floats, history: Hi
     if not small.any():
         return multiplied
     recent = history.window(COUNT_STEPS)
-    counts = small & ~((recent % 1 > 0) | (recent < 0)).any(axis=1)[:, None]
+    counts = small & ~np.asarray(((recent % 1 > 0) | (recent < 0)).any(axis=1))[:, None]
     mean = forecast.mean[..., None]
     factor = times[..., None]
     deviation = (forecast.quantiles[..., -1:] - forecast.quantiles[..., :1]) / (SCORES[-1] - SCORES[0])

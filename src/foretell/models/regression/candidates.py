@@ -52,7 +52,7 @@ def first_candidates(rows: Rows, values: Floats, *, dates: bool) -> Candidates:
         lines.append((OfColumn(name, "line"),))
         variants.append((OfColumn(name, "earlier", 1),))
         if len(_knots(rows, name)):
-            variants.append((OfColumn(name, "squared above", 0.0),))
+            variants.append((OfColumn(name, "distance"),))
         if (np.isnan(rows.raw(name)) & ~np.isnan(values.ravel())).any():
             variants += [(OfColumn(name, "blank"),), (OfColumn(name, "given"),)]
     pairs = _products(lines) if len(rows.columns) <= FEW_COLUMNS and len(lines) <= 2 * FEW_COLUMNS else []

@@ -24,6 +24,7 @@ Shape: TypeAlias = Literal[
     "given",  # the value where there is one, and 0 in a blank
     "blank",
     "equals",  # a category's label, or a number in the user's units
+    "distance",  # from the mean
     "above",  # how far it lies above a knot
     "below",
     "squared above",
@@ -188,6 +189,8 @@ class Rows:
         if shape == "earlier":
             return self._earlier_mean(self._within_reach(name, LINE_REACH), int(parameter))
         distance = self._within_reach(name, BEND_REACH) - parameter
+        if shape == "distance":
+            return np.asarray(np.abs(distance))
         hinge = np.maximum(distance if shape.endswith("above") else -distance, 0)
         return np.asarray(hinge**2 if shape.startswith("squared") else hinge)
 
