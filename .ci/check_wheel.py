@@ -17,7 +17,7 @@ def check_contents(wheel: Path) -> None:
     files = (path for path in (SOURCE / "foretell").rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     package = {path.relative_to(SOURCE).as_posix() for path in files}
     assert held == package, f"The wheel and the package differ in {held ^ package}"
-    for ending in ("py.typed", "templates/page.html", ".safetensors"):
+    for ending in ("py.typed", "templates/page.html", "short/weights.safetensors", "long/weights.safetensors"):
         assert any(name.endswith(ending) for name in held), f"The wheel has no {ending}"
 
 

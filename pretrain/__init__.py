@@ -1,1 +1,1 @@
-"""Makes the weights of the pretrained model from generated series. Run `python -m pretrain --help`."""
+"""Makes the weights of the pretrained networks from generated series. Run `python -m pretrain --help`."""

@@ -15,8 +15,8 @@ from foretell.models.pretrained.long import network
 from foretell.models.pretrained.long.batch import CYCLES_AHEAD, PHASES, TrainingBatch, stratified, training_batch
 from foretell.models.pretrained.long.features import read, sample_inputs
 from foretell.models.pretrained.long.folding import FEWEST_CYCLES, MOST_CYCLES, WEEK, YEAR_MARGIN, Folding, Window
-from foretell.models.pretrained.long.offsets import OFFSETS
-from foretell.models.pretrained.long.tokens import RELATIONS
+from foretell.models.pretrained.long.reading.offsets import OFFSETS
+from foretell.models.pretrained.long.reading.tokens import RELATIONS
 from pretrain.generator import business, operations
 from pretrain.generator.frequencies import FREQUENCIES
 from pretrain.generator.sampler import Sampler
@@ -38,7 +38,7 @@ HEADS = (
 
 @final
 @dataclass(frozen=True)
-class Task:
+class Setting:
     """A kind of data, and how far ahead it is forecast."""
 
     share: float  # of the groups, relative to the others
@@ -55,21 +55,21 @@ HOURLY = Folding(24, WEEK, year=364)
 DAILY = Folding(WEEK, 1, year=52, slow=True)
 WEEKLY = Folding(4, 13, year=13, slow=True)
 # Fine steps are slow to make and to read, and much of what they teach is learned from hours.
-TASKS = (
-    Task(20, HOURLY, 24, 32, 16),
-    Task(16, replace(HOURLY, year=0), 24, 32, 8),
-    Task(4, replace(HOURLY, year=0), 24, 8, 2, business="hourly"),
-    Task(3, Folding(48, WEEK), 48, 16, 8),
-    Task(8, Folding(96, WEEK), 96, 10, 16),
-    Task(3, Folding(144, WEEK), 144, 6, 16),
-    Task(3, Folding(288, WEEK), 288, 4, 16),
-    Task(0.3, Folding(1440, WEEK), 1440, 3, 32),
-    Task(1.5, Folding(60, 24), 1440, 12, 16),
-    Task(19, DAILY, 1, 10, 8),
-    Task(6, DAILY, 1, 10, 2, business="daily"),
-    Task(1.5, replace(DAILY, period=5), 1, 10, 8, weekdays=5),
-    Task(7, WEEKLY, 1, 7, 4, weekly=True),
-    Task(3.5, WEEKLY, 1, 7, 2, business="weekly"),
+SETTINGS = (
+    Setting(20, HOURLY, 24, 32, 16),
+    Setting(16, replace(HOURLY, year=0), 24, 32, 8),
+    Setting(4, replace(HOURLY, year=0), 24, 8, 2, business="hourly"),
+    Setting(3, Folding(48, WEEK), 48, 16, 8),
+    Setting(8, Folding(96, WEEK), 96, 10, 16),
+    Setting(3, Folding(144, WEEK), 144, 6, 16),
+    Setting(3, Folding(288, WEEK), 288, 4, 16),
+    Setting(0.8, Folding(1440, WEEK), 1440, 3, 32),
+    Setting(1.5, Folding(60, 24), 1440, 12, 16),
+    Setting(19, DAILY, 1, 10, 8),
+    Setting(6, DAILY, 1, 10, 2, business="daily"),
+    Setting(1.5, replace(DAILY, period=5), 1, 10, 8, weekdays=5),
+    Setting(7, WEEKLY, 1, 7, 4, weekly=True),
+    Setting(3.5, WEEKLY, 1, 7, 2, business="weekly"),
 )
 ANY_PERIOD_SHARE = 0.03
 
@@ -110,16 +110,16 @@ def initial(plan: Plan) -> dict[str, Floats]:
 
 
 def group(rng: np.random.Generator) -> TrainingBatch:
-    task = _random_task(rng)
+    setting = _random_setting(rng)
+    folding = setting.folding
     # Every group is read as wide as the widest, so that they can be joined. The rest is a gap.
-    folding = task.folding
     context = MOST_CYCLES * folding.period
     year = folding.year * folding.period
-    cycles_ahead = task.cycles_ahead * (3 if rng.random() < FAR_SHARE else 1)
-    room = task.cutoffs * (2 if task.business else 6) * max(folding.period, task.steps_a_day // 3)
-    values = _series(rng, task, context + year, room + (cycles_ahead + YEAR_MARGIN) * folding.period)
+    cycles_ahead = setting.cycles_ahead * (3 if rng.random() < FAR_SHARE else 1)
+    room = setting.cutoffs * (2 if setting.business else 6) * max(folding.period, setting.steps_a_day // 3)
+    values = _series(rng, setting, context + year, room + (cycles_ahead + YEAR_MARGIN) * folding.period)
 
-    series = np.repeat(np.arange(len(values)), task.cutoffs)
+    series = np.repeat(np.arange(len(values)), setting.cutoffs)
     cutoffs = context + year + rng.integers(room, size=GROUP)
     lengths = _lengths(rng, folding)
 
@@ -143,25 +143,25 @@ def group(rng: np.random.Generator) -> TrainingBatch:
     return training_batch(read(Window(window, last_year, ~negative), folding), steps, actual)
 
 
-def _random_task(rng: np.random.Generator) -> Task:
+def _random_setting(rng: np.random.Generator) -> Setting:
     if rng.random() < ANY_PERIOD_SHARE:
         period = round(math.exp(rng.uniform(math.log(4), math.log(100))))
-        return Task(0, Folding(period, int(rng.choice([1, 5, WEEK, WEEK, WEEK]))), period, 16, 4)
-    shares = np.array([task.share for task in TASKS])
-    return TASKS[rng.choice(len(TASKS), p=shares / shares.sum())]
+        return Setting(0, Folding(period, int(rng.choice([1, 5, WEEK, WEEK, WEEK]))), period, 16, 4)
+    shares = np.array([setting.share for setting in SETTINGS])
+    return SETTINGS[rng.choice(len(SETTINGS), p=shares / shares.sum())]
 
 
-def _series(rng: np.random.Generator, task: Task, past: int, future: int) -> Floats:
+def _series(rng: np.random.Generator, setting: Setting, past: int, future: int) -> Floats:
     """(series, steps)."""
-    count = GROUP // task.cutoffs
+    count = GROUP // setting.cutoffs
     steps = past + future
-    if task.business:
-        return business.generate(Sampler(rng, steps, count), FREQUENCIES[task.business], past).T.astype(float)
-    steps_a_week = 1 if task.weekly else task.weekdays * task.steps_a_day
+    if setting.business:
+        return business.generate(Sampler(rng, steps, count), FREQUENCIES[setting.business], past).T.astype(float)
+    steps_a_week = 1 if setting.weekly else setting.weekdays * setting.steps_a_day
     weeks = math.ceil(steps / steps_a_week)
-    values = np.stack([operations.generate(rng, WEEK * weeks, task.steps_a_day) for _ in range(count)])
+    values = np.stack([operations.generate(rng, WEEK * weeks, setting.steps_a_day) for _ in range(count)])
     values = values.reshape(count, weeks, -1)
-    if task.weekly:
+    if setting.weekly:
         # Mostly a week's mean, and sometimes one day's reading.
         return values[..., 0] if rng.random() < 0.15 else observed_mean(values, axis=2)
     return values[..., :steps_a_week].reshape(count, -1)

@@ -42,6 +42,16 @@ def test_an_interrupted_run_resumes_to_the_same_usable_weights(tmp_path, monkeyp
     assert np.isfinite(fitted.predict(History.of(Panel.of([1, 3, 2, 4])), Task(horizon=2)).quantiles).all()
 
 
+def test_the_same_loop_trains_the_long_network(tmp_path):
+    out = tmp_path / "long"
+    command.main([*TINY.split(), "--network", "long", "--out", str(out), "--checkpoints", str(tmp_path)])
+    history = History.of(Panel.of(np.arange(200) % 24, seasons=(24,)))
+    task = Task(horizon=2)
+    state = Pretrained().fit(history, task).state() | {"long_weights": load_file(out)}
+    assert np.isfinite(Pretrained().restore(state).predict(history, task).quantiles).all()
+    assert np.abs(state["long_weights"]["summary.bias"]).max() > 0  # it started at zero
+
+
 def test_soap_solves_least_squares_with_nearly_collinear_inputs():
     rng = np.random.default_rng(0)
     inputs = (rng.normal(size=(200, 1)) + 0.03 * rng.normal(size=(200, 6))).astype(np.float32)

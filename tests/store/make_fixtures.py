@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import foretell as ft
+from foretell.models.pretrained.model import Network
 from foretell.store import VERSION
 from pretrain import short
 
@@ -57,7 +58,7 @@ def shops():
 
 def small_weights():
     """The pretrained network's layers at a width of 4. Random weights pin down every one of its inputs."""
-    return short.initial(replace(short.PLAN, width=4, decoder_width=4, blocks=1))
+    return {"short": Network(short.initial(replace(short.PLAN, width=4, decoder_width=4, blocks=1)))}
 
 
 def forecasts(forecaster, data):

@@ -21,7 +21,7 @@ SOURCES: dict[Source, float] = {
     sources.weather: 22,
     sources.plant: 22,
     sources.backlog: 8,
-    sources.machine: 7,
+    sources.machine: 9,
     sources.steady: 7,
     sources.sunshine: 4,
     sources.epidemic: 1.5,

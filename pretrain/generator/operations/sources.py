@@ -256,7 +256,7 @@ def _weekly_course(time: Timeline) -> Floats:
 
 def machine(time: Timeline) -> Signal:
     """Servers, controllers and markets, which need not know of the day."""
-    kind = time.choice({"states": 35, "walk": 20, "oscillator": 15, "schedule": 15, "bursts": 15})
+    kind = time.choice({"states": 30, "walk": 35, "oscillator": 15, "schedule": 15, "bursts": 15})
     if kind == "bursts":
         values = np.abs(spells(time, time.log_uniform(0.05, 2), time.log_uniform(0.02, 0.5)))
         if time.bernoulli(0.5):
@@ -295,6 +295,8 @@ def steady(time: Timeline) -> Signal:
     level = drift() * time.log_uniform(0.1, 5)
     if time.bernoulli(0.6):
         level += time.day_numbers * time.rng.normal() * time.log_uniform(0.002, 0.1)
+    if time.bernoulli(0.4):
+        level += np.sin(2 * np.pi * time.day_of_year / YEAR) * time.sign() * time.log_uniform(0.5, 30)
     if time.is_daily and time.bernoulli(0.7):
         level += time.by_weekday() * time.log_uniform(0.01, 1)
     values = time.interpolated(level)

@@ -40,11 +40,13 @@ def pinball(predicted, actual):
 
 
 def test_the_weights_are_small_and_say_what_made_them():
-    assert model.SHORT_WEIGHTS.stat().st_size < 8_000_000
-    with safe_open(model.SHORT_WEIGHTS, "numpy") as file:
-        made = file.metadata()
-    assert made["command"].startswith(f"python -m pretrain --seed {made['seed']} ")
-    assert len(made["commit"]) == 40
+    paths = (model.SHORT_WEIGHTS, model.LONG_WEIGHTS)
+    assert sum(path.stat().st_size for path in paths) < 8_000_000
+    for path in paths:
+        with safe_open(path, "numpy") as file:
+            made = file.metadata()
+        assert made["command"].startswith(f"python -m pretrain --seed {made['seed']} ")
+        assert len(made["commit"]) == 40
 
 
 def test_a_forecast_does_not_import_jax():
@@ -54,7 +56,7 @@ from foretell.core.history import History
 from foretell.core.panel import Panel
 from foretell.core.task import Task
 from foretell.models.pretrained import Pretrained
-history, task = History.of(Panel.of([1, 3, 2, 4])), Task(horizon=2)
+history, task = History.of(Panel.of([1, 3, 2, 4], [1, 3, 2, 4] * 50, seasons=(24,))), Task(horizon=2)
 fitted = Pretrained().fit(history, task)
 Pretrained().restore(fitted.state()).predict(history, task), fitted.networks()
 sys.exit("jax" in sys.modules)
@@ -170,27 +172,33 @@ def test_a_saved_model_outlives_the_shipped_weights(monkeypatch):
     history, task = history_of(seasonal(40)), Task(horizon=3)
     fitted = Pretrained().fit(history, task)
     before, state = fitted.predict(history, task), fitted.state()
-    monkeypatch.setattr(model, "shipped_weights", lambda: {name: 0 * each for name, each in state["weights"].items()})
+    zeros = model.Network({name: 0 * each for name, each in state["weights"].items()})
+    monkeypatch.setattr(model, "shipped_weights", lambda: {"short": zeros})
     np.testing.assert_array_equal(Pretrained().restore(state).predict(history, task).quantiles, before.quantiles)
 
 
 @pytest.mark.parametrize("change", [{"output.bias": np.zeros(3)}, {"summary.weight": None}])
 def test_weights_of_another_network_are_refused(change):
     with pytest.raises(ModelFileError, match="do not fit"):
-        Pretrained().restore({"weights": dict(model.shipped_weights()) | change, "epochs": {}})
+        Pretrained().restore({"weights": model.shipped_weights()["short"].weights | change, "epochs": {}})
 
 
 def test_the_card_lists_every_weight():
-    (card,) = Pretrained().fit(history_of([1.0]), Task(horizon=1)).networks()
-    assert card.parameters == sum(array.size for array in model.shipped_weights().values())
-    assert [card.layers[0].kind, card.layers[-1].name] == ["Input", "output"]
+    cards = Pretrained().fit(history_of([1.0], seasons=(24,)), Task(horizon=1)).networks()
+    for card, shipped in zip(cards, model.shipped_weights().values(), strict=True):
+        assert card.parameters == sum(array.size for array in shipped.weights.values())
+        assert [card.layers[0].kind, card.layers[-1].name] == ["Input", "output"]
+
+
+def test_a_monthly_model_holds_no_long_network():
+    assert set(Pretrained().fit(history_of(seasonal(40)), Task(horizon=1)).state()) == {"weights", "epochs"}
 
 
 def test_jax_trains_the_function_that_numpy_runs():
     import jax
 
     inputs = read(seasonal(60)[None], (12,)).inputs(np.arange(1, 13)[None])
-    weights = {name: array.astype(np.float32) for name, array in model.shipped_weights().items()}
+    weights = model.shipped_weights()["short"].single_precision()
     with jax.default_matmul_precision("highest"):
         compiled = jax.jit(network.quantiles)(weights, inputs)
     np.testing.assert_allclose(compiled, network.quantiles(weights, inputs), atol=1e-3)

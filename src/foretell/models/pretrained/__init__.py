@@ -1,4 +1,4 @@
-"""A small network, trained on generated series alone, that ships with the package."""
+"""Two small networks, trained on generated series alone, that ship with the package."""
 
 from foretell.models.pretrained.model import Pretrained
 

@@ -24,13 +24,13 @@ _EPSILON = 1e-6
 def dense(weights: Weights, layer: str, values: Array) -> Array:
     """Over the last axis. The other axes are joined for it, as one large product is quicker than many small ones."""
     rows = values.reshape(-1, values.shape[-1])
-    outputs = rows @ weights[f"{layer}.weight"] + weights[f"{layer}.bias"]
+    outputs = rows @ weights[f"{layer}.weight"]
+    outputs += weights[f"{layer}.bias"]
     return outputs.reshape(*values.shape[:-1], -1)
 
 
 def relu(values: Array) -> Array:
-    xp = values.__array_namespace__()
-    return xp.where(values > 0, values, 0)
+    return values.__array_namespace__().maximum(values, 0)
 
 
 def feed_forward(weights: Weights, block: str, values: Array) -> Array:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import final
+from typing import Any, NamedTuple, final
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -19,10 +19,13 @@ from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.errors import ModelFileError, OptionError
 from foretell.models.pretrained import views
+from foretell.models.pretrained.blend import blended, leading_folding
 from foretell.models.pretrained.layers import Weights
-from foretell.models.pretrained.short import network
-from foretell.models.pretrained.short.features import context, sample_inputs
-from foretell.models.pretrained.short.predict import predict
+from foretell.models.pretrained.long import features as long_features
+from foretell.models.pretrained.long import network as long_network
+from foretell.models.pretrained.long.folding import foldings
+from foretell.models.pretrained.short import features as short_features
+from foretell.models.pretrained.short import network as short_network
 from foretell.models.windows.gaps import trailing_gaps
 from foretell.nn.training import Training
 
@@ -32,17 +35,57 @@ UPDATE_SHARE = 0.5  # of the steps of the first fine-tuning, since an update has
 _LAYER_KINDS = {"inner": "Dense (relu)", "outer": "Dense (residual)"}
 
 
+@final
+class _Architecture(NamedTuple):
+    title: str
+    file: Path
+    key_prefix: str  # in a saved model
+    sample_inputs: Callable[[], Any]
+    quantiles: Callable[[Weights, Any], Floats]
+    layer_names: Callable[[Weights], list[str]]
+
+
+_ARCHITECTURES = {
+    "short": _Architecture(
+        "Pretrained",
+        SHORT_WEIGHTS,
+        "",
+        short_features.sample_inputs,
+        short_network.quantiles,
+        short_network.layer_names,
+    ),
+    "long": _Architecture(
+        "Pretrained, for long series",
+        LONG_WEIGHTS,
+        "long_",
+        long_features.sample_inputs,
+        long_network.quantiles,
+        long_network.layer_names,
+    ),
+}
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Network:
+    weights: Mapping[str, Floats]  # float16 as shipped, float32 once fine-tuned
+    epochs: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    def single_precision(self) -> dict[str, Floats]:
+        return {name: array.astype(np.float32) for name, array in self.weights.items()}
+
+
 @cache
-def shipped_weights() -> Mapping[str, Floats]:
-    return load_file(SHORT_WEIGHTS)
+def shipped_weights() -> Mapping[str, Network]:
+    return {name: Network(load_file(architecture.file)) for name, architecture in _ARCHITECTURES.items()}
 
 
 @final
 @dataclass(frozen=True, kw_only=True)
 class Pretrained(Model):
-    """A small network that has learned from millions of generated series, and forecasts without training."""
+    """Two small networks that have learned from millions of generated series, and forecast without training."""
 
-    training: Training | None = None  # fine-tunes it on the series given
+    training: Training | None = None  # fine-tunes them on the series given
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,34 +97,49 @@ class Pretrained(Model):
         return Abilities(quantiles=not self.training or self.training.loss == "quantile")
 
     def fit(self, history: History, task: Task) -> Fitted:
-        return FittedPretrained(self, shipped_weights()).tuned(history, task, 1.0)
+        parts = dict(shipped_weights())
+        if not foldings(history.seasons, history.calendar):
+            parts.pop("long", None)  # it would only make a saved model larger
+        return FittedPretrained(self, parts).tuned(history, task, 1.0)
 
     def restore(self, state: State) -> Fitted:
-        try:
-            network.quantiles(state["weights"], sample_inputs())
-        except (KeyError, ValueError, TypeError):
-            raise ModelFileError("its weights do not fit the pretrained network") from None
-        return FittedPretrained(self, state["weights"], state["epochs"])
+        """A model with no long network forecasts everything with the short one."""
+        parts = {}
+        for name in ("short", "long") if "long_weights" in state else ("short",):
+            architecture = _ARCHITECTURES[name]
+            try:
+                weights = state[f"{architecture.key_prefix}weights"]
+                architecture.quantiles(weights, architecture.sample_inputs())
+            except (KeyError, ValueError, TypeError, AttributeError):
+                raise ModelFileError("its weights do not fit the pretrained network") from None
+            parts[name] = Network(weights, state[f"{architecture.key_prefix}epochs"])
+        return FittedPretrained(self, parts)
 
 
 @final
 @dataclass(frozen=True, eq=False)
 class FittedPretrained(Fitted):
     model: Pretrained
-    parameters: Mapping[str, Floats]  # float16 as shipped, float32 once fine-tuned
-    epochs: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    parts: Mapping[str, Network]
 
     def tuned(self, history: History, task: Task, share: float) -> FittedPretrained:
+        """Only the network that most of these series' forecasts come from is trained."""
         if not self.model.training:
             return self
-        from foretell.models.pretrained.short.tuning import tune
+        from foretell.models.pretrained.long.tuning import TunableLong
+        from foretell.models.pretrained.short.tuning import TunableShort
+        from foretell.models.pretrained.tuning import tune
 
-        rng = np.random.default_rng((task.seed, len(self.epochs.get("loss", ()))))
-        trained = tune(self._single_precision(), history.univariate(), self.model.training, share, task, rng)
+        folding = leading_folding(history) if "long" in self.parts else None
+        name = "long" if folding else "short"
+        tunable = TunableLong(folding) if folding else TunableShort(short_features.context(history.seasons))
+        before = self.parts[name]
+        rng = np.random.default_rng((task.seed, len(before.epochs.get("loss", ()))))
+        trained = tune(tunable, before.single_precision(), history.univariate(), self.model.training, share, task, rng)
         if trained is None:
             return self
-        epochs = {name: [*self.epochs.get(name, ()), *log] for name, log in trained.epochs.items()}
-        return replace(self, parameters=trained.network, epochs=epochs)
+        epochs = {metric: [*before.epochs.get(metric, ()), *log] for metric, log in trained.epochs.items()}
+        return replace(self, parts={**self.parts, name: Network(trained.network, epochs)})
 
     def update(self, history: History, task: Task) -> Fitted:
         return self.tuned(history, task, UPDATE_SHARE)
@@ -91,9 +149,10 @@ class FittedPretrained(Fitted):
         # A view that ends in a gap is forecast from its last value, that much further ahead.
         gaps = trailing_gaps(single)
         single = single.rewound(gaps)
-        batches = views.batches(single, context(single.seasons))
+        batches = views.batches(single, short_features.context(single.seasons))
         jobs = [(number, single.take(batch).compact(), gaps[batch]) for number, batch in enumerate(batches)]
-        parts = task.executor.map(partial(_forecast, self._single_precision(), task, len(jobs)), jobs)
+        weights = {name: network.single_precision() for name, network in self.parts.items()}
+        parts = task.executor.map(partial(_forecast, weights, task, len(jobs)), jobs)
         task.progress("Pretrained", 1, 1)
         shape = (len(single), task.horizon, 1)
         whole = Forecast(np.full((*shape, len(LEVELS)), np.nan), np.full(shape, np.nan))
@@ -105,22 +164,25 @@ class FittedPretrained(Fitted):
         return whole if self.model.abilities.quantiles else Forecast.point(whole.median)
 
     def state(self) -> State:
-        return {"weights": dict(self.parameters), "epochs": dict(self.epochs)}
+        state: State = {}
+        for name, network in self.parts.items():
+            prefix = _ARCHITECTURES[name].key_prefix
+            state |= {f"{prefix}weights": dict(network.weights), f"{prefix}epochs": dict(network.epochs)}
+        return state
 
     def networks(self) -> tuple[NetworkCard, ...]:
-        def card(layer: str) -> LayerCard:
-            weights = {part: self.parameters[f"{layer}.{part}"] for part in ("weight", "bias")}
-            kind = _LAYER_KINDS.get(layer.split(".")[-1], "Dense")
-            return LayerCard(layer, kind, weights["bias"].shape, weights)
-
-        first = LayerCard("features", "Input", sample_inputs().summary.shape[1:])
-        return (NetworkCard("Pretrained", (first, *map(card, network.layer_names(self.parameters))), self.epochs),)
-
-    def _single_precision(self) -> dict[str, Floats]:
-        return {name: array.astype(np.float32) for name, array in self.parameters.items()}
+        return tuple(_card(_ARCHITECTURES[name], network) for name, network in self.parts.items())
 
 
-def _forecast(weights: Weights, task: Task, total: int, job: tuple[int, History, Ints]) -> Forecast:
+def _card(architecture: _Architecture, network: Network) -> NetworkCard:
+    layers = [LayerCard("features", "Input", architecture.sample_inputs().summary.shape[1:])]
+    for layer in architecture.layer_names(network.weights):
+        weights = {part: network.weights[f"{layer}.{part}"] for part in ("weight", "bias")}
+        layers.append(LayerCard(layer, _LAYER_KINDS.get(layer.split(".")[-1], "Dense"), weights["bias"].shape, weights))
+    return NetworkCard(architecture.title, tuple(layers), network.epochs)
+
+
+def _forecast(weights: Mapping[str, Weights], task: Task, total: int, job: tuple[int, History, Ints]) -> Forecast:
     number, history, gaps = job
-    quantiles = predict(weights, history, gaps, task.horizon, partial(task.progress, "Pretrained", number, total))
+    quantiles = blended(weights, history, gaps, task.horizon, partial(task.progress, "Pretrained", number, total))
     return Forecast.from_quantiles(quantiles[:, :, None])

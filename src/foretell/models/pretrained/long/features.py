@@ -9,15 +9,15 @@ import numpy as np
 
 from foretell.core.arrays import Floats, Ints
 from foretell.models.pretrained.encodings import hat_basis, squashed
-from foretell.models.pretrained.long.cycles import Cycles, fold
-from foretell.models.pretrained.long.errors import Errors, errors_of
 from foretell.models.pretrained.long.folding import WEEK, Folding, Window
-from foretell.models.pretrained.long.last_year import LastYear, last_year_of
 from foretell.models.pretrained.long.network import CHANNELS, PROFILES, Inputs
-from foretell.models.pretrained.long.offsets import LAST_CYCLE, LAST_STEP, Offsets, offsets_of
-from foretell.models.pretrained.long.statistics import row_means
-from foretell.models.pretrained.long.summary import summary
-from foretell.models.pretrained.long.tokens import Tokens, tokens_of
+from foretell.models.pretrained.long.reading.cycles import Cycles, fold
+from foretell.models.pretrained.long.reading.errors import Errors, errors_of
+from foretell.models.pretrained.long.reading.last_year import LastYear, last_year_of
+from foretell.models.pretrained.long.reading.offsets import LAST_CYCLE, LAST_STEP, Offsets, offsets_of
+from foretell.models.pretrained.long.reading.statistics import row_means
+from foretell.models.pretrained.long.reading.summary import summary
+from foretell.models.pretrained.long.reading.tokens import Tokens, tokens_of
 
 _SMOOTHING_SHARE = 24  # a value is smoothed over this part of a cycle on each side: an hour of a day
 # A trend is carried no further than this, since it is taken from the last few values.

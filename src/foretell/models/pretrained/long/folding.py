@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, final
 
@@ -53,11 +54,11 @@ class Folding:
         """How many steps back the network reads, last year's apart."""
         return self.cycles * self.period
 
-    def window(self, history: History, cycles_ahead: int) -> Window:
-        """Of views of one target."""
+    def window(self, history: History, steps: Ints) -> Window:
+        """Of views of one target, to forecast these steps ahead."""
         last_year = None
         if self.year:
-            ahead = self.year_ahead(cycles_ahead)
+            ahead = self.year_ahead(math.ceil(steps.max() / self.period))
             earlier = history.rewound(np.full(len(history), self.year * self.period - ahead))
             last_year = earlier.window(self.context + ahead)[..., 0]
         return Window(history.window(self.context)[..., 0], last_year, history.never_negative()[:, 0])

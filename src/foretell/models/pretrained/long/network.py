@@ -25,8 +25,8 @@ from foretell.models.pretrained.layers import (
     split_outputs,
     spread,
 )
-from foretell.models.pretrained.long.offsets import LAST_STEP, OFFSETS
-from foretell.models.pretrained.long.tokens import RELATIONS
+from foretell.models.pretrained.long.reading.offsets import LAST_STEP, OFFSETS
+from foretell.models.pretrained.long.reading.tokens import RELATIONS
 
 DECODER_LAYERS = ("details", "gain", "offset", "decoder", "output")  # the prefixes of their weights
 CHANNELS = ("value", "square", "smoothed", "step size", "last year")  # what a head copies of each past step

@@ -15,7 +15,7 @@ from foretell.models.pretrained.long.features import Features, read
 from foretell.models.pretrained.long.folding import FEWEST_CYCLES, Folding
 from foretell.models.pretrained.views import MOST_VALUES
 
-MOST_FORECASTS = 16_384  # views times steps decoded at once, which bounds the memory of a long horizon
+MOST_FORECASTS = 32_768  # views times steps decoded at once, which bounds the memory of a long horizon
 _LEAST_COVERAGE = 0.5  # of the fewest cycles; a window with fewer values is nearly all filling
 
 
@@ -31,8 +31,7 @@ def predict(
     for start in range(0, len(history), size):
         views = slice(start, start + size)
         steps = skipped[views, None] + 1 + np.arange(horizon)
-        cycles_ahead, _ = folding.place(steps)
-        features = read(folding.window(history.take(views), int(cycles_ahead.max()) + 1), folding)
+        features = read(folding.window(history.take(views), steps), folding)
         unit = np.where(has_enough_values(features), features.cycles.unit, np.nan)
         scaled = _at_steps(weights, features, steps, progress)
         quantiles[views] = features.cycles.origin[:, None, None] + unit[:, None, None] * scaled

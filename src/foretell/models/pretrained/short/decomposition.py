@@ -28,7 +28,7 @@ _FILLING_PASSES = 3  # the seasons and the gaps are each estimated from the othe
 
 @final
 @dataclass(frozen=True, eq=False)
-class Window:
+class ScaledWindow:
     """Series less their last value, over their range."""
 
     origin: Floats  # (series,) the last value, in the user's units, as are the next two
@@ -65,7 +65,7 @@ class Window:
 @final
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    window: Window
+    window: ScaledWindow
     periods: tuple[int, int]
     first_season: Season  # the shorter
     second_season: Season
@@ -127,7 +127,7 @@ def decompose(rows: Floats, periods: tuple[int, int]) -> Decomposition:
     )
 
 
-def _window(rows: Floats, periods: tuple[int, int]) -> Window:
+def _window(rows: Floats, periods: tuple[int, int]) -> ScaledWindow:
     count, steps = rows.shape
     width = max(steps, _NARROWEST)
     origin = rows[:, -1]
@@ -147,7 +147,7 @@ def _window(rows: Floats, periods: tuple[int, int]) -> Window:
     gappy = seen.sum(axis=1) < lengths
     if gappy.any():
         values[gappy] = _filled(values[gappy], seen[gappy], lengths[gappy], height[gappy], periods)
-    return Window(origin, low, high, extent, values, seen, inside, lengths, last_value, height)
+    return ScaledWindow(origin, low, high, extent, values, seen, inside, lengths, last_value, height)
 
 
 def _filled(values: Floats, seen: Bools, lengths: Ints, height: Floats, periods: tuple[int, int]) -> Floats:
@@ -176,7 +176,7 @@ def _rival_levels(level: Floats, part: Season) -> Floats:
     return np.asarray(level[:, None] + shifts)
 
 
-def _slopes(window: Window, changes: Floats) -> Floats:
+def _slopes(window: ScaledWindow, changes: Floats) -> Floats:
     weights = _fading(window.ages, SLOPE_MEMORIES)
     # Weights that rise before they fade give the slope of a fitted line, which the last value's noise hardly moves.
     line_weights = weights[:, _LINE_MEMORIES] * (window.ages[:, None] + 1)

@@ -8,9 +8,9 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
-from foretell.models.pretrained.long.cycles import Cycles, centred_levels, sampled
 from foretell.models.pretrained.long.folding import WEEK
-from foretell.models.pretrained.long.statistics import TINY, earlier, row_means, weighted_means
+from foretell.models.pretrained.long.reading.cycles import Cycles, centred_levels, sampled
+from foretell.models.pretrained.long.reading.statistics import TINY, earlier, row_means, weighted_means
 
 _FARTHEST = 30  # in the network's units, so that a wild value a year ago stays small
 _SLOPE_LAG = 5  # cycles; over fewer, two centred means share most of their values

@@ -11,7 +11,7 @@ import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
 from foretell.models.pretrained.long.folding import WEEK, Folding, Window
-from foretell.models.pretrained.long.statistics import (
+from foretell.models.pretrained.long.reading.statistics import (
     TINY,
     filled,
     moving_weights,
@@ -29,6 +29,7 @@ _RECENT_SEASONS = 3  # the fewest whose median ignores an odd one
 _PHASE_LEVELS = (0.5, 0.1, 0.3, 0.7, 0.9)
 _POSITION_LEVELS = (0.5, 0.15, 0.85)  # of nine weeks, the outer two are about the second lowest and highest
 _USUAL_LEVELS = (0.03, 0.5, 0.97)  # of a phase: a value is usual once it has come two or three times
+_SHORTEST_NEW_RUN = 3  # steps; a longer one would follow a real jump later, and a shorter one would follow a glitch
 _UNIT_MEMORY = 8  # cycles; the unit follows a series that has grown
 _SAMPLED_PHASES = 12  # are enough for a statistic of the whole window
 
@@ -127,10 +128,13 @@ def fold(window: Window, folding: Folding) -> Cycles:
 
 
 def _clip_wild_values(values: Floats, low: Floats, high: Floats) -> None:
-    """To one usual range beyond the usual. The last cycle is spared, since it may be the start of something new."""
+    """To one usual range beyond the usual. A run of them up to the cutoff is spared: it is something new."""
+    steps = values.reshape(len(values), -1)
     margin = np.where(high > low, high - low, np.inf)
-    older = values[:, 1:]
-    np.clip(older, (low - margin)[:, None, None], (high + margin)[:, None, None], out=older)
+    clipped = np.clip(steps, (low - margin)[:, None], (high + margin)[:, None])
+    run = np.argmax(clipped == steps, axis=1)
+    spared = np.where(run >= _SHORTEST_NEW_RUN, run, 0)
+    np.copyto(steps, clipped, where=np.arange(steps.shape[1]) >= spared[:, None])
 
 
 def _mean_size(values: Floats, coverage: Floats) -> Floats:

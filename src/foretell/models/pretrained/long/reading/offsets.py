@@ -8,9 +8,9 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
-from foretell.models.pretrained.long.cycles import Cycles
 from foretell.models.pretrained.long.folding import WEEK
-from foretell.models.pretrained.long.statistics import moving_weights, row_means, weighted_means
+from foretell.models.pretrained.long.reading.cycles import Cycles
+from foretell.models.pretrained.long.reading.statistics import moving_weights, row_means, weighted_means
 
 # A moment's state is its mean over spans from one step to one cycle, and then over several cycles.
 _STEP_SPANS = 5

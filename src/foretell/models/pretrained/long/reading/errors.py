@@ -8,8 +8,8 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Floats
-from foretell.models.pretrained.long.cycles import Cycles
-from foretell.models.pretrained.long.statistics import earlier, fading_weights, row_means, weighted_means
+from foretell.models.pretrained.long.reading.cycles import Cycles
+from foretell.models.pretrained.long.reading.statistics import earlier, fading_weights, row_means, weighted_means
 
 _MEMORIES = (1.5, 8, 100)  # cycles: the last few, the last weeks, and all
 _LATEST, _RECENT, _ALL = range(len(_MEMORIES))

@@ -9,12 +9,12 @@ import numpy as np
 
 from foretell.core.arrays import Bools, Floats
 from foretell.models.pretrained.encodings import hat_basis, squashed
-from foretell.models.pretrained.long.cycles import MONTH, NO_FLOOR, Cycles, sampled
-from foretell.models.pretrained.long.errors import Errors
 from foretell.models.pretrained.long.folding import MOST_CYCLES, WEEK
-from foretell.models.pretrained.long.last_year import LastYear, likeness
-from foretell.models.pretrained.long.offsets import LAST_CYCLE, STATES, Offsets
-from foretell.models.pretrained.long.statistics import (
+from foretell.models.pretrained.long.reading.cycles import MONTH, NO_FLOOR, Cycles, sampled
+from foretell.models.pretrained.long.reading.errors import Errors
+from foretell.models.pretrained.long.reading.last_year import LastYear, likeness
+from foretell.models.pretrained.long.reading.offsets import LAST_CYCLE, STATES, Offsets
+from foretell.models.pretrained.long.reading.statistics import (
     earlier,
     fading_weights,
     log_size,

@@ -9,11 +9,11 @@ import numpy as np
 
 from foretell.core.arrays import Floats, Ints
 from foretell.models.pretrained.encodings import hat_basis, squashed
-from foretell.models.pretrained.long.cycles import Cycles
-from foretell.models.pretrained.long.errors import Errors
-from foretell.models.pretrained.long.last_year import LastYear
-from foretell.models.pretrained.long.offsets import Offsets, analogues
-from foretell.models.pretrained.long.statistics import log_size, row_means, weighted_means
+from foretell.models.pretrained.long.reading.cycles import Cycles
+from foretell.models.pretrained.long.reading.errors import Errors
+from foretell.models.pretrained.long.reading.last_year import LastYear
+from foretell.models.pretrained.long.reading.offsets import Offsets, analogues
+from foretell.models.pretrained.long.reading.statistics import log_size, row_means, weighted_means
 
 SLOTS = 12  # parts of a cycle. They only say what kind of cycle it was: values are copied at their own resolution
 # What is known of a pair of a coming cycle and a past one, before anything is learned.

@@ -1,0 +1,53 @@
+"""The long network as fine-tuning sees it. This file imports JAX."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import final
+
+import numpy as np
+
+from foretell.core.arrays import Floats, Ints
+from foretell.core.history import History
+from foretell.models.pretrained.layers import Weights
+from foretell.models.pretrained.long.batch import TrainingBatch, stratified, training_batch
+from foretell.models.pretrained.long.features import read
+from foretell.models.pretrained.long.folding import FEWEST_CYCLES, Folding
+from foretell.models.pretrained.long.network import DECODER_LAYERS, Inputs, encode
+from foretell.models.pretrained.long.predict import batch_size, has_enough_values
+from foretell.nn.training import Loss
+
+# In an example. Reading a cutoff takes far longer than a step, but the steps take the memory.
+CYCLES_AHEAD = 3
+PHASES = 8
+
+
+@final
+class TunableLong:
+    most_cutoffs = 4096  # each takes about 10 kB, and as long to read as to forecast
+    batch_size = 64
+
+    def __init__(self, folding: Folding) -> None:
+        self.folding = folding
+        self.context = folding.context
+        self.fewest_values = FEWEST_CYCLES * folding.period
+
+    def learns(self, weight: str) -> bool:
+        return weight.startswith(DECODER_LAYERS)
+
+    def batches(self, pasts: History) -> list[Ints]:
+        count = math.ceil(len(pasts) / batch_size(self.folding, CYCLES_AHEAD * PHASES))
+        return list(np.array_split(np.arange(len(pasts)), count))
+
+    def sampled_steps(self, horizons: Ints, rng: np.random.Generator) -> Ints:
+        period = self.folding.period
+        cycles = np.ceil(horizons / period)[:, None] * stratified(rng, len(horizons), CYCLES_AHEAD)
+        in_cycle = np.minimum(horizons, period)[:, None] * stratified(rng, len(horizons), PHASES)
+        return np.asarray(1 + cycles.astype(int)[..., None] * period + in_cycle.astype(int)[:, None])
+
+    def examples(self, weights: Weights, pasts: History, steps: Ints, actual: Floats, loss: Loss) -> TrainingBatch:
+        features = read(self.folding.window(pasts, steps), self.folding)
+        batch = training_batch(features, steps, np.where(has_enough_values(features)[:, None, None], actual, np.nan))
+        assert isinstance(batch.inputs, Inputs)
+        return replace(batch, inputs=encode(weights, batch.inputs), objective=loss)
