@@ -71,7 +71,7 @@ def _with_short(from_long: Floats, from_short: Floats, lengths: Ints, folding: F
 
 
 def leading_folding(history: History) -> Folding | None:
-    """That of the typical series, if the long network forecasts it."""
+    """That of the typical series, if the long network alone forecasts it."""
     length = np.median(history.lengths)
     usable = [each for each in foldings(history.seasons, history.calendar) if length >= FEWEST_CYCLES * each.period]
-    return usable[0] if usable else None
+    return usable[0] if usable and not usable[0].slow else None

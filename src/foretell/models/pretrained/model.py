@@ -123,7 +123,7 @@ class FittedPretrained(Fitted):
     parts: Mapping[str, Network]
 
     def tuned(self, history: History, task: Task, share: float) -> FittedPretrained:
-        """Only the network that most of these series' forecasts come from is trained."""
+        """One network is trained. Where the two are blended it is the short one, which gained more on validation."""
         if not self.model.training:
             return self
         from foretell.models.pretrained.long.tuning import TunableLong

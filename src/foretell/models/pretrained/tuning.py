@@ -43,6 +43,7 @@ class Tunable(Protocol):
     context: int  # steps that it reads
     most_cutoffs: int
     batch_size: int
+    least_memory: int  # steps back that cutoffs are drawn from, however short the horizon
 
     def learns(self, weight: str) -> bool: ...
 
@@ -88,7 +89,8 @@ def tune(
     training = training.filled(batch_size=network.batch_size, **_defaults(int(available.sum()), task.horizon))
     if training.steps:
         training = replace(training, steps=math.ceil(share * training.steps))
-    cutoffs = _drawn_cutoffs(available, task.horizon, _wanted_cutoffs(network, history, training), rng)
+    memory = max(MEMORY_HORIZONS * task.horizon, network.least_memory)
+    cutoffs = _drawn_cutoffs(available, memory, _wanted_cutoffs(network, history, training), rng)
     pasts = cutoffs.views(history)
     usable = np.flatnonzero(~np.isnan(pasts.window(1).ravel()))
     if len(usable) < FEWEST_CUTOFFS:
@@ -122,9 +124,9 @@ def _wanted_cutoffs(network: Tunable, history: History, training: Training) -> i
     return max(wanted, FEWEST_DRAWN)
 
 
-def _drawn_cutoffs(available: Ints, horizon: int, wanted: int, rng: np.random.Generator) -> _Cutoffs:
+def _drawn_cutoffs(available: Ints, least_memory: int, wanted: int, rng: np.random.Generator) -> _Cutoffs:
     """Every series counts the same, and recent cutoffs count most. If there are too many, they are drawn so."""
-    memory = max(MEMORY_HORIZONS * horizon, wanted / len(available) / 2)
+    memory = max(least_memory, wanted / len(available) / 2)
     if available.sum() <= wanted:
         series = np.repeat(np.arange(len(available)), available)
         ages = np.cumsum(available)[series] - np.arange(len(series))

@@ -21,6 +21,7 @@ from foretell.nn.training import Loss
 # In an example. Reading a cutoff takes far longer than a step, but the steps take the memory.
 CYCLES_AHEAD = 3
 PHASES = 8
+MEMORY_CYCLES = 364  # from the last few weeks alone it would learn their luck
 
 
 @final
@@ -31,6 +32,7 @@ class TunableLong:
     def __init__(self, folding: Folding) -> None:
         self.folding = folding
         self.context = folding.context
+        self.least_memory = MEMORY_CYCLES * folding.period
         self.fewest_values = FEWEST_CYCLES * folding.period
 
     def learns(self, weight: str) -> bool:
