@@ -43,7 +43,7 @@ class Folding:
     period: int  # steps in a cycle: a day of hours, a week of days, four weeks
     positions: int  # cycles in the longer season, such as the days of a week; 1 for none
     year: int = 0  # cycles from one to its like a year before; 0 where that is not read
-    slow: bool = False  # a step is a day or more
+    slow: bool = False  # a step may be a day or more, so the short network has a say too
 
     @property
     def cycles(self) -> int:
@@ -75,22 +75,24 @@ class Folding:
 def foldings(seasons: tuple[int, ...], calendar: Calendar) -> list[Folding]:
     """Those that suit these seasons, the best first. A series takes the first that it has the cycles for."""
     periods = sorted({period for period in seasons[:2] if period > 1})
-    if not periods:
+    if not periods or calendar.unit == "month":
         return []
     shortest = periods[0]
-    longest = periods[-1]
     by_calendar = calendar.dated and seasons == calendar.seasons
     if periods == [WEEKS_IN_YEAR]:
         cycles_in_year = WEEKS_IN_YEAR // _WEEKS_IN_CYCLE
         return [Folding(_WEEKS_IN_CYCLE, cycles_in_year, cycles_in_year, slow=True)]
-    positions, remainder = divmod(longest, shortest)
-    if positions > 1 and not remainder:
-        return _nested(shortest, positions, calendar if by_calendar else None)
-    if shortest in _DAYS_IN_WEEK:
+    positions, remainder = divmod(periods[-1], shortest)
+    within_days = calendar.dated and calendar.duration < DAY
+    if shortest in _DAYS_IN_WEEK and not within_days:
         has_year = by_calendar or positions == WEEKS_IN_YEAR
         return [Folding(shortest, 1, WEEKS_IN_YEAR if has_year else 0, slow=True)]
+    if calendar.dated and not within_days:
+        return []
+    if positions > 1 and not remainder:
+        return _nested(shortest, positions, calendar if by_calendar else None)
     if _LONGEST_SLOW_SEASON < shortest <= _LONGEST_PERIOD:
-        return [Folding(shortest, WEEK)]  # where there is no week, looking for one does no harm
+        return [Folding(shortest, WEEK, slow=not within_days)]  # where there is no week, looking for one does no harm
     return []
 
 
