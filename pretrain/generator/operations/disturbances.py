@@ -18,6 +18,8 @@ def disturbed(time: Timeline, signal: Signal) -> Signal:
         events += spells(time, time.log_uniform(1 / 300, 1 / 12), days) * time.log_uniform(1.5, 7)
     if time.bernoulli(0.3):
         events += regimes(time, time.steps, time.day * time.log_uniform(30, 500)) * time.log_uniform(0.7, 4)
+    if time.bernoulli(0.05):  # a new machine or a new definition, which dwarfs the noise and leaves it as it was
+        events += regimes(time, time.steps, time.day * time.log_uniform(30, 200)) * time.log_uniform(4, 300)
     if time.bernoulli(0.3):
         count = time.rng.poisson(time.steps * time.log_uniform(3e-4, 2e-2))
         sizes = time.rng.normal(time.uniform(-1, 1.5), 1, count) * time.log_uniform(2, 8)
