@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from foretell.models.pretrained import Pretrained as Pretrained
     from foretell.models.pretrained.chronos import Chronos2 as Chronos2
     from foretell.models.tabular.linear import Linear as Linear
+    from foretell.models.tabular.trees.model import Trees as Trees
     from foretell.models.wrappers.prepared import Prepared as Prepared
     from foretell.models.wrappers.regressed import Regressed as Regressed
     from foretell.nn.training import Training as Training

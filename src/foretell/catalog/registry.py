@@ -67,6 +67,7 @@ _ENTRIES = (
     Entry("models.local.ets.model.ETS", "ets"),
     Entry("models.local.intermittent.Intermittent", "intermittent"),
     Entry("models.tabular.linear.Linear", "linear"),
+    Entry("models.tabular.trees.model.Trees", "trees"),
     Entry("models.pretrained.model.Pretrained", "pretrained"),
     Entry("models.neural.mlp.MLP", "mlp"),
     Entry("models.neural.residual_mlp.ResidualMLP", "residual-mlp"),

@@ -7,7 +7,7 @@ import pytest
 import foretell as ft
 from tests.everyday import assert_near, forecast, table, times
 
-MODELS = ["seasonal-naive", "theta", "ets", "linear", "pretrained", "Auto(effort='fast')"]
+MODELS = ["seasonal-naive", "theta", "ets", "linear", "trees", "pretrained", "Auto(effort='fast')"]
 
 
 def office(when):
