@@ -148,8 +148,10 @@ class FittedPretrained(Fitted):
         single = history.univariate()
         # A view that ends in a gap is forecast from its last value, that much further ahead.
         gaps = trailing_gaps(single)
+        # Batches are made with the gaps in, or one view's gap would change the last bits of another's forecast.
+        with_values = single.rewound(np.where(gaps == single.lengths, gaps, 0))
+        batches = views.batches(with_values, short_features.context(single.seasons))
         single = single.rewound(gaps)
-        batches = views.batches(single, short_features.context(single.seasons))
         jobs = [(number, single.take(batch).compact(), gaps[batch]) for number, batch in enumerate(batches)]
         weights = {name: network.single_precision() for name, network in self.parts.items()}
         parts = task.executor.map(partial(_forecast, weights, task, len(jobs)), jobs)

@@ -9,7 +9,6 @@ import numpy as np
 from foretell.core.arrays import Floats, Ints
 from foretell.core.forecast import LEVELS
 from foretell.core.history import History
-from foretell.models.pretrained import views
 from foretell.models.pretrained.layers import Weights
 from foretell.models.pretrained.short import network
 from foretell.models.pretrained.short.features import context, read
@@ -20,7 +19,8 @@ FEWEST_FOR_CONSTANT = 4  # equal values; fewer do not show that a series is cert
 
 def predict(weights: Weights, history: History, skipped: Ints, horizon: int, progress: Callable[[], None]) -> Floats:
     """(views, horizon, LEVELS), from `skipped` steps after each cutoff on. No view may end in a gap."""
-    features = read(views.window(history, context(history.seasons)), history.seasons)
+    width = min(int((history.lengths + skipped).max()), context(history.seasons))
+    features = read(history.window(width)[..., 0], history.seasons)
     code = network.encode(weights, features.summary)
     quantiles = np.empty((len(history), horizon, len(LEVELS)))
     steps_at_once = MOST_FORECASTS // len(history)
