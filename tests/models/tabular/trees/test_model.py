@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import foretell as ft
 from foretell.core.history import History
@@ -39,6 +40,12 @@ def run(program, *arguments):
 def test_a_day_has_the_shape_of_its_weekday():
     working = (HOURS.day_of_week < 5) & (HOURS.hour >= 9) & (HOURS.hour < 17)
     assert mae(pd.DataFrame({"t": HOURS, "y": 20 + 100 * working + noise(0)}), 48) < 1.5
+
+
+def test_one_step_of_a_smooth_series_is_near_the_best_possible():
+    shocks = noise(0)
+    smooth = lfilter([1], [1, -0.9], shocks)
+    assert mae(pd.DataFrame({"t": HOURS, "y": 500 + smooth})) < 1.1 * np.abs(shocks[-168:]).mean()
 
 
 def test_known_columns_act_together():

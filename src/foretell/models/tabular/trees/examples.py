@@ -9,7 +9,7 @@ import numpy as np
 
 from foretell.core.arrays import Floats, even_indices
 from foretell.core.history import History
-from foretell.models.tabular.trees.features import Features
+from foretell.models.tabular.trees.features import Cells, Features
 from foretell.models.tabular.trees.origins import Origins
 from foretell.models.windows.encoder import Encoder
 from foretell.models.windows.training import ENOUGH_WINDOWS, MOST_ROWS
@@ -52,8 +52,8 @@ class Examples:
         """In a draw, before those in a gap or past the end are left out."""
         return min(MOST_CELLS, CELLS_PER_VALUE * self.value_count)
 
-    def draw(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Rows of features, and for each the distance from its base to the value that followed."""
+    def draw(self, rng: np.random.Generator) -> tuple[Cells, Floats]:
+        """Cells, and for each the distance from its base to the value that followed."""
         per_cutoff = min(STEPS_PER_CUTOFF, self.horizon)
         count = self.cell_count // per_cutoff
         chances = np.sqrt(self.ends.positions)  # between one for each series and one for each value
@@ -64,4 +64,4 @@ class Examples:
         cells = self.features.of(origins, steps)
         distances = origins.values(steps).ravel() - cells.base
         observed = ~np.isnan(distances)
-        return cells.rows[observed], distances[observed]
+        return cells.where(observed), distances[observed]

@@ -11,7 +11,7 @@ from typing import NamedTuple, final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, even_indices, observed_mean, observed_median
+from foretell.core.arrays import Bools, Floats, Ints, even_indices, observed_mean, observed_median
 from foretell.core.calendar import DAY, weekday_of
 from foretell.core.history import History
 from foretell.core.model import State
@@ -42,6 +42,11 @@ class Cells(NamedTuple):
 
     rows: Floats  # (cells, features), finite
     base: Floats  # (cells,) NaN where there is no recent value
+    guesses: Floats  # (cells, some of the features) the distances from the base to earlier values and their means
+    steps: Ints  # (cells,)
+
+    def where(self, kept: Bools) -> Cells:
+        return Cells(self.rows[kept], self.base[kept], self.guesses[kept], self.steps[kept])
 
 
 @final
@@ -91,13 +96,13 @@ class Features:
             changes += season.changes
         base = _first_present([seasons[0].base, level]) if seasons else level
 
-        numbers = [steps, origins.targets[:, None], level, *self._dates(origins, steps), *changes]
-        numbers += [each - base for each in levels]
+        guesses = [each - base for each in levels]
+        numbers = [*guesses, *changes, level, steps, origins.targets[:, None], *self._dates(origins, steps)]
         blocks = [each[..., None] for each in numbers] + self._known(origins, steps) + self._at_cutoff(origins)
         whole = [np.broadcast_to(block, (*steps.shape, block.shape[-1])) for block in blocks]
         rows = np.concatenate(whole, axis=-1, dtype=np.float32).reshape(steps.size, -1)
         rows[np.isnan(rows)] = 0
-        return Cells(rows, np.broadcast_to(base, steps.shape).ravel())
+        return Cells(rows, np.broadcast_to(base, steps.shape).ravel(), rows[:, : len(guesses)], steps.ravel())
 
     @property
     def _season(self) -> int:

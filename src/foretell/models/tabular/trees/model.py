@@ -16,9 +16,10 @@ from foretell.core.task import Task
 from foretell.errors import ModelFileError
 from foretell.models.tabular.trees.boosting import Boosting
 from foretell.models.tabular.trees.examples import Examples
-from foretell.models.tabular.trees.features import Features
+from foretell.models.tabular.trees.features import Cells, Features
 from foretell.models.tabular.trees.forest import MOST_LEAVES, MOST_TREES, Forest
 from foretell.models.tabular.trees.origins import Origins
+from foretell.models.tabular.trees.start import learn_start, start, takes
 from foretell.models.unfit import Unfit
 from foretell.models.windows.encoder import Encoder
 from foretell.models.windows.training import FEWEST_VALUES, MOST_ROWS
@@ -56,18 +57,18 @@ class Trees(Model):
         if examples.value_count < FEWEST_TO_LEARN:
             return Unfit(self)
         rng = np.random.default_rng(task.seed)
-        rows, distances = examples.draw(rng)
-        if len(rows) < FEWEST_TO_LEARN:
+        cells, distances = examples.draw(rng)
+        if len(distances) < FEWEST_TO_LEARN:
             return Unfit(self)
 
-        fewest_rows = max(LEAF_VALUES, LEAF_VALUES * len(rows) // examples.value_count)
-        median = self._median(examples, fewest_rows, rng, task)
-        medians = median.predict(rows)
-        with_medians = np.column_stack([rows, medians])
+        fewest_rows = max(LEAF_VALUES, LEAF_VALUES * len(distances) // examples.value_count)
+        median = self._boosted(_Median(learn_start(cells, distances), Forest.blank()), examples, fewest_rows, rng, task)
+        medians = median.predict(cells)
+        with_medians = np.column_stack([cells.rows, medians])
         spread = replace(SPREAD, fewest_rows=max(SPREAD.fewest_rows, fewest_rows))
         below = spread.grow(with_medians, medians - distances, UPPER, rng)
         above = spread.grow(with_medians, distances - medians, UPPER, rng)
-        return _FittedTrees(self, encoder, features, rows.shape[1], median, below, above)
+        return _FittedTrees(self, encoder, features, cells.rows.shape[1], median, below, above)
 
     def restore(self, state: State) -> Fitted:
         if not state:
@@ -78,25 +79,44 @@ class Trees(Model):
             encoder=Encoder(**state["encoder"]),
             features=Features.restore(state["features"]),
             feature_count=count,
-            median=Forest.restore(state["median"], count),
+            median=_Median(np.asarray(state["start"], float).ravel(), Forest.restore(state["median"], count + 1)),
             below=Forest.restore(state["below"], count + 1),
             above=Forest.restore(state["above"], count + 1),
         )
 
-    def _median(self, examples: Examples, fewest_rows: int, rng: np.random.Generator, task: Task) -> Forest:
+    def _boosted(
+        self, median: _Median, examples: Examples, fewest_rows: int, rng: np.random.Generator, task: Task
+    ) -> _Median:
         """Each stage corrects the ones before it on a new draw, so that it sees more data at no more cost."""
         boosting = Boosting(trees=STAGE, leaves=self.leaves, learning_rate=self.learning_rate, fewest_rows=fewest_rows)
-        forest = Forest.blank()
         for grown in range(0, self.rounds, STAGE):
             task.progress("Trees", grown, self.rounds)
             if task.overdue:
                 break
-            rows, distances = examples.draw(rng)
-            if len(rows) < FEWEST_TO_LEARN:
+            cells, distances = examples.draw(rng)
+            if len(distances) < FEWEST_TO_LEARN:
                 break
             stage = replace(boosting, trees=min(STAGE, self.rounds - grown))
-            forest = Forest.joined([forest, stage.grow(rows, distances - forest.predict(rows), 0.5, rng)])
-        return forest
+            added = stage.grow(median.with_start(cells), distances - median.predict(cells), 0.5, rng)
+            median = replace(median, forest=Forest.joined([median.forest, added]))
+        return median
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class _Median:
+    """The distance from the base to the median: a linear start, and trees that correct it."""
+
+    weights: Floats
+    forest: Forest
+
+    def with_start(self, cells: Cells) -> Floats:
+        """The rows that the trees read, whose last feature is the start."""
+        return np.column_stack([cells.rows, start(cells, self.weights)])
+
+    def predict(self, cells: Cells) -> Floats:
+        rows = self.with_start(cells)
+        return rows[:, -1] + self.forest.predict(rows)
 
 
 @final
@@ -106,7 +126,7 @@ class _FittedTrees(Fitted):
     encoder: Encoder
     features: Features
     feature_count: int
-    median: Forest
+    median: _Median
     below: Forest  # these two read the median as one more feature
     above: Forest
 
@@ -123,7 +143,8 @@ class _FittedTrees(Fitted):
             "encoder": self.encoder.state(),
             "features": asdict(self.features),
             "feature_count": self.feature_count,
-            "median": self.median.state(),
+            "start": self.median.weights,
+            "median": self.median.forest.state(),
             "below": self.below.state(),
             "above": self.above.state(),
         }
@@ -134,18 +155,18 @@ class _FittedTrees(Fitted):
         origins = Origins.at_cutoffs(history, self.encoder, self.features.reach, task.horizon)
         gaps = origins.trailing_gaps()
         cells = self.features.of(origins.rewound(gaps), gaps[:, None] + np.arange(1, task.horizon + 1))
-        quantiles = cells.base[:, None] + self._distances(cells.rows)
+        quantiles = cells.base[:, None] + self._distances(cells)
         quantiles = quantiles.reshape(len(origins), task.horizon, -1)
         quantiles[origins.observed.count()[:, 0] < FEWEST_VALUES] = np.nan
         by_view = quantiles.reshape(len(history), history.width, task.horizon, -1).swapaxes(1, 2)
         return Forecast.from_quantiles(origins.encoded.restored(by_view))
 
-    def _distances(self, rows: Floats) -> Floats:
-        """From the base to each quantile: (rows, LEVELS)."""
-        if rows.shape[1] != self.feature_count:
+    def _distances(self, cells: Cells) -> Floats:
+        """From the base to each quantile: (cells, LEVELS)."""
+        if cells.rows.shape[1] != self.feature_count or not takes(cells, self.median.weights):
             raise ModelFileError("The saved trees were not grown on these columns. Train the model again.")
-        medians = self.median.predict(rows)[:, None]
-        with_medians = np.column_stack([rows, medians])
+        medians = self.median.predict(cells)[:, None]
+        with_medians = np.column_stack([cells.rows, medians])
         below = self.below.predict(with_medians)[:, None]
         above = self.above.predict(with_medians)[:, None]
         return np.asarray(medians + SHAPE * np.maximum(np.where(SHAPE < 0, below, above), 0))
