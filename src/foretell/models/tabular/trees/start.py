@@ -19,10 +19,9 @@ SMALL_ERROR = 0.2  # in the encoder's units; a smaller one gives its row no more
 def learn_start(cells: Cells, distances: Floats) -> Floats:
     """The weights for `start`."""
     inputs = _inputs(cells)
-    sizes = np.maximum(np.abs(cells.guesses).max(axis=1), 1)  # so that rows with a wild value do not decide
-    errors = sizes  # a first guess
+    errors = np.maximum(np.abs(distances), 1)  # the base's, to begin with
     for _ in range(REWEIGHTINGS):
-        weighted = inputs.T / (sizes * np.maximum(errors, SMALL_ERROR))
+        weighted = inputs.T / np.maximum(errors, SMALL_ERROR)
         gram = weighted @ inputs
         weights = np.linalg.solve(gram + np.diag(PENALTY * np.diag(gram) + LEAST_PENALTY), weighted @ distances)
         errors = np.abs(distances - inputs @ weights)
@@ -38,7 +37,7 @@ def start(cells: Cells, weights: Floats) -> Floats:
 
 def takes(cells: Cells, weights: Floats) -> bool:
     """Whether these are weights for such cells, which those from a file may not be."""
-    return len(weights) == 2 * cells.guesses.shape[1]
+    return bool(len(weights) == 2 * cells.guesses.shape[1])
 
 
 def _inputs(cells: Cells) -> Floats:
