@@ -14,10 +14,9 @@ import numpy as np
 import pandas as pd
 
 import foretell as ft
-from benchmarks.data import DECILES
+from benchmarks.data import DECILES, quantile_loss
 from foretell.core.arrays import Floats, Ints, observed_mean, ratio
 from foretell.core.ragged import Ragged, offsets_of
-from foretell.evaluate.metrics import pinball
 
 VALIDATION_PART = 3  # validation windows take at most one part in this many of the history before the test windows
 
@@ -53,6 +52,20 @@ class LeaderboardTask:
     def table(self) -> pd.DataFrame:
         return pd.read_parquet(self.file, columns=["id", "time", *self.targets, *self.known, *self.past, *self.static])
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options with which foretell reads the table as the benchmarks do."""
+        return {"id": "id", "time": "time", "target": self.targets, "gaps": "missing", "missing": "none"}
+
+    @property
+    def roles(self) -> dict[str, Any]:
+        return {"known": self.known, "past": self.past, "static": self.static}
+
+    @property
+    def is_scaled(self) -> bool:
+        """Whether each series' loss is divided by its scale, as in fev-bench."""
+        return self.name.startswith("fev/")
+
     def cut(self, *, validation: bool) -> Iterator[Window]:
         """The windows, earliest first. Those for validation all end before the first test window starts."""
         lengths = self.table.groupby("id", sort=False, observed=True).size().to_numpy()
@@ -64,10 +77,9 @@ class LeaderboardTask:
         return (self._window(values, cutoff) for cutoff in cutoffs)
 
     def fit(self, window: Window, *, covariates: bool = True, **options: Any) -> ft.Forecaster:
-        roles = {"known": self.known, "past": self.past, "static": self.static} if covariates else {}
+        roles = self.roles if covariates else {}
         future = window.future if covariates else window.future[["id", "time"]]
-        reading = {"id": "id", "time": "time", "target": self.targets, "gaps": "missing", "missing": "none"}
-        return ft.fit(window.history, self.horizon, future=future, **reading, **roles, **options)
+        return ft.fit(window.history, self.horizon, future=future, **self.reading, **roles, **options)
 
     def deciles(self, forecaster: ft.Forecaster, window: Window, *, covariates: bool = True) -> Floats:
         """(series, steps, targets, deciles)"""
@@ -86,8 +98,8 @@ class LeaderboardTask:
         for window, deciles in zip(windows, forecasts, strict=True):
             if not np.isfinite(deciles[~np.isnan(window.actual)]).all():
                 raise ValueError(f"Some forecasts for {self.name} are missing.")
-            losses.append(2 * pinball(window.actual[..., None] - deciles, DECILES).mean(axis=-1))
-        if self.name.startswith("gift/"):
+            losses.append(quantile_loss(window.actual, deciles))
+        if not self.is_scaled:
             return float(sum(map(np.nansum, losses)) / sum(np.nansum(np.abs(each.actual)) for each in windows))
         scaled = [ratio(loss, window.scale[:, None]) for window, loss in zip(windows, losses, strict=True)]
         return float(np.mean([observed_mean(each, axis=(0, 1)) for each in scaled]))
