@@ -19,6 +19,7 @@ from foretell.models.local.intermittent import Intermittent
 from foretell.models.local.naive import Naive
 from foretell.models.local.theta import Theta
 from foretell.models.pretrained import Pretrained
+from foretell.models.pretrained.blend import leading_folding
 from foretell.models.pretrained.chronos import Chronos2
 from foretell.models.tabular.linear import Linear
 from foretell.models.windows.training import LONG_SEASON, LONGEST_DEFAULT_LOOKBACK, SHORT_SEASON, default_lookback
@@ -54,6 +55,9 @@ CALENDAR_VALUES = 1000  # from which it can afford inputs for the calendar
 LONG_SERIES = 4000  # steps, from which it can afford the longest window
 MANY_SERIES = 5000  # from which forecasting takes most of the time, and two like members are one too many
 MOST_FOR_ETS = 5_000_000  # values times the season; past this it is the slowest member, and adds little
+# At short steps, a network trained here added nothing to the pretrained one on the leaderboards' validation windows
+# of up to 30 series, and was the slowest member. It did add on the 414 of M4 hourly.
+FEWEST_SERIES_AT_SHORT_STEPS = 100
 SOME_SPARSE = 0.05  # of the series, from which those get members of their own
 TUNED = Pretrained(training=Training())
 
@@ -98,8 +102,9 @@ def _trained(history: History, horizon: int, values: int, effort: Effort) -> dic
         return {DYNAMICS: DYNAMIC}
     priors: dict[Model, float] = {}
     enough = values >= max(FEWEST_VALUES, FEWEST_HORIZONS * horizon)
+    outdone = effort != "best" and _short_steps(history) and len(history) * history.width < FEWEST_SERIES_AT_SHORT_STEPS
     # Only a network trained here finds what past and static columns do, beyond a straight line.
-    if enough or (_has_own_columns(history) and values >= FEWEST_WITH_COVARIATES):
+    if (enough and not outdone) or (_has_own_columns(history) and values >= FEWEST_WITH_COVARIATES):
         from foretell.models.neural.residual_mlp import ResidualMLP
 
         network = ResidualMLP(networks=3 if effort == "best" else 1)
@@ -107,6 +112,11 @@ def _trained(history: History, horizon: int, values: int, effort: Effort) -> dic
     if enough:
         priors[TUNED] = FINE_TUNED
     return priors
+
+
+def _short_steps(history: History) -> bool:
+    """Whether these are series that the long pretrained network forecasts by itself, such as weeks of hours."""
+    return leading_folding(history) is not None
 
 
 def _has_own_columns(history: History) -> bool:
