@@ -51,3 +51,14 @@ def test_a_running_total_never_falls(model, length, rate):
 def test_a_few_years_of_steady_growth_may_still_end():
     values = 100 + (3 + generator().normal(0, 0.8, 20)).cumsum()
     assert not forecast(values, 3, model="naive").findings.prediction.bounds.running.any()
+
+
+def test_a_slip_at_the_end_of_a_running_total_is_no_floor():
+    totals = 1000.0 + generator().poisson(20, 100).cumsum()
+    assert forecast(np.append(totals, 10 * totals[-1]), 3).frame["forecast"].max() < 1.1 * totals[-1]
+
+
+def test_a_slip_does_not_lift_a_capacity():
+    data = hotel()
+    data.loc[90, "y"] = 2500
+    assert forecast(data).frame["hi95"].max() == 250

@@ -14,6 +14,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Axis: TypeAlias = int | tuple[int, ...] | None
 
 LARGEST = 1e100  # of any value that is taken in, so that squares and their sums stay finite
+_FENCE = 3.0  # times the range of the middle 96% of the values; few distributions reach so far outside it
 _LARGE_BUCKET = 1 << 20  # rows; from here on, unused memory costs more than a compile
 
 
@@ -44,6 +45,13 @@ def observed_median(values: Floats) -> Floats:
     count = (~np.isnan(values)).sum(axis=-1, keepdims=True)
     middles = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=-1)
     return np.asarray(np.take_along_axis(ordered, middles, axis=-1).mean(axis=-1))
+
+
+def fenced(values: Floats) -> Floats:
+    """Along the last axis, values far outside the rest are pulled in, so that one slip spoils no mean."""
+    low, high = observed_quantiles(values, (0.02, 0.98))[..., None]
+    reach = first_positive(_FENCE * (high - low), np.inf)
+    return np.asarray(values.clip(low - reach, high + reach))
 
 
 def first_positive(*choices: Any) -> Floats:

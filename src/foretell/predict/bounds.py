@@ -15,6 +15,7 @@ from foretell.core.zeros import VIEWS_AT_ONCE, closed, sparse
 Bound: TypeAlias = Literal["auto", "none"] | float
 
 RECENT = 400  # steps in which a capacity or a running total shows itself
+SLIP = 2.0  # times the next largest value
 # A capacity is a largest value that is hit this often, on this many separate occasions or for a long time, and this
 # many times as often as the next one below. Counts that merely end somewhere thin out toward their largest.
 FEWEST_HITS = 4
@@ -26,6 +27,7 @@ PILE_UP = 3
 SURE_STEPS = 48
 FEWEST_STEPS = 12
 UNEVEN = 0.6  # their deviation over their mean, at which one step in twenty would be a fall
+LATEST_RISES = 3
 FEWEST_RISES = 8  # a list price that was raised now and then may still be cut
 
 
@@ -52,13 +54,15 @@ class Bounds(NamedTuple):
     @staticmethod
     def of(history: History, limits: Limits) -> Bounds:
         length = min(int(history.lengths.max()), RECENT) + 1
-        windows = (part.window(length) for part in history.batches(VIEWS_AT_ONCE))
+        windows = (_without_slip(part.window(length)) for part in history.batches(VIEWS_AT_ONCE))
         found = [(np.fmax.reduce(each, axis=1), _at_capacity(each), _is_running(each)) for each in windows]
         largest, at_capacity, running = (np.concatenate(parts) for parts in zip(*found, strict=True))
 
         floors = np.where(history.never_negative(), 0.0, -np.inf)
         floors = np.where(running, largest, floors)
         ceilings = np.where(largest <= history.full_scale, history.full_scale, np.inf)
+        # A capacity that a known column states may be changed there.
+        at_capacity &= ~(history.known_window(1, 0) == largest[..., None]).any(axis=2)
         ceilings = np.where(at_capacity & ~running, largest, ceilings)
         if limits.floor != "auto":
             floors = np.full(floors.shape, -np.inf if limits.floor == "none" else limits.floor)
@@ -92,6 +96,15 @@ def with_zeros(forecast: Forecast, history: History) -> Forecast:
     return replace(forecast, quantiles=quantiles, mean=mean)
 
 
+def _without_slip(values: Floats) -> Floats:
+    """A largest value that dwarfs the next sets no bound, and breaks none."""
+    largest = np.fmax.reduce(values, axis=1, keepdims=True)
+    alone = (values == largest).sum(axis=1, keepdims=True) == 1
+    others = np.where(values == largest, np.nan, values)
+    is_slip = alone & (largest > SLIP * np.abs(np.fmax.reduce(others, axis=1, keepdims=True)))
+    return np.where(is_slip, others, values)
+
+
 def _at_capacity(values: Floats) -> Bools:
     at_top = values == np.fmax.reduce(values, axis=1, keepdims=True)
     hits = at_top.sum(axis=1)
@@ -115,5 +128,8 @@ def _is_running(values: Floats) -> Bools:
     total = np.nansum(rises, axis=1)
     # Unevenness from step to step, since growth that merely speeds up is no sign of a total.
     uneven = np.nansum(np.diff(rises, axis=1) ** 2, axis=1) * steps > 2 * (UNEVEN * total) ** 2
+    # A leap at the end may be a mistake, which must not become the floor.
+    latest = np.nansum(rises[:, -LATEST_RISES:], axis=1)
+    never_fell &= latest < SLIP * LATEST_RISES * np.fmax.reduce(rises[:, :-LATEST_RISES], axis=1, initial=0)
     long_enough = (steps >= SURE_STEPS) | ((steps >= FEWEST_STEPS) & uneven)
     return np.asarray(never_fell & long_enough & ((rises > 0).sum(axis=1) >= FEWEST_RISES))

@@ -49,6 +49,23 @@ def test_a_wild_value_gets_little_weight_and_a_note(shape, row, factor):
     assert noted(result, str(data["t"].iloc[row].date()))
 
 
+@pytest.mark.parametrize("rows", [[-12, -5], [-8, -1]])
+def test_two_slips_a_week_apart_are_no_season(rows):
+    data, pattern = changed("days", rows, 1000)
+    assert_near(forecast(data), pattern, 0.05)
+
+
+@pytest.mark.parametrize(("shape", "steps", "factor"), [("hours", 6, 4), ("days", 5, 3), ("weeks", 4, 0)])
+def test_a_young_shift_gets_intervals_that_allow_for_both_levels(shape, steps, factor):
+    data, pattern = changed(shape, slice(-steps, None), factor)
+    result = forecast(data, 12)
+    last = result.frame.iloc[-1]
+    usual = pattern(pd.DatetimeIndex([last["t"]]))[0]
+    assert last["lo95"] <= 1.05 * min(usual, factor * usual)
+    assert last["hi95"] >= 0.95 * max(usual, factor * usual)
+    assert noted(result, "allow for both")
+
+
 def test_a_named_model_takes_the_data_as_it_is_and_says_so():
     data, _ = changed("days", [-10], 1000)
     assert noted(forecast(data, model="ets"), "as they are", str(data["t"].iloc[-10].date()))

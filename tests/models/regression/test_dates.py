@@ -22,6 +22,10 @@ RECURRING = {
     "the month's last day": ("2024-02-20", lambda days: np.where(days.is_month_end, 1.8, 1)),
     "its last working day": ("2024-03-20", lambda days: np.where(days == days + pd.offsets.BMonthEnd(0), 1.8, 1)),
     "its first Friday": ("2024-02-25", lambda days: np.where((days.day <= 7) & (days.day_of_week == 4), 1.6, 1)),
+    "a payday before a weekend": (
+        "2024-06-05",
+        lambda days: np.where((days.day <= 15) & ((days + pd.offsets.BDay()).day > 15) & (days.day_of_week < 5), 2, 1),
+    ),
     "Easter Saturday": ("2024-03-22", lambda days: np.where(from_easter(days) == -1, 2, 1)),
 }
 

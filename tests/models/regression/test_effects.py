@@ -123,6 +123,20 @@ def test_a_price_that_changed_twice_does_not_get_the_credit_for_a_wandering_leve
     assert np.abs(np.log(moved)).mean() < 0.03
 
 
+def test_a_slip_in_a_column_does_not_hide_its_effect():
+    price = generator().choice([8.0, 9, 10, 11], len(DAYS))
+    expected = weekly_pattern(DAYS) * (price / 10) ** -2
+    price[200] *= 1000
+    assert_near(forecast_of_last(table(DAYS, expected, price=price), 14), expected[-14:], 0.04)
+
+
+def test_heating_is_zero_until_it_is_cold():
+    days = times("2024-01-20", 740)
+    temperature = 12 - 10 * np.cos(days.day_of_year.to_numpy() / 58.1) + generator().normal(0, 3, len(days))
+    expected = 20 * np.clip(15 - temperature, 0, None)
+    assert_near(forecast_of_last(table(days, expected, temperature=temperature), 14), expected[-14:], 0.07)
+
+
 def test_a_wild_value_does_not_hide_an_effect():
     on = flags(0.1, generator())
     expected = weekly_pattern(DAYS) + 150 * on

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, ratio
+from foretell.core.arrays import Floats, observed_mean, ratio
 from foretell.core.calendar import DAY, MEAN_MONTH, Calendar
 from foretell.models.oddities.departures import LEVEL_LAG, LEVEL_STEPS, Departures
 
@@ -21,10 +21,13 @@ RECENT_FACTOR = 6.0  # times that median, which is four standard deviations
 RECURRENCE = 0.4  # of an event's size, at the same time of another cycle, makes it a season
 LEAST_RECURRENCE = 0.5  # of the threshold, which noise seldom reaches
 WEEK = 7
+MANY_CYCLES = 4  # from which one match may be chance, and two are asked for
+NEVER_A_SEASON = 50.0  # times the usual level; two slips may well lie a week or a year apart
 RECURRENCE_DAYS = 8  # by which that time may move, as a feast that keeps its weekday does
 # Where a jump tends to last, one at the very end is doubted only from this ratio.
 PERSISTENT_RATIO = 1.5
 STILL_RATIO = 5.0
+EARLY_RATIO = 2.0  # that one of the first values needs, since there a trend cannot be told from a departure
 SETTLED = 0.3  # of a shift's size, within which the values after it must stay; growth that runs on is no shift
 SETTLED_SHARE = 0.8  # of those values
 SETTLING_STEPS = 32  # after which a shift's size is not measured again
@@ -49,6 +52,8 @@ class Edit(NamedTuple):
     shortest: int
     longest: int
     size: float  # a log ratio, or a difference where the series changes its sign
+    confirmed: int = 0  # of a shift or a restart: the steps after which it is taken to last for certain
+    level_before: float = 0.0
 
 
 @final
@@ -57,7 +62,8 @@ class Patience:
     """For how many steps a departure at the end is doubted, before it is taken for a shift."""
 
     steps: int
-    zeros: int  # longer, since a feed that is late reads as zeros
+    confirmed: int  # from which the shift is taken to last for certain
+    zeros: int  # longer, since a feed that is late reads as zeros; twice as many confirm them
     cycles: dict[int, int]  # after which an event may recur, and by how many steps it may then be early or late
 
     @property
@@ -69,12 +75,13 @@ class Patience:
     def of(calendar: Calendar, seasons: tuple[int, ...]) -> Patience:
         cycles = {season: int(season > WEEK) for season in seasons if season > 1}
         if not calendar.dated or calendar.unit == "week":
-            return Patience(2, 3, cycles)
+            return Patience(2, 6, 3, cycles)
         if calendar.unit == "month":
-            return Patience(1, 3 if calendar.every == 1 else 1, cycles)
+            return Patience(1, 4, 3, cycles) if calendar.every == 1 else Patience(1, 3, 1, cycles)
         spans = np.array([RECURRENCE_DAYS * DAY, 12 * MEAN_MONTH], "m8[us]")
         slack, year = calendar.ticks(calendar.instants(np.zeros(1, np.int64)) + spans).tolist()
-        return Patience(3, max(WEEK, 2 * DAY // calendar.duration), cycles | {year: slack})
+        day = calendar.per_day or DAY // calendar.duration
+        return Patience(3, max(10, 3 * day), max(WEEK, 2 * day), cycles | {year: slack})
 
 
 @final
@@ -163,27 +170,31 @@ class Episodes:
             return []
         size = float(np.median(excess[seen]))
         values = self._values[start : start + len(excess)][seen]
+        level_before = float(np.nan_to_num(observed_mean(self._values[max(start - WEEK, 0) : start])))
+        edit = Edit("shift", 0, start, shortest, longest, size, self._patience.confirmed, level_before)
         if not values.any():
-            return [Edit("restart", 0, start, shortest, longest, size)]
+            return [edit._replace(kind="restart", confirmed=2 * self._patience.zeros)]
         settled = np.quantile(np.abs(excess[seen] - size), SETTLED_SHARE) < SETTLED * abs(size)
         if not settled or abs(size) < max(self._threshold, self._size_of(SHIFT_RATIO)):
             return []
         if not self._in_logs:
-            return [Edit("shift", 0, start, shortest, longest, size)]
+            return [edit]
         # Without the offset, which would hide a change of units to a thousandth.
         expected = (values + self._offset) / np.exp(excess[seen]) - self._offset
         logs = np.log(np.maximum(ratio(values, expected, 0.0), 1e-300))
         size = float(np.median(logs))
         in_character = np.quantile(np.abs(logs - size), SETTLED_SHARE) < self._threshold and abs(size) < LARGEST_SHIFT
         is_new = abs(size) > math.log(NEW_SERIES_RATIO) and not in_character
-        return [Edit("restart" if is_new else "shift", 0, start, shortest, longest, size)]
+        return [edit._replace(kind="restart" if is_new else "shift", size=size)]
 
     def _size_of(self, factor: float) -> float:
         """Ratios mean nothing to a series that changes its sign."""
         return math.log(factor) if self._in_logs else 0.0
 
     def _is_usual(self, onset: int) -> bool:
-        """Whether it is the season's peak a step early or late, as after a week 53, or the series has grown noisier."""
+        """Whether it is a start, the season's peak a step early or late, or the series has grown noisier."""
+        if onset < LEVEL_STEPS and abs(self._departures[onset]) < self._size_of(EARLY_RATIO):
+            return True
         beside = self._season[max(onset - 1, 0) : onset + 2] - self._season[onset]
         if self._patience.slips and (np.abs(self._departures[onset] - beside) < NORMAL * self._threshold).any():
             return True
@@ -213,15 +224,17 @@ class Episodes:
         return int(back[0]) if len(back) else FOREVER
 
     def _recurs(self, onset: int) -> bool:
-        """Whether it came at this time in the cycle before, or in the next one if that is in the training part."""
+        """Whether it came at this time in earlier cycles, or in later ones within the training part."""
         size = self._departures[onset]
+        if self._in_logs and size > math.log(NEVER_A_SEASON):
+            return False
         least = max(RECURRENCE * abs(size), LEAST_RECURRENCE * self._threshold)
-        known = self._departures[: max(self._trained, onset)]
+        known = np.sign(size) * self._departures[: max(self._trained, onset)]
         for cycle, slack in self._patience.cycles.items():
-            for time in (onset - cycle, onset + cycle):
-                near = known[max(time - slack, 0) : max(time + slack + 1, 0)]
-                if (np.sign(size) * near > least).any():
-                    return True
+            times = onset + cycle * np.array([-2, -1, 1, 2])
+            matches = sum((known[max(time - slack, 0) : max(time + slack + 1, 0)] > least).any() for time in times)
+            if matches >= (2 if len(known) >= MANY_CYCLES * cycle else 1):
+                return True
         return False
 
 

@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, final
 
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
-from foretell.core.forecast import LEVELS, MEDIAN, Forecast
 from foretell.core.history import History
 from foretell.core.ragged import Ragged, batches_by_length, offsets_of
 from foretell.core.remarks import Remark, of_series
 from foretell.core.zeros import sparse
 from foretell.models.oddities.departures import Departures
+from foretell.models.oddities.doubts import Doubt, moved, with_doubts
 from foretell.models.oddities.episodes import Edit, Episodes, Kind, Patience, launch_edits
 from foretell.models.wrappers import Adapted, Adapter
 
 VALUES_AT_ONCE = 200_000  # larger batches fall out of the processor's cache
 RECENT_STEPS = 60  # or two seasons, within which a wild value moves most models' forecasts
-# While a departure at the end is unconfirmed, every interval is this much wider. On the departure's side the outer
-# quantiles also move these shares of the way to it, as if it had about one chance in fifteen of lasting.
-DOUBT = 1.25
-OUTER_SHARES = {0.9: 0.15, 0.95: 0.6, 0.975: 1.0}
-FURTHEST_DOUBT = 2.0  # times the forecast; a slip of three zeros does not make that level any more likely
-
+YOUNG_SHIFT = "The level has changed, too lately to tell whether for good. The intervals allow for both: {}."
 SENTENCES: dict[Kind, str] = {
     "one-off": "Left out of what the model learned from, as wild values or one-off events: {}.",
     "unconfirmed": "The data ends far from its usual level. That got little weight, and widened the intervals: {}.",
@@ -81,7 +76,8 @@ class Screening(Adapter):
         every = Ragged(np.concatenate([rows.values, *copies]), offsets_of(lengths))
         used, shown = np.unique(shown, return_inverse=True)
         remarks = tuple(remark for each in active for remark in _remarks(history, each)) if horizon else ()
-        back = partial(_with_doubt, [each for each in active if each.edit.kind == "unconfirmed"])
+        doubts = [doubt for each in active for doubt in _doubts(each, history.lengths)]
+        back = partial(with_doubts, doubts)
         return Adapted(history.with_targets(every.take(used), shown), back=back, remarks=remarks)
 
 
@@ -129,33 +125,16 @@ def _edited(values: Floats, edits: list[tuple[Edit, _Target]]) -> Floats:
     values = values.copy()
     for edit, target in edits:
         part = values[edit.start : edit.stop, target.column]
-        part[:] = _moved(part, edit.size, target.in_logs) if edit.kind == "shift" else np.nan
+        part[:] = moved(part, edit.size, target.in_logs) if edit.kind == "shift" else np.nan
     return values
 
 
-def _moved(values: Floats, size: float, in_logs: bool) -> Floats:
-    if not in_logs:
-        return values + size
-    return np.asarray(values * np.exp(size))
-
-
-def _with_doubt(unconfirmed: list[_Active], forecast: Forecast) -> Forecast:
-    if not any(len(each.views) for each in unconfirmed):
-        return forecast
-    quantiles = forecast.quantiles.copy()
-    for edit, target, views in unconfirmed:
-        own = quantiles[views, :, target.column]
-        median = own[..., MEDIAN, None]
-        own = median + DOUBT * (own - median)
-        reach = (FURTHEST_DOUBT - 1) * np.abs(median) + own[..., -1:] - own[..., :1]
-        way = (_moved(median, edit.size, target.in_logs) - median).clip(-reach, reach)
-        shares = np.array([OUTER_SHARES.get(level, 0.0) for level in LEVELS])
-        if edit.size > 0:
-            own = np.where(shares > 0, np.maximum(own, median + way * shares), own)
-        else:
-            own = np.where(shares[::-1] > 0, np.minimum(own, median + way * shares[::-1]), own)
-        quantiles[views, :, target.column] = own
-    return replace(forecast, quantiles=quantiles)
+def _doubts(active: _Active, lengths: Ints) -> list[Doubt]:
+    """For the views in which it is too early to tell whether a departure will last."""
+    edit, target, views = active
+    if edit.kind != "unconfirmed":
+        views = views[lengths[views] - edit.stop < edit.confirmed] if edit.confirmed else views[:0]
+    return [Doubt(edit, target.column, target.in_logs, views, lengths[views] - edit.stop)] if len(views) else []
 
 
 def _remarks(history: History, active: _Active) -> list[Remark]:
@@ -177,4 +156,6 @@ def _remarks(history: History, active: _Active) -> list[Remark]:
         when = label(start + last)
     if not history.calendar.dated:
         when = f"{history.schema.time} {when}"
-    return [Remark(SENTENCES[edit.kind], when + of_series(history, view, target.column), length - last)]
+    is_young = edit.confirmed and length - edit.stop < edit.confirmed
+    sentence = YOUNG_SHIFT if is_young else SENTENCES[edit.kind]
+    return [Remark(sentence, when + of_series(history, view, target.column), length - last)]

@@ -21,7 +21,8 @@ from foretell.models.wrappers import Adapted
 FAINT = 0.1  # a value that effects multiply by less says little of the level, and is left out as a closed day is
 SMALL_COUNTS = 10.0  # a mean below which whole values are taken for counts of chance events
 COUNT_STEPS = 60  # in which they are seen to be whole
-UNIT_STEPS = 2000  # of a series that it did not learn from, to size the effects that add
+UNIT_STEPS = 2000  # of a series, to size the effects that add
+RESCALED = 10.0  # a series that has grown or shrunk by more has new units, and so do its effects
 
 
 @final
@@ -100,13 +101,11 @@ class Regression:
         return rows.known.with_values(multipliers[:, None]), rows.known.with_values(amounts[:, None])
 
     def _units(self, single: History, places: Ints) -> Floats:
-        units = self.units[places]
-        new = np.flatnonzero(places < 0)
-        if len(new):
-            training, index = single.take(new).training()
-            window = training.window(min(int(training.lengths.max()), UNIT_STEPS))
-            units[new] = additive_units(window[..., 0])[index]
-        return units
+        training, index = single.training()
+        own = additive_units(training.window(int(np.clip(training.lengths.max(), 1, UNIT_STEPS)))[..., 0])[index]
+        learned = self.units[places]
+        rescaled = (own > 0) & ((own > RESCALED * learned) | (learned > RESCALED * own))
+        return np.where((places < 0) | rescaled, own, learned)
 
     @cached_property
     def _index(self) -> NameIndex:
@@ -131,7 +130,7 @@ def _as_rates(multiplied: Floats, forecast: Forecast, times: Floats, history: Hi
     mean = forecast.mean[..., None]
     factor = times[..., None]
     deviation = (forecast.quantiles[..., -1:] - forecast.quantiles[..., :1]) / (SCORES[-1] - SCORES[0])
-    poisson_share = np.minimum(ratio(mean, deviation**2, 1.0), 1)
+    poisson_share = ratio(mean, deviation**2, 1.0).clip(0, 1)
     spread = np.sqrt(factor * poisson_share + factor**2 * (1 - poisson_share))
     normal_share = poisson_share * (1 - 1 / np.sqrt(np.maximum(factor, 1)))
     offsets = (1 - normal_share) * (forecast.quantiles - mean) + normal_share * deviation * SCORES

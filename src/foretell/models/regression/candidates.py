@@ -50,7 +50,7 @@ def first_candidates(rows: Rows, values: Floats, *, dates: bool) -> Candidates:
             lines += [(OfColumn(name, "equals", label),) for label in labels]
             continue
         lines.append((OfColumn(name, "line"),))
-        variants.append((OfColumn(name, "earlier", 1),))
+        variants += [(OfColumn(name, "earlier", steps),) for steps in (1, 3)]
         if len(_knots(rows, name)):
             variants.append((OfColumn(name, "distance"),))
         if (np.isnan(rows.raw(name)) & ~np.isnan(values.ravel())).any():
@@ -149,7 +149,7 @@ def _delays(rows: Rows) -> list[int]:
     """Steps over which an effect may build up, as heat does in a building."""
     calendar = rows.calendar
     day = calendar.seasons[0] if calendar.dated and calendar.duration < DAY else 1
-    return sorted({1, 3, max(day // 4, 1), day, 3 * day})
+    return sorted({1, 2, 3, 7, max(day // 4, 1), day, 3 * day})
 
 
 def _knots(rows: Rows, name: str) -> Floats:

@@ -24,11 +24,13 @@ Key: TypeAlias = Literal[
     "working day of the month",  # 0 on other days, as for the next
     "working days left in the month",  # counting the day itself
     "weekday of the month",  # 14 for the first Friday
+    "payday",  # 15 for the 15th, or the last working day before it
     "days from Easter",
     "holiday",
 ]
 ANY_HOLIDAY = ""
-FURTHEST = 21  # days that an effect may lie from its date; the stops around Chinese New Year are the longest common
+PAYDAYS = (5, 10, 15, 20, 25)
+FURTHEST = 62  # days that an effect may lie from its date; a longer one is a season like any other
 
 
 @final
@@ -108,6 +110,7 @@ class Almanac:
             "working day of the month": working * (worked[index + 1] - worked[month_start]),
             "working days left in the month": working * (worked[month_stop] - worked[index]),
             "weekday of the month": weekday_of_month,
+            "payday": _paydays(day, working),
         }
         return numberings[key]
 
@@ -118,3 +121,11 @@ class Almanac:
         years, index = np.unique(self.days.astype("M8[Y]").astype(np.int64) + 1970, return_inverse=True)
         sundays = np.array([(Timestamp(year, 1, 1) + Easter()).date() for year in years.clip(1, 9999)], dtype="M8[D]")
         return np.asarray((self.days - sundays[index]).astype(np.int64))
+
+
+def _paydays(day: Ints, working: Bools) -> Ints:
+    last_working = np.maximum.accumulate(np.where(working, np.arange(len(day)), 0))
+    due = np.isin(day, PAYDAYS)
+    numbers = np.zeros_like(day)
+    numbers[last_working[due]] = day[due]
+    return numbers

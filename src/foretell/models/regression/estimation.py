@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, final
 import numpy as np
 from numpy.typing import NDArray
 
-from foretell.core.arrays import Floats, first_positive, observed_mean, observed_quantiles, ratio
+from foretell.core.arrays import Floats, fenced, first_positive, observed_mean, observed_quantiles, ratio
 from foretell.models.regression.candidates import Candidates, is_exploratory
 from foretell.models.regression.pooling import Weights, pooled
 from foretell.models.regression.prewhitening import Prewhitening, centred
@@ -23,7 +23,6 @@ SPARSE_HUBER = 20.0  # more for each unit of the share of zeros, since there the
 # and so the estimate one of the mean. Both are in means of the values above zero.
 LEAST_OFFSET = 0.01
 ZEROS_OFFSET = 5.0
-FENCE = 3.0  # times the range from the 2nd to the 98th percentile; a value further outside that is pulled in to it
 QUIET_SERIES = 0.25  # of the median variance, added to each series' so that a quiet one does not decide for all
 FEW_CHANGES = 20.0  # with this many, a term that holds its values counts for half
 LONG_HOLD = 60.0  # steps; a promotion of a week or two is told from a shift by its end
@@ -98,7 +97,7 @@ class Sample:
 
     def loss(self, estimate: Estimate) -> float:
         """The mean absolute error in the users' values, by which effects that add and that multiply are compared."""
-        errors, _, _ = self._forecast_errors(_fenced(self._remainder(estimate)) / self.units)
+        errors, _, _ = self._forecast_errors(fenced(self._remainder(estimate)) / self.units)
         sizes = np.abs(errors) * self._multipliers(estimate) if estimate.multiplies else np.abs(errors)
         return float(sizes[self.filter.counted].mean())
 
@@ -153,7 +152,7 @@ class Sample:
 
     def _working_remainder(self, estimate: Estimate) -> Floats:
         """On the scale on which a change in the effect changes it by as much."""
-        remainder = _fenced(self._remainder(estimate))
+        remainder = fenced(self._remainder(estimate))
         if not estimate.multiplies:
             return remainder / self.units
         remainder = np.maximum(remainder, 0)
@@ -162,7 +161,7 @@ class Sample:
 
     @cached_property
     def _log_offsets(self) -> Floats:
-        positive = observed_mean(np.where(self.values > 0, _fenced(self.values), np.nan), axis=1)[:, None]
+        positive = observed_mean(np.where(self.values > 0, fenced(self.values), np.nan), axis=1)[:, None]
         return np.asarray(first_positive(positive, 1.0) * (LEAST_OFFSET + ZEROS_OFFSET * self._zero_share))
 
     def _prepared(self, term: Term, rows: Rows) -> _Input:
@@ -197,10 +196,3 @@ def additive_units(values: Floats) -> Floats:
     """
     low, high = observed_quantiles(values, (0.1, 0.9))
     return first_positive(high - low, np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1), 0.0)
-
-
-def _fenced(values: Floats) -> Floats:
-    """One wild value would otherwise spoil every simple forecast that it is averaged into."""
-    low, high = observed_quantiles(values, (0.02, 0.98))[..., None]
-    reach = first_positive(FENCE * (high - low), np.inf)
-    return np.asarray(values.clip(low - reach, high + reach))

@@ -11,7 +11,7 @@ from foretell.core.arrays import Floats, even_indices
 from foretell.core.calendar import DAY
 from foretell.core.history import History
 from foretell.core.task import Task
-from foretell.models.regression.adapter import Regression
+from foretell.models.regression.adapter import SMALL_COUNTS, Regression
 from foretell.models.regression.candidates import (
     Candidates,
     first_candidates,
@@ -32,8 +32,9 @@ FEWEST_ERRORS = 6  # from which a term can be tested
 LONGEST_LEAD = 12  # further ahead, errors overlap so much that little evidence is left
 
 GROWTHS = 2  # rounds in which products are tried; the second builds on the bends that the first kept
-MOSTLY = 0.9  # of the series must be never negative for effects to multiply
-SPARSE = 0.3  # the share of zeros from which effects can only multiply, since adding would blur the zeros
+FEW_NEGATIVES = 0.01  # of its values, such as refunds, that a series may have and still count as positive
+MOSTLY = 0.5  # of the series must be positive for effects that multiply to be tried
+SPARSE = 0.3  # the share of zeros from which effects on small counts only multiply, since adding blurs the zeros
 LONGEST_SEASON = 200  # in days, that the filter takes out; a year is left to the dates, which follow the calendar
 
 
@@ -84,7 +85,8 @@ def _recent_part(single: History) -> tuple[History, int]:
 
 def _filtered_seasons(history: History, longest: int | None) -> tuple[int, ...]:
     calendar = history.calendar
-    if calendar.dated and calendar.duration <= DAY:
+    # In weeks, a year's season would hide a holiday that has not yet moved to another week.
+    if calendar.dated and (calendar.duration <= DAY or (calendar.unit == "week" and calendar.country)):
         longest = min(longest or 2**62, LONGEST_SEASON * DAY // calendar.duration)
     return tuple(season for season in history.seasons if longest is None or season <= longest)
 
@@ -106,9 +108,17 @@ def _chosen(sample: Sample, rows: Rows, candidates: Candidates, task: Task) -> E
 
 def _links(values: Floats) -> tuple[bool, ...]:
     """Whether effects multiply, for each way that is worth trying."""
-    if (~(values < 0).any(axis=1)).mean() < MOSTLY:
+    seen = ~np.isnan(values)
+    positive = (values < 0).sum(axis=1) <= FEW_NEGATIVES * seen.sum(axis=1)
+    if positive.mean() < MOSTLY:
         return (False,)
-    if (values == 0).sum() > SPARSE * (~np.isnan(values)).sum():
+    sales = values[values > 0]
+    if (
+        (values == 0).sum() > SPARSE * seen.sum()
+        and len(sales)
+        and np.median(sales) < SMALL_COUNTS
+        and not (sales % 1).any()
+    ):
         return (True,)
     return (False, True)
 

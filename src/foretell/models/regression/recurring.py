@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -15,6 +17,8 @@ LEAST_SCORE = 3.0
 LEAST_OWN_SCORE = 4.0  # where only some series show it
 LEAST_SHARE = 0.1  # of the series
 MOST_DAYS = 120  # candidates
+SHORTEST_RUN = 5  # dates
+RUN_SLACK = 4  # days; the first look misses some, most of all at the ends of a long run
 HOLIDAY_REACH = 10  # days on each side
 MONTH_EDGE = 5  # working days at each end of a month, in which books are closed and wages paid
 
@@ -27,6 +31,7 @@ NUMBERINGS: dict[Key, range] = {
     "working days left in the month": range(1, MONTH_EDGE + 1),
     "weekday of the month": range(10, 57),
     "weekday of the year": range(110, 1257),
+    "payday": range(1, 32),
     "days from Easter": range(-7, 8),
 }
 
@@ -42,11 +47,28 @@ def recurring_days(values: Floats, days: Ints, almanac: Almanac, *, dates: bool)
         scores |= {Days(key, tried[index]): found[index] for index in np.flatnonzero(found > 1)}
     offsets = np.arange(-HOLIDAY_REACH, HOLIDAY_REACH + 1)
     for name, marks in almanac.holidays.items():
-        near = np.flatnonzero(marks[FURTHEST:-FURTHEST])[:, None] + FURTHEST + offsets
+        near = np.flatnonzero(marks[HOLIDAY_REACH:-HOLIDAY_REACH])[:, None] + HOLIDAY_REACH + offsets
         found = _scores(deviations[:, near.ravel()], np.tile(offsets + HOLIDAY_REACH, len(near)), len(offsets))
         for offset in offsets[found > 1].tolist():
             scores[Days("holiday", name, offset, offset)] = found[offset + HOLIDAY_REACH]
-    return sorted(scores, key=lambda candidate: -scores[candidate])[:MOST_DAYS]
+    return [
+        *_runs([days for days in scores if days.key == "date"]),
+        *sorted(scores, key=scores.__getitem__)[-MOST_DAYS:],
+    ]
+
+
+def _runs(dates: list[Days]) -> list[Days]:
+    """Dates that nearly follow each other as one stretch, with each end tried a few days further out too."""
+    year = [int(day[5:7] + day[8:]) for day in np.arange("2001", "2002", dtype="M8[D]").astype(str)]
+    found = np.flatnonzero(np.isin(year, [days.value for days in dates]))
+    runs = [run for run in np.split(found, np.flatnonzero(np.diff(found) > RUN_SLACK) + 1) if len(run) >= SHORTEST_RUN]
+    slack = range(RUN_SLACK)
+    return [
+        Days("date", year[run[0] - before], 0, int(run[-1] - run[0]) + before + after)
+        for run in runs
+        if run[-1] - run[0] + 2 * RUN_SLACK < FURTHEST
+        for before, after in product(slack, slack)
+    ]
 
 
 def _daily_deviations(values: Floats, days: Ints, count: int) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
 
-from foretell.core.arrays import Bools, Floats, Ints, first_positive, observed_mean, ratio
+from foretell.core.arrays import Bools, Floats, Ints, fenced, first_positive, observed_mean, ratio
 from foretell.core.history import History
 from foretell.core.ragged import Ragged, offsets_of
 from foretell.models.regression.dates import Almanac, Days
@@ -83,6 +83,8 @@ class Scaling:
     @staticmethod
     def learn(history: History) -> Scaling:
         known = history.known()
+        if known.values.size:
+            known = known.with_values(fenced(known.values.T).T)
         means = known.mean()
         centre = np.nan_to_num(observed_mean(means, axis=0))
         between = observed_mean((means - centre) ** 2, axis=0)
