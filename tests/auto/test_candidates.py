@@ -33,3 +33,17 @@ def members(data, effort="balanced", **roles):
 )
 def test_a_network_is_not_trained_from_scratch_on_a_few_series_at_short_steps(data, options, joins):
     assert (ft.ResidualMLP in members(data, **options)) == joins
+
+
+def test_trees_join_at_short_steps_with_known_columns():
+    assert ft.Trees in members(table("h"), known="wind")
+    assert ft.Trees not in members(table("h"))
+    assert ft.Trees not in members(table("h"), "fast", known="wind")
+    assert ft.Trees not in members(table("h", 1000), known="wind")
+    assert ft.Trees not in members(table("D"), known="wind")
+
+
+def test_the_default_gives_trees_the_known_columns_that_have_an_effect():
+    data = table("h").drop(columns="id")
+    data["y"] += 10 * (data["wind"] > 0) + 5 * (data["wind"] > 1)
+    assert ft.fit(data, 48, target="y", known="wind").weights["trees"] > 0.3

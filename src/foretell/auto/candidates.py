@@ -22,6 +22,7 @@ from foretell.models.pretrained import Pretrained
 from foretell.models.pretrained.blend import leading_folding
 from foretell.models.pretrained.chronos import Chronos2
 from foretell.models.tabular.linear import Linear
+from foretell.models.tabular.trees.model import Trees
 from foretell.models.windows.training import LONG_SEASON, LONGEST_DEFAULT_LOOKBACK, SHORT_SEASON, default_lookback
 from foretell.models.wrappers.prepared import Prepared
 from foretell.nn.training import Training
@@ -39,6 +40,7 @@ ETS_TO_THETA = 0.7
 LINEAR = 0.7
 LINEAR_WITH_COVARIATES = 2.0
 NAIVE = 0.1
+TREES_SHARE = 0.7  # of the pretrained members together; 0.4 to 1 did best on the leaderboards' validation windows
 CHRONOS_SHARE = 0.4  # of the others together; this one is a guess
 SPARSE_SHARE = 0.4  # the same, for each of the two that suit sparse series, on those series
 UNUSED = 1e-4
@@ -69,6 +71,9 @@ def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
     priors |= _instant(history, horizon, values)
     if TUNED in priors and len(history) * history.width > MANY_SERIES:
         priors[TUNED] += priors.pop(Pretrained())
+    if history.schema.known and has_trees(history, effort):
+        pretrained = sum(prior for model, prior in priors.items() if isinstance(model, Pretrained))
+        priors = {Trees(): TREES_SHARE * pretrained} | priors
     total = sum(priors.values())
     if effort == "best":
         priors = {Chronos2(): CHRONOS_SHARE * total} | priors
@@ -78,6 +83,11 @@ def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
             priors.setdefault(model, UNUSED)
             for_sparse[model] = max(for_sparse.get(model, 0), SPARSE_SHARE * total)
     return Ensemble(members=tuple(priors), weights=tuple(priors.values()), sparse_weights=tuple(for_sparse.values()))
+
+
+def has_trees(history: History, effort: Effort) -> bool:
+    """Whether trees join if there are known columns, to find what the regression left. Without any they add nothing."""
+    return effort != "fast" and _short_steps(history) and int(history.lengths.sum()) * history.width >= FEWEST_VALUES
 
 
 def _instant(history: History, horizon: int, values: int) -> dict[Model, float]:

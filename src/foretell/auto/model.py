@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import final
 
-from foretell.auto.candidates import Effort, candidates
+from foretell.auto.candidates import Effort, candidates, has_trees
 from foretell.auto.ensemble import restore_ensemble
 from foretell.auto.relevance import relevant_columns
 from foretell.core.arrays import even_indices
@@ -47,7 +47,7 @@ class Auto(Model):
         regression = SEARCH.learn(sample, task)
         remainder = Screening().adapt(regression.adapt(sample, 0).history, 0).history
         passed = relevant_columns(remainder, task.horizon)
-        if self.effort == "best":  # Chronos-2 may find more in them
+        if self.effort == "best" or has_trees(remainder, self.effort):  # Chronos-2 or trees may find more in them
             passed += sorted(regression.columns)
         aligned = Aligned().adapt(remainder.with_only(passed), 0).history
         ensemble = candidates(aligned, task.horizon, self.effort).fit(aligned, task)
