@@ -16,55 +16,54 @@ import pandas as pd
 import foretell as ft
 from foretell.models.pretrained.model import Network
 from foretell.store import VERSION
-from pretrain import short
+from pretrain import long, short
 
 FIXTURES = Path(__file__).with_name("fixtures")
-HORIZON = 2
-COVARIATES = {"known": ["price", "weather"], "past": "visits", "static": "kind"}
-TINY = "lookback=8, networks=1, training=Training(steps=20, learning_rate=0.03)"
+HORIZON = 3
+COVARIATES = {"known": ["price", "open", "weather"], "past": "visits", "static": "kind", "holidays": "US"}
+# What is saved differently since version 1, whose fixtures hold the other networks.
 MODELS = {
-    "mlp": (f"MLP(hidden=(3, 2), scaler='minmax', calendar=True, {TINY})", COVARIATES | {"holidays": "US"}),
-    "mlp-recursive": (f"MLP(hidden=(3,), strategy='recursive', {TINY})", {}),
-    "residual-mlp": (f"ResidualMLP(width=3, blocks=1, {TINY})", COVARIATES),
-    "rnn": (f"Recurrent(cell='rnn', units=2, dense=(2,), {TINY})", {}),
-    "lstm": (f"Recurrent(cell='lstm', units=2, bidirectional=True, {TINY})", {}),
-    "gru": (f"Recurrent(cell='gru', units=(2, 2), {TINY})", {}),
-    "cnn-bilstm-attention": (f"CNNBiLSTMAttention(filters=(2,), units=2, dense=(2,), {TINY})", {}),
-    "seq2seq": (f"Seq2Seq(units=2, {TINY})", {}),
-    "patchtst": (f"PatchTST(width=4, heads=2, blocks=1, hidden=2, {TINY})", {}),
-    "linear": ("Linear(lookback=8)", COVARIATES),
-    "pretrained": ("Regressed(model='pretrained')", {"known": ["price", "weather"]}),
-    "ensemble": ("Ensemble(members=('ets', 'theta', 'seasonal-naive', Prepared(model='linear', transform='log')))", {}),
+    "pretrained": ("Regressed(model=pretrained, month_days=True)", {"known": COVARIATES["known"]}),
+    "auto": ("Auto(effort='fast')", COVARIATES),
+    "linear": ("Linear(lookback=14, calendar=True)", COVARIATES),
+    "mlp": ("MLP(hidden=(3,), lookback=8, training=Training(steps=20, learning_rate=0.03))", COVARIATES),
+    "trees": ("Trees(rounds=5, leaves=4)", COVARIATES),
 }
 
 
 def shops():
-    """Two shops by quarter. The last rows have known columns and no sales, and so are the future."""
-    rng, quarters = np.random.default_rng(0), 32 + HORIZON
-    steps, price = np.tile(np.arange(quarters), 2), rng.uniform(1, 3, 2 * quarters).round(2)
-    past = np.where(steps < quarters - HORIZON, 1, np.nan)
-    return pd.DataFrame(
-        {
-            "shop": np.repeat(["north", "south"], quarters),
-            "quarter": pd.date_range("2015", periods=quarters, freq="QS")[steps],
-            "sales": past * (90 + steps + 8 * (steps % 4) - 9 * price + rng.normal(size=len(steps))).round(1),
-            "price": price,
-            "weather": rng.choice(["rain", "sun"], len(steps)),
-            "visits": past * rng.integers(400, 600, len(steps)),
-            "kind": np.repeat(["town", "mall"], quarters),
-        }
-    )
+    """Two shops by day, with effects of every kind and a slip. The last rows have no sales, and so are the future."""
+    rng = np.random.default_rng(0)
+    days = pd.date_range(end="2024-09-02", periods=130)
+    parts = []
+    for shop, kind, level in (("north", "town", 100), ("south", "mall", 300)):
+        price = rng.uniform(1, 3, len(days)).round(2)
+        is_open = rng.random(len(days)) > 0.05
+        is_open[-2] = shop == "north"
+        weather = rng.choice(["rain", "sun"], len(days))
+        sales = level * is_open * price**-1.5 * (1 + 0.3 * (weather == "sun")) * (1 + days.is_month_end)
+        sales *= (1 + days.day_of_week.to_numpy() / 10) * rng.normal(1, 0.02, len(days))
+        sales[-8] *= 100
+        visits = rng.integers(400, 600, len(days)).astype(float)
+        sales[-HORIZON:] = visits[-HORIZON:] = np.nan
+        columns = {"price": price, "open": 1 * is_open, "weather": weather, "visits": visits, "kind": kind}
+        parts.append(pd.DataFrame({"shop": shop, "day": days, "sales": sales.round(1), **columns}))
+    return pd.concat(parts)
 
 
 def small_weights():
-    """The pretrained network's layers at a width of 4. Random weights pin down every one of its inputs."""
-    return {"short": Network(short.initial(replace(short.PLAN, width=4, decoder_width=4, blocks=1)))}
+    """The pretrained networks' layers at a small width. Random weights pin down every one of their inputs."""
+    return {
+        "short": Network(short.initial(replace(short.PLAN, width=4, decoder_width=4, blocks=1))),
+        "long": Network(long.initial(replace(long.PLAN, width=8, decoder_width=4, blocks=1, decoder_blocks=1))),
+    }
 
 
 def forecasts(forecaster, data):
     """Each step's and the total's, which have a calibration each."""
     frames = [forecaster.predict(data, totals=totals).frame for totals in (False, True)]
-    return pd.concat(frames, ignore_index=True).astype({"quarter": "str"})
+    frame = pd.concat(frames, ignore_index=True)
+    return frame.astype({frame.columns[1]: "str"})
 
 
 def main(names):

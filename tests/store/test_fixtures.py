@@ -10,15 +10,23 @@ from pandas.testing import assert_frame_equal
 
 import foretell as ft
 from foretell import store
-from tests.store.make_fixtures import FIXTURES, MODELS, forecasts
+from tests.store.make_fixtures import FIXTURES, forecasts
 
 FOLDER = FIXTURES / "version-1"
+SAVED = sorted(FIXTURES.glob("*/*.foretell"))
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_version_1_file_gives_its_forecasts(name):
-    loaded = ft.load(FOLDER / f"{name}.foretell")
-    assert_frame_equal(forecasts(loaded, FOLDER / "shops.csv"), pd.read_csv(FOLDER / f"{name}.csv"), rtol=1e-4)
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_saved_file_gives_its_forecasts_and_again_once_it_is_saved_anew(path, tmp_path):
+    loaded = ft.load(path)
+    loaded.save(tmp_path / "again.foretell")
+    for forecaster in (loaded, ft.load(tmp_path / "again.foretell")):
+        found = forecasts(forecaster, path.with_name("shops.csv"))
+        assert_frame_equal(found, pd.read_csv(path.with_suffix(".csv")), rtol=1e-4, check_dtype=False)
+
+
+def test_every_version_has_fixtures():
+    assert {path.parent.name for path in SAVED} == {f"version-{number + 1}" for number in range(store.VERSION)}
 
 
 def test_a_loaded_model_asks_for_data():
@@ -40,7 +48,7 @@ def changed(state, place, value):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["mlp", "linear", "ensemble"])
+@pytest.mark.parametrize("name", ["version-1/mlp", "version-1/linear", "version-1/ensemble", "version-2/linear"])
 def test_a_wrong_value_anywhere_under_a_right_checksum_loads_or_is_refused(name, tmp_path):
     wrong = [
         None,
@@ -59,7 +67,7 @@ def test_a_wrong_value_anywhere_under_a_right_checksum_loads_or_is_refused(name,
         ft.Training(),
     ]
     rng, path, refused = np.random.default_rng(0), tmp_path / "forged.foretell", 0
-    with store.opened(FOLDER / f"{name}.foretell") as state:
+    with store.opened(FIXTURES / f"{name}.foretell") as state:
         pass
     for place in places(state):
         store.write(path, changed(state, place, wrong[rng.integers(len(wrong))]))

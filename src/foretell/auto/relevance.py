@@ -9,10 +9,11 @@ from foretell.core.history import History
 from foretell.core.panel import Column
 from foretell.models.regression.candidates import threshold
 from foretell.models.regression.estimation import Sample
-from foretell.models.regression.learning import FEWEST_ERRORS, lead_for, sample_of
+from foretell.models.regression.learning import FEWEST_ERRORS, LONGEST_LEAD, lead_for, sample_of
 from foretell.models.regression.prewhitening import centred
 from foretell.models.regression.selection import Problem
 
+LEADS_TRIED = 3  # at most
 MOST_CATEGORIES = 8  # of a text column, whose presence is tried
 RECENT = 12  # steps, from whose mean a column's latest value may stand out
 STATIC_GROUPS = 3  # into which a static number is cut
@@ -24,7 +25,8 @@ def relevant_columns(history: History, horizon: int) -> list[str]:
     if not (schema.past or schema.static):
         return []
     relevant: dict[str, None] = {}
-    for lead in {1, lead_for(horizon), min(horizon, 12)}:
+    leads = {1, lead_for(horizon), min(horizon, LONGEST_LEAD)}
+    for lead in leads:
         part, sample = sample_of(history.univariate(), lead)
         if sample.filter.counted.sum() < FEWEST_ERRORS:
             continue
@@ -50,9 +52,9 @@ def _past(history: History, sample: Sample, errors: Floats, weights: Floats) -> 
             errors=response,
             exploratory=np.ones(inputs.shape[1], dtype=bool),
             count=int((weights > 0).sum()),
-            block=max(4, 2 * lead),
+            block=sample.filter.block,
         )
-        thresholds = np.full(inputs.shape[1], threshold(3 * inputs.shape[1] * len(columns)))
+        thresholds = np.full(inputs.shape[1], threshold(LEADS_TRIED * inputs.shape[1] * len(columns)))
         chosen, residuals = problem.shared_terms(thresholds)
         if chosen or len(problem.varying_terms(residuals, thresholds)):
             relevant.append(column.name)

@@ -92,6 +92,11 @@ def test_zeros_at_the_end_get_little_weight_and_widen_the_intervals(shape, zeros
     assert noted(result, str(data["t"].iloc[-zeros].date()), "widened")
 
 
+def test_zeros_at_the_end_of_small_counts():
+    counts = np.append(generator().poisson(10, 200), np.zeros(5))
+    assert_near(forecast(pd.DataFrame({"t": times("2024-06-30", 205), "y": counts})), 10.0, 0.15)
+
+
 def test_zeros_at_the_end_of_a_shop_that_is_closed_at_weekends():
     def pattern(days):
         return weekly_pattern(days) * (days.day_of_week < 5)
@@ -144,6 +149,11 @@ def test_a_peak_seen_twice_is_a_season():
     months = times("2024-09", 30, "MS")
     result = forecast(table(months, np.where(months.month == 12, 400, 100)))
     assert result.frame.set_index("t").loc["2024-12-01", "forecast"] > 300
+
+
+def test_a_total_that_starts_each_year_afresh_is_no_shift():
+    days = times("2023-12-19", 718)
+    assert not noted(forecast(table(days, 10.0 * days.day_of_year, 0.001)), "change of level")
 
 
 def test_a_list_price_keeps_its_last_step():

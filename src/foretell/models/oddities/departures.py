@@ -23,11 +23,11 @@ LEVEL_LAG = 3  # steps by which that median trails a steady trend
 FEWEST_VALUES = 8  # in the training part; with fewer, nothing can be called unusual
 MOST_CYCLES = 20  # the latest, from which a season's shape is taken
 OVERFIT = 1.0  # over the count of cycles: the share by which their median shape hides their noise
-LONGEST_SEASON = 2016  # a week of five-minute steps
+LONGEST_SHAPE = 2016  # a week of five-minute steps
 # Logs are taken of the value plus an offset, in medians of the values above zero. It grows with the share of zeros,
 # so that a zero is a great fall only where zeros are rare.
-LEAST_OFFSET = 0.05
-ZEROS_OFFSET = 2.0
+OFFSET_OF_MEDIAN = 0.05
+OFFSET_PER_ZEROS = 2.0
 # The yardstick is the largest departure in a typical block of the training part, so a series that is spiky by nature
 # has a long one. Up to a third of the blocks may hold an event without moving it.
 BLOCKS = 12
@@ -37,6 +37,7 @@ TYPICAL_BLOCK = 0.67
 # standard deviations from twenty values on.
 YARDSTICKS = 2.6
 FEW_VALUES = 60.0
+RARE_ZEROS = 0.05  # a share at which two in a row come by chance once in 400 steps
 STILL_CHANGE = 0.25  # the threshold of a series that seldom moves, as a share of its level
 SPARSE_SALE = 30.0  # times the median sale; lumpy demand often brings several times it
 
@@ -83,6 +84,7 @@ class Departures:
         still = ~(yardstick > 1e-9 * least)
         threshold = np.where(still, least, yardstick * (YARDSTICKS + ratio(FEW_VALUES, count)))
         threshold = np.where(sparse, np.maximum(threshold, np.log1p(SPARSE_SALE * median_positive / offset)), threshold)
+        adjusted = adjusted - _improbable_zeros(values, training) * np.nan_to_num(threshold)[:, None]
         return Departures(
             adjusted=adjusted,
             season=season,
@@ -95,6 +97,15 @@ class Departures:
         )
 
 
+def _improbable_zeros(values: Floats, training: Floats) -> Bools:
+    """Each zero that follows another, where zeros are rare. Among small counts, one alone is not far enough out."""
+    rare = (training == 0).sum(axis=1) < RARE_ZEROS * (~np.isnan(training)).sum(axis=1)
+    positive = ~(training < 0).any(axis=1)
+    repeated = np.zeros(values.shape, dtype=bool)
+    repeated[:, 1:] = (values[:, 1:] == 0) & (values[:, :-1] == 0)
+    return np.asarray(repeated & (rare & positive)[:, None])
+
+
 def _log_offsets(training: Floats) -> tuple[Floats, Floats]:
     """NaN for a series that goes below zero or never above it. Also the median of the values above zero."""
     median = observed_median(np.where(training > 0, training, np.nan))
@@ -102,7 +113,7 @@ def _log_offsets(training: Floats) -> tuple[Floats, Floats]:
     zero_share = ratio((training == 0).sum(axis=1), seen, 0.0)
     # One entry with a wrong sign is a wild value like any other.
     signed = (training < 0).sum(axis=1) > np.maximum(1, 0.01 * seen)
-    return np.where(signed, np.nan, median * (LEAST_OFFSET + ZEROS_OFFSET * zero_share)), median
+    return np.where(signed, np.nan, median * (OFFSET_OF_MEDIAN + OFFSET_PER_ZEROS * zero_share)), median
 
 
 def _best_season(training: Floats, trained: Ints, seasons: tuple[int, ...]) -> tuple[Floats, Floats]:
@@ -111,7 +122,7 @@ def _best_season(training: Floats, trained: Ints, seasons: tuple[int, ...]) -> t
     best_cycles = np.full(len(training), np.inf)
     least = _roughness(training)
     for season in seasons:
-        if not 1 < season <= min(LONGEST_SEASON, trained.max() // 2):
+        if not 1 < season <= min(LONGEST_SHAPE, trained.max() // 2):
             continue
         shape = _season_shape(training, trained, season)
         cycles = np.clip(trained / season, 2, MOST_CYCLES)
@@ -159,7 +170,7 @@ def _season_shape(training: Floats, trained: Ints, season: int) -> Floats:
 
 def _mostly_zero(training: Floats, trained: Ints, season: int) -> Bools:
     """The steps of the season that are closed as a rule, while others are open."""
-    if not 1 < season <= LONGEST_SEASON or not (training == 0).any():
+    if not 1 < season <= LONGEST_SHAPE or not (training == 0).any():
         return np.zeros(training.shape, dtype=bool)
     usual = observed_quantiles(_cycles(training, trained, season).swapaxes(1, 2), (0.75,))[0]
     closed = (usual == 0) & (usual > 0).any(axis=1, keepdims=True)

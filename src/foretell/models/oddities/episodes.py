@@ -16,6 +16,7 @@ FOREVER = 2**60
 LONGEST_EVENT = 2000  # steps, and at most a third of the training part
 NORMAL = 0.4  # of the threshold, or under three standard deviations: a value this near is as expected
 WANDER_STEPS = 6  # over which the expected value's own variance doubles
+LONGEST_ONSET = 2  # steps; with more, the level has already moved with them
 RECENT_STEPS = 12  # whose median departure shows whether the series has simply become noisier
 RECENT_FACTOR = 6.0  # times that median, which is four standard deviations
 RECURRENCE = 0.4  # of an event's size, at the same time of another cycle, makes it a season
@@ -30,6 +31,7 @@ STILL_RATIO = 5.0
 EARLY_RATIO = 2.0  # that one of the first values needs, since there a trend cannot be told from a departure
 SETTLED = 0.3  # of a shift's size, within which the values after it must stay; growth that runs on is no shift
 SETTLED_SHARE = 0.8  # of those values
+UNSETTLED_RATIO = 1.8  # nor may they stray from it by more than this, however large it is
 SETTLING_STEPS = 32  # after which a shift's size is not measured again
 SHIFT_RATIO = 1.3  # a smaller shift is left to the models, which follow it soon enough
 # After a larger shift, what came before is dropped, unless the noise and the season have kept their proportions.
@@ -59,7 +61,10 @@ class Edit(NamedTuple):
 @final
 @dataclass(frozen=True)
 class Patience:
-    """For how many steps a departure at the end is doubted, before it is taken for a shift."""
+    """For how many steps a departure at the end is doubted, before it is taken for a shift.
+
+    These are judgements of how long slips, late feeds and promotions last. Longer waits would delay every true shift.
+    """
 
     steps: int
     confirmed: int  # from which the shift is taken to last for certain
@@ -75,13 +80,15 @@ class Patience:
     def of(calendar: Calendar, seasons: tuple[int, ...]) -> Patience:
         cycles = {season: int(season > WEEK) for season in seasons if season > 1}
         if not calendar.dated or calendar.unit == "week":
-            return Patience(2, 6, 3, cycles)
+            return Patience(steps=2, confirmed=6, zeros=3, cycles=cycles)
         if calendar.unit == "month":
-            return Patience(1, 4, 3, cycles) if calendar.every == 1 else Patience(1, 3, 1, cycles)
+            if calendar.every == 1:
+                return Patience(steps=1, confirmed=4, zeros=3, cycles=cycles)
+            return Patience(steps=1, confirmed=3, zeros=1, cycles=cycles)
         spans = np.array([RECURRENCE_DAYS * DAY, 12 * MEAN_MONTH], "m8[us]")
         slack, year = calendar.ticks(calendar.instants(np.zeros(1, np.int64)) + spans).tolist()
         day = calendar.per_day or DAY // calendar.duration
-        return Patience(3, max(10, 3 * day), max(WEEK, 2 * day), cycles | {year: slack})
+        return Patience(steps=3, confirmed=max(10, 3 * day), zeros=max(WEEK, 2 * day), cycles=cycles | {year: slack})
 
 
 @final
@@ -153,10 +160,18 @@ class Episodes:
         shortest = max(doubted_until, onset + 1) + 1
         while shortest <= min(stop, len(self._values)):
             count = shortest - start
-            longest = stop if count >= SETTLING_STEPS else min(start + 2 * count - 1, stop)
+            if count >= SETTLING_STEPS:
+                return edits + self._shift(start, excess[:count], shortest, min(self._faded(start, size), stop))
+            longest = min(start + 2 * count - 1, stop)
             edits += self._shift(start, excess[:count], shortest, longest)
             shortest = longest + 1
         return edits
+
+    def _faded(self, start: int, size: float) -> int:
+        """The step at which the level has crept half of the way back, after which the shift was no lasting one."""
+        first = start + SETTLING_STEPS
+        back = np.flatnonzero((self._expected[first:] - self._expected[start]) / size < 0.5)
+        return first + int(back[0]) if len(back) else FOREVER
 
     def _doubted_until(self, start: int) -> int:
         """The longest view in which the departure is doubted. Each further zero adds a step, up to a limit."""
@@ -165,6 +180,7 @@ class Episodes:
         return start + max(self._patience.steps, zeros)
 
     def _shift(self, start: int, excess: Floats, shortest: int, longest: int) -> list[Edit]:
+        """The one edit that follows these first values to their new level, or none if they have not settled."""
         seen = ~np.isnan(excess)
         if seen.sum() < 2:
             return []
@@ -183,7 +199,10 @@ class Episodes:
         expected = (values + self._offset) / np.exp(excess[seen]) - self._offset
         logs = np.log(np.maximum(ratio(values, expected, 0.0), 1e-300))
         size = float(np.median(logs))
-        in_character = np.quantile(np.abs(logs - size), SETTLED_SHARE) < self._threshold and abs(size) < LARGEST_SHIFT
+        scatter = np.quantile(np.abs(logs - size), SETTLED_SHARE)
+        if scatter > max(math.log(UNSETTLED_RATIO), self._threshold):  # such as a total that starts each year from zero
+            return []
+        in_character = scatter < self._threshold and abs(size) < LARGEST_SHIFT
         is_new = abs(size) > math.log(NEW_SERIES_RATIO) and not in_character
         return [edit._replace(kind="restart" if is_new else "shift", size=size)]
 
@@ -206,7 +225,7 @@ class Episodes:
         """An event may take a step or two to reach the threshold."""
         sign = np.sign(self._departures[onset])
         start = onset
-        while start > max(onset - 2, 0) and sign * self._departures[start - 1] > NORMAL * self._threshold:
+        while start > max(onset - LONGEST_ONSET, 0) and sign * self._departures[start - 1] > NORMAL * self._threshold:
             start -= 1
         return start
 

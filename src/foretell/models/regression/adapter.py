@@ -22,7 +22,7 @@ FAINT = 0.1  # a value that effects multiply by less says little of the level, a
 SMALL_COUNTS = 10.0  # a mean below which whole values are taken for counts of chance events
 COUNT_STEPS = 60  # in which they are seen to be whole
 UNIT_STEPS = 2000  # of a series, to size the effects that add
-RESCALED = 10.0  # a series that has grown or shrunk by more has new units, and so do its effects
+RESCALED = 3.0  # a series that has grown or shrunk by more has new units, and so do its effects
 
 
 @final

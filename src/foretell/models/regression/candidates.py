@@ -21,6 +21,7 @@ from foretell.models.windows.encoder import commonest_categories
 Candidates: TypeAlias = dict[Term, float]
 
 LONE_THRESHOLD = 4.0  # two standard errors, for a candidate that is the only one of its kind
+UNLIKELY = 10  # candidates, as which one counts that nobody asked for and that is seldom there
 DATES_TRIED = 400  # about how many the first look chooses its days from
 SHAPES_TRIED = 3  # as what a column's bends and delays count, since they are so alike
 MOST_SHAPED = 8  # columns whose bends and delays are tried
@@ -31,9 +32,7 @@ KNOT_SAMPLE = 4096
 # Where the run-up to a holiday, or a stop around it, may start and end, in days from it.
 WINDOW_STARTS = (-21, -14, -10, -7, -4, -2, -1, 0, 1)
 WINDOW_ENDS = (-1, 0, 1, 2, 3, 4, 6, 8, 10, 14, 21)
-WEEKLY_REACH = (
-    14  # days from a holiday; a week may be dated at its start or its end, so it may be a neighbour that feels it
-)
+WEEKLY_REACH = 14  # days from a holiday; a week may be dated at either end, so a neighbour may feel it
 WINDOWS_TRIED = 8  # as what a holiday's windows count, since they overlap
 FEWEST_YEARS = 2  # in which a holiday came, for the days around it to be tried
 MOVING = 4  # days between its earliest and latest date; one that moves less stays in its month, and is a season
@@ -163,8 +162,7 @@ def _knots(rows: Rows, name: str) -> Floats:
 
 
 def _family(terms: list[Term], *, strict: bool = False) -> Candidates:
-    """`strict` is for terms that nobody asked for, and that are seldom there."""
-    return dict.fromkeys(terms, threshold(len(terms) * (10 if strict else 1)))
+    return dict.fromkeys(terms, threshold(len(terms) * (UNLIKELY if strict else 1)))
 
 
 def threshold(tried: int) -> float:

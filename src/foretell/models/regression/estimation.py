@@ -55,9 +55,7 @@ class Sample:
         self.values = values
         self.filter = Prewhitening(~np.isnan(values), seasons, lead)
         self.units = first_positive(additive_units(values), 1.0)[:, None]
-        self._zero_share = np.nan_to_num(observed_mean(np.where(np.isnan(values), np.nan, values == 0), axis=1))[
-            :, None
-        ]
+        self._zero_share = ratio((values == 0).sum(axis=1), (~np.isnan(values)).sum(axis=1), 0.0)[:, None]
         self._inputs: dict[Term, _Input] = {}
 
     def without_effects(self, multiplies: bool) -> Estimate:
@@ -114,7 +112,6 @@ class Sample:
         design *= self.filter.counted[:, None]
         left = np.einsum("spt,spt->sp", design, design) / design.shape[2]
         design *= (left > ANNIHILATED * np.column_stack(variances))[..., None] * roots[:, None]
-        block = max(4, 2 * self.filter.lead)
         return Problem(
             design=design,
             response=(response * roots).astype(np.float32),
@@ -122,7 +119,7 @@ class Sample:
             exploratory=np.array([is_exploratory(term) for term in terms]),
             doubts=np.array([each.doubt for each in inputs]),
             count=int((weights > 0).sum()),
-            block=block,
+            block=self.filter.block,
         )
 
     def _forecast_errors(self, values: Floats) -> tuple[Floats, Floats, Floats]:

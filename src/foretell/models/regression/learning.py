@@ -34,8 +34,8 @@ LONGEST_LEAD = 12  # further ahead, errors overlap so much that little evidence 
 GROWTHS = 2  # rounds in which products are tried; the second builds on the bends that the first kept
 FEW_NEGATIVES = 0.01  # of its values, such as refunds, that a series may have and still count as positive
 MOSTLY = 0.5  # of the series must be positive for effects that multiply to be tried
-SPARSE = 0.3  # the share of zeros from which effects on small counts only multiply, since adding blurs the zeros
-LONGEST_SEASON = 200  # in days, that the filter takes out; a year is left to the dates, which follow the calendar
+OFTEN_ZERO = 0.3  # the share of zeros from which effects on small counts only multiply, since adding blurs the zeros
+LONGEST_FILTERED = 200  # in days, that the filter takes out; a year is left to the dates, which follow the calendar
 
 
 @final
@@ -87,7 +87,7 @@ def _filtered_seasons(history: History, longest: int | None) -> tuple[int, ...]:
     calendar = history.calendar
     # In weeks, a year's season would hide a holiday that has not yet moved to another week.
     if calendar.dated and (calendar.duration <= DAY or (calendar.unit == "week" and calendar.country)):
-        longest = min(longest or 2**62, LONGEST_SEASON * DAY // calendar.duration)
+        longest = min(longest or 2**62, LONGEST_FILTERED * DAY // calendar.duration)
     return tuple(season for season in history.seasons if longest is None or season <= longest)
 
 
@@ -114,7 +114,7 @@ def _links(values: Floats) -> tuple[bool, ...]:
         return (False,)
     sales = values[values > 0]
     if (
-        (values == 0).sum() > SPARSE * seen.sum()
+        (values == 0).sum() > OFTEN_ZERO * seen.sum()
         and len(sales)
         and np.median(sales) < SMALL_COUNTS
         and not (sales % 1).any()

@@ -11,6 +11,7 @@ from foretell.core.arrays import Bools, Floats
 # A shared weight's prior variance, over its least-squares estimate squared. One that is three standard errors from zero
 # keeps 57% of its size, and one that is ten keeps 94%. It did better than 0.5 on held-out load, prices and rentals.
 PRIOR_VARIANCE = 0.15
+FIRST_PENALTY = 0.1  # of a mean series' evidence; light, since an update cannot revive a deviation that is zero
 ROUNDS = 6  # of MacKay's update, after which the weights hardly move
 NEGLIGIBLE = 1e-8  # relative; it keeps the systems solvable
 
@@ -38,7 +39,7 @@ def pooled(design: Floats, response: Floats, noise: Floats, own_noise: Floats, v
         return Weights(shared[:, 0], own)
 
     cross = grams[:, varying]  # (series, varying, terms)
-    own_penalties = 0.1 * grams.diagonal(axis1=1, axis2=2).mean(axis=0)[varying] + 1e-30  # to start from
+    own_penalties = FIRST_PENALTY * grams.diagonal(axis1=1, axis2=2).mean(axis=0)[varying] + 1e-30
     for _ in range(ROUNDS):
         inverses = np.linalg.inv(cross[..., varying] + np.diag(own_penalties))
         absorbed = cross.swapaxes(1, 2) @ inverses  # what each series' deviations take of its evidence

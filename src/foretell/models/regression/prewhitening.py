@@ -15,6 +15,7 @@ from foretell.core.arrays import Bools, Floats
 LEVEL_SPANS = (3, 12, 60)  # steps averaged into rival levels, beside the last value
 MOST_CYCLES = 8  # averaged into a season's shape; with more it would lag one that changes
 FEWEST_CYCLES = 2.4  # for a season to be used: one to start the filter, and more than one to learn from
+SHORTEST_BLOCK = 4
 SINGULAR = 1e-6  # relative; simple forecasts that coincide share their weight
 
 
@@ -29,6 +30,8 @@ class Prewhitening:
         seasons = tuple(season for season in seasons if season > 1 and FEWEST_CYCLES * season <= typical)
         cycle = max(seasons, default=1)
         self.lead = max(min(lead, int(typical) // 4), 1)
+        # Errors of forecasts that overlap are correlated, so evidence is counted in blocks of this many steps.
+        self.block = max(2 * self.lead, SHORTEST_BLOCK)
         self._kernels = _simple_forecasts(seasons, self.lead, length)
         self._margin = self._kernels.shape[1] - 1
         self._length = length

@@ -114,7 +114,7 @@ class Problem:
         energies = self._block_sums(np.einsum("spt,spt->pt", design, design)).astype(float)
         total = energies.sum(axis=1)
         blocks = ratio(total**2, (energies**2).sum(axis=1), 0.0)
-        sandwich = ratio((products**2).sum(axis=1), total * (self.errors**2).sum() / self.count, 1.0)
+        sandwich = ratio((products**2).sum(axis=1), total * (self.errors**2).sum() / max(self.count, 1), 1.0)
         return np.asarray(sandwich / np.maximum(1 - ratio(FEWEST_BLOCKS, blocks, 1.0), 1e-12))
 
     def _block_sums(self, values: Floats) -> Floats:

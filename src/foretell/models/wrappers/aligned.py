@@ -21,6 +21,8 @@ from foretell.core.ragged import offsets_of
 from foretell.models.wrappers import Adapted, Adapter
 
 THURSDAY = 3  # an ISO week belongs to the year of this day
+LEAP_WEEK = 53
+FEWEST_REPEATS = 4  # steps of a second year, to compare with the first
 YEARS = 12  # the latest, by which a series shows whether it follows the calendar
 # A series is aligned if a year before it is this much nearer than a step beside that. Otherwise a step's shift does
 # not matter, and leaving a value out would only lose it.
@@ -87,16 +89,18 @@ def _is_leap(calendar: Calendar, ticks: Ints) -> Bools:
     days = calendar.times(ticks).astype("M8[D]")
     if calendar.unit == "week":
         thursdays = days + (THURSDAY - weekday_of(days)).astype("m8[D]")
-        return np.asarray((thursdays - thursdays.astype("M8[Y]")).astype(np.int64) // 7 == 52)
+        return np.asarray((thursdays - thursdays.astype("M8[Y]")).astype(np.int64) // 7 + 1 == LEAP_WEEK)
     months = days.astype("M8[M]")
-    return np.asarray((months.astype(np.int64) % 12 == 1) & ((days - months).astype(np.int64) == 28))
+    month = months.astype(np.int64) % 12 + 1
+    day = (days - months).astype(np.int64) + 1
+    return np.asarray((month == 2) & (day == 29))
 
 
 def _follows_the_calendar(training: History, placed: Placing) -> Bools:
     """Whether each series' changes repeat sharply by the calendar, and no better by the count of steps."""
     season = training.season
     length = min(int(training.lengths.max()), YEARS * season)
-    if length < season + 4:
+    if length < season + FEWEST_REPEATS:
         return np.zeros(len(training), dtype=bool)
 
     def error(history: History, lag: int) -> Floats:
