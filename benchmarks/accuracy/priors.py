@@ -23,8 +23,8 @@ from foretell.core.arrays import Floats, even_indices, ratio
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Fitted, Model
+from foretell.core.runtime.threads import one_blas_thread
 from foretell.core.task import Task
-from foretell.core.threads import one_blas_thread
 from foretell.models.wrappers import Adapted, Adapter, Wrapped
 
 MOST_CELLS = 5000  # of a task; a handful of weights needs no more

@@ -16,7 +16,7 @@ import pandas as pd
 import foretell as ft
 from benchmarks.data import DECILES, quantile_loss
 from foretell.core.arrays import Floats, Ints, observed_mean, ratio
-from foretell.core.ragged import Ragged, offsets_of
+from foretell.core.arrays.ragged import Ragged, offsets_of
 
 VALIDATION_PART = 3  # validation windows take at most one part in this many of the history before the test windows
 

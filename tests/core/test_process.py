@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from foretell.core.process import environment, shared, warnings_ignored
+from foretell.core.runtime.process import environment, shared, warnings_ignored
 
 
 def overlap(first, second, meanwhile):

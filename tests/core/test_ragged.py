@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foretell.core.ragged import Ragged, offsets_of
+from foretell.core.arrays.ragged import Ragged, offsets_of
 
 values = st.one_of(st.just(np.nan), st.integers(-50, 50).map(float))
 panels = st.lists(st.lists(st.tuples(values, values), max_size=8), min_size=1, max_size=4)

@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import foretell as ft
-from foretell.core.threads import Threads
+from foretell.core.runtime.threads import Threads
 
 
 def test_nested_jobs_keep_their_order_and_never_exceed_the_workers():

@@ -9,8 +9,8 @@ from foretell.cluster.executor import Cluster
 from foretell.core.arrays import Bools
 from foretell.core.history import History
 from foretell.core.holidays import coverage_notes
-from foretell.core.remarks import notes_of
 from foretell.core.task import Task
+from foretell.core.text.remarks import notes_of
 from foretell.errors import listed
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output

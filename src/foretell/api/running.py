@@ -14,8 +14,8 @@ from foretell.catalog import parse
 from foretell.cluster.executor import Cluster, on_cluster
 from foretell.core.arrays import Bools
 from foretell.core.model import Model
+from foretell.core.runtime.threads import Threads, cores, one_blas_thread
 from foretell.core.task import Serial, Task, silent
-from foretell.core.threads import Threads, cores, one_blas_thread
 from foretell.errors import OptionError
 from foretell.models.wrappers.prepared import Prepared
 from foretell.tables.table import Table

@@ -16,9 +16,9 @@ from foretell.core.card import NetworkCard
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, HeldOut, Model, State
-from foretell.core.remarks import Remark
 from foretell.core.spec import Between
 from foretell.core.task import Task
+from foretell.core.text.remarks import Remark
 from foretell.core.zeros import KINDS, kinds
 from foretell.errors import OptionError, TrainingError
 from foretell.models.wrappers.prepared import Prepared

@@ -8,7 +8,7 @@ from dataclasses import MISSING, fields
 from typing import Any, get_args, get_type_hints
 
 from foretell.catalog.registry import CLASSES, PRESETS, Entry, wrapped_fields
-from foretell.core.process import warnings_ignored
+from foretell.core.runtime.process import warnings_ignored
 from foretell.core.spec import Spec
 from foretell.core.text import shortened
 from foretell.errors import OptionError, did_you_mean, listed

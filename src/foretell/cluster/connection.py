@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from foretell.cluster.isolation import check_release, own_token, private_settings
-from foretell.core.process import attributes, environment, shared, warnings_ignored
+from foretell.core.runtime.process import attributes, environment, shared, warnings_ignored
 from foretell.errors import ForetellError, OptionError
 
 _ANSWER_SECONDS = 5  # ample for a head node that is up, and short to wait for one that is not

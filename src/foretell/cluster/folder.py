@@ -20,7 +20,7 @@ from foretell.cluster.connection import silenced
 from foretell.cluster.executor import Cluster
 from foretell.cluster.jobs import Outcome, packed
 from foretell.core.arrays import Ints
-from foretell.core.process import environment, shared, warnings_ignored
+from foretell.core.runtime.process import environment, shared, warnings_ignored
 from foretell.errors import DataError, listed
 from foretell.tables.cells.arrow import distinct
 from foretell.tables.cells.spellings import folded_text

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from foretell.core.process import attributes, environment
+from foretell.core.runtime.process import attributes, environment
 from foretell.errors import OptionError
 
 # The releases whose source was read for this file. The ray extra in pyproject.toml allows the same ones.

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, final
 
-from foretell.core.process import environment
-from foretell.core.threads import one_blas_thread
+from foretell.core.runtime.process import environment
+from foretell.core.runtime.threads import one_blas_thread
 from foretell.errors import ForetellError
 
 

@@ -10,7 +10,7 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
-from foretell.core.remarks import Remark
+from foretell.core.text.remarks import Remark
 
 # Every model speaks in these quantiles, so that any two can be averaged. Others are interpolated.
 LEVELS: tuple[float, ...] = (0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975)

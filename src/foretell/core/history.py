@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints, first_positive
+from foretell.core.arrays.ragged import Ragged
 from foretell.core.calendar import Calendar
 from foretell.core.panel import Column, Panel, Placing, Schema
-from foretell.core.ragged import Ragged
 
 # In standard deviations. A season that repeats exactly leaves rounding errors, which are no scale to divide by.
 LEAST_SCALE = 1e-3

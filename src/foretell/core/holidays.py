@@ -12,7 +12,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from foretell.core.process import warnings_ignored
+from foretell.core.runtime.process import warnings_ignored
 from foretell.errors import OptionError, listed
 
 LAST_YEAR = 9998

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.arrays.ragged import Ragged, offsets_of
 from foretell.core.calendar import Calendar
-from foretell.core.ragged import Ragged, offsets_of
 
 # Of series and ticks, which broadcast: their ticks on another grid, and which are kept. Those that are kept ascend.
 Placing: TypeAlias = Callable[[Ints, Ints], tuple[Ints, Bools]]

@@ -8,8 +8,8 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats
+from foretell.core.arrays.ragged import position_keys
 from foretell.core.history import History
-from foretell.core.ragged import position_keys
 from foretell.core.task import Task
 from foretell.evaluate.backtest import Backtest
 from foretell.predict.bounds import Limits

@@ -9,8 +9,8 @@ from typing import Literal, final
 import numpy as np
 
 from foretell.core.arrays import Floats, even_indices, observed_mean, ratio
+from foretell.core.arrays.ragged import position_keys
 from foretell.core.history import History
-from foretell.core.ragged import position_keys
 from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.metrics import group_means
 from foretell.predict.evidence import series_shares, squared_correlation

@@ -10,7 +10,7 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from foretell.core.encoded import EncodedColumns
+from foretell.core.arrays.encoded import EncodedColumns
 from foretell.nn.noise import Noise
 
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, even_indices, observed_mean, ratio
+from foretell.core.arrays.ragged import position_keys
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
-from foretell.core.ragged import position_keys
 from foretell.core.zeros import LONGEST_SEASON, VIEWS_AT_ONCE, closed
 
 # Where among the cutoffs weights and intervals are learned again. Early on, each new error teaches the most.

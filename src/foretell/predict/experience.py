@@ -14,8 +14,8 @@ from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Fitted, State
 from foretell.core.panel import Column
-from foretell.core.remarks import Remark
 from foretell.core.text import folded
+from foretell.core.text.remarks import Remark
 
 # No held-out error can show how much worse a forecast gets on input that never came, so these are judgements.
 PER_RANGE = 2.0  # more widths of the interval, for a value that lies outside the range seen by the whole of that range

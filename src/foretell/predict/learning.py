@@ -8,10 +8,10 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays.ragged import position_keys
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Model
-from foretell.core.ragged import position_keys
 from foretell.core.task import Task
 from foretell.predict.bounds import AUTOMATIC, Limits
 from foretell.predict.calibration import Calibration

@@ -9,7 +9,7 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, observed_mean
-from foretell.core.ragged import Ragged
+from foretell.core.arrays.ragged import Ragged
 from foretell.errors import OptionError, did_you_mean, listed
 from foretell.evaluate.findings import Findings
 from foretell.predict.prediction import Prediction

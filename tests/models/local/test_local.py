@@ -8,8 +8,8 @@ import pytest
 
 from foretell.core.history import History
 from foretell.core.panel import Panel
+from foretell.core.runtime.threads import Threads
 from foretell.core.task import Task
-from foretell.core.threads import Threads
 from foretell.models.local.ets import ETS
 from foretell.models.local.intermittent import Intermittent
 from foretell.models.local.naive import Drift, Naive, SeasonalNaive

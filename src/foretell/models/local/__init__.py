@@ -12,10 +12,10 @@ from typing import ClassVar, final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays.ragged import batches_by_length, offsets_of
 from foretell.core.forecast import LEVELS, Forecast
 from foretell.core.history import History
 from foretell.core.model import Fitted, Model, State
-from foretell.core.ragged import batches_by_length, offsets_of
 from foretell.core.task import Task
 
 

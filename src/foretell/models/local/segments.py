@@ -9,7 +9,7 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, first_positive
-from foretell.core.ragged import position_keys
+from foretell.core.arrays.ragged import position_keys
 from foretell.models.local import Shard
 
 _FEWEST_VALUES = 4  # with fewer, a level and a slope leave almost no errors to measure

@@ -9,9 +9,9 @@ from typing import NamedTuple, final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.arrays.ragged import Ragged, batches_by_length, offsets_of
 from foretell.core.history import History
-from foretell.core.ragged import Ragged, batches_by_length, offsets_of
-from foretell.core.remarks import Remark, of_series
+from foretell.core.text.remarks import Remark, of_series
 from foretell.core.zeros import sparse
 from foretell.models.oddities.departures import Departures
 from foretell.models.oddities.doubts import Doubt, moved, with_doubts

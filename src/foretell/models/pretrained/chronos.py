@@ -15,12 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Floats, Ints, observed_mean, ratio
+from foretell.core.arrays.ragged import batches_by_length
 from foretell.core.forecast import LEVELS, SCORES, Forecast, normal_scores
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.panel import Column
-from foretell.core.process import shared, warnings_ignored
-from foretell.core.ragged import batches_by_length
+from foretell.core.runtime.process import shared, warnings_ignored
 from foretell.core.spec import Between
 from foretell.core.task import Device, Task
 from foretell.errors import OptionError

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays.ragged import batches_by_length
 from foretell.core.history import History
-from foretell.core.ragged import batches_by_length
 
 MOST_VALUES = 200_000  # in a batch's window; larger ones fall out of the processor's cache
 MOST_VIEWS = 1024  # in a batch, since the features of a very short view are larger than its window

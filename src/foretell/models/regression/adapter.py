@@ -9,11 +9,11 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, ratio
+from foretell.core.arrays.ragged import Ragged
 from foretell.core.forecast import SCORES, Forecast
 from foretell.core.history import History
 from foretell.core.model import State
-from foretell.core.names import NameIndex
-from foretell.core.ragged import Ragged
+from foretell.core.text.names import NameIndex
 from foretell.models.regression.estimation import LARGEST_LOG_EFFECT, additive_units
 from foretell.models.regression.terms import Rows, Scaling, Term, columns_of, restored_term, term_state
 from foretell.models.wrappers import Adapted

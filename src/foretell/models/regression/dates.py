@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias, final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.arrays.ragged import offsets_of
 from foretell.core.calendar import SATURDAY, Calendar, weekday_of
 from foretell.core.holidays import holidays_between
-from foretell.core.ragged import offsets_of
 
 # A way of numbering the days, or "holiday". These words are part of the saved format.
 Key: TypeAlias = Literal[

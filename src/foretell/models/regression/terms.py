@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias, final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, fenced, first_positive, observed_mean, ratio
+from foretell.core.arrays.ragged import Ragged, offsets_of
 from foretell.core.history import History
-from foretell.core.ragged import Ragged, offsets_of
 from foretell.models.regression.dates import Almanac, Days
 
 # How far past the range seen an effect goes on, as a share of that range. A bend is known from few rows, so it is

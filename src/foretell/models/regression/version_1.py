@@ -15,8 +15,8 @@ from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.holidays import holidays_between
 from foretell.core.model import State
-from foretell.core.names import NameIndex
 from foretell.core.panel import Column
+from foretell.core.text.names import NameIndex
 from foretell.models.windows.encoder import Encoder
 from foretell.models.wrappers import Adapted, Adapter
 

@@ -8,7 +8,7 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, even_indices
-from foretell.core.encoded import EncodedColumns
+from foretell.core.arrays.encoded import EncodedColumns
 
 PENALTIES = 10.0 ** np.arange(-5, 2.1, 0.5)  # for inputs of mean square 1, per window
 MOST_VALIDATION_WINDOWS = 1500  # each is scored under every prior and penalty

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints, first_positive, observed_mean
-from foretell.core.encoded import EncodedColumns
+from foretell.core.arrays.encoded import EncodedColumns
+from foretell.core.arrays.ragged import Ragged
 from foretell.core.history import History
 from foretell.core.model import State
-from foretell.core.names import NameIndex
 from foretell.core.panel import Column
-from foretell.core.ragged import Ragged
+from foretell.core.text.names import NameIndex
 
 Scaler: TypeAlias = Literal["window", "minmax", "standard", "none"]
 

@@ -8,9 +8,9 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, even_indices
-from foretell.core.encoded import EncodedColumns
+from foretell.core.arrays.encoded import EncodedColumns
+from foretell.core.arrays.ragged import offsets_of
 from foretell.core.history import History
-from foretell.core.ragged import offsets_of
 from foretell.models.windows.encoder import Encoded, Encoder
 
 LONGEST_DEFAULT_LOOKBACK = 512  # a dense layer's cost grows with it, and little further back is of use

@@ -17,8 +17,8 @@ from foretell.core.card import NetworkCard
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, HeldOut, Model, State
-from foretell.core.remarks import Remark
 from foretell.core.task import Task
+from foretell.core.text.remarks import Remark
 
 
 def _same_actual(actual: Floats) -> Floats:

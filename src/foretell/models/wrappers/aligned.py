@@ -13,11 +13,11 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, observed_mean
+from foretell.core.arrays.ragged import offsets_of
 from foretell.core.calendar import HOUR, Calendar, weekday_of
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.panel import Placing
-from foretell.core.ragged import offsets_of
 from foretell.models.wrappers import Adapted, Adapter
 
 THURSDAY = 3  # an ISO week belongs to the year of this day

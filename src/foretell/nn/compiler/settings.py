@@ -12,7 +12,7 @@ from typing import Any
 import jax
 from jaxlib.utils import absl_set_min_log_level
 
-from foretell.core.process import environment, shared
+from foretell.core.runtime.process import environment, shared
 from foretell.core.task import Device
 from foretell.errors import OptionError
 

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays.ragged import Ragged, offsets_of
 from foretell.core.calendar import EVERY_DAY
 from foretell.core.panel import Panel
-from foretell.core.ragged import Ragged, offsets_of
 from foretell.errors import DataError, counted, listed
 from foretell.tables.grid.anchors import Anchors
 from foretell.tables.grid.endings import Activity, Endings, side_by_side

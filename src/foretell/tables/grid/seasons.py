@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints, even_indices, observed_mean, ratio
+from foretell.core.arrays.ragged import Ragged
 from foretell.core.holidays import public_holidays
 from foretell.core.panel import Panel
-from foretell.core.ragged import Ragged
 from foretell.errors import OptionError
 from foretell.tables.layout import Layout
 from foretell.tables.options import ReadOptions

@@ -13,7 +13,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from foretell.core.arrays import Floats, ratio
-from foretell.core.ragged import offsets_of
+from foretell.core.arrays.ragged import offsets_of
 from foretell.models.local.averaging import log_likelihood, softmax, total
 from foretell.models.local.ets.filter import Filter, SeasonKind
 from foretell.models.local.seasonality import Season, factors

@@ -34,7 +34,9 @@ RECENT_CYCLES = 3  # the fewest whose median ignores one odd cycle
 STATISTICS = 20
 
 _MEMORIES = np.array([1.3, 3.5, 12.0], np.float32)  # cycles: for a shape that changes fast, slowly and hardly at all
-_SHORT, _MIDDLE, _LONG = slice(0, 1), slice(1, 2), slice(2, 3)  # of _MEMORIES
+_SHORT = slice(0, 1)  # of _MEMORIES
+_MIDDLE = slice(1, 2)
+_LONG = slice(2, 3)
 _FEWEST_REPEATS = 1.25  # cycles; one is fitted exactly, so trust starts only a little past it
 _CHOICE_SHARPNESS = 10  # a 10% lower error gives the additive or the multiplicative form nine tenths of the weight
 _SIZE_RANGE = (0.05, 20)  # of a past level over today's, so that a level near zero does not blow up its season

@@ -16,8 +16,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from foretell.core.arrays import Floats
-from foretell.core.process import environment, warnings_ignored
-from foretell.core.ragged import offsets_of
+from foretell.core.arrays.ragged import offsets_of
+from foretell.core.runtime.process import environment, warnings_ignored
 from foretell.models.tabular.trees.forest import Forest
 
 BINS = 63  # of a feature's values; more take longer at every split

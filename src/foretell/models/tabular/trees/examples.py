@@ -14,9 +14,8 @@ from foretell.models.tabular.trees.origins import Origins
 from foretell.models.windows.encoder import Encoder
 from foretell.models.windows.training import ENOUGH_WINDOWS, MOST_ROWS
 
-MOST_CELLS = (
-    16_000  # in one draw; twice as many, with more trees, did no better on the leaderboards' validation windows
-)
+# In one draw. Twice as many, with more trees, did no better on the leaderboards' validation windows.
+MOST_CELLS = 16_000
 CELLS_PER_VALUE = 8  # bounds a draw from little data, of which more would be repeats
 STEPS_PER_CUTOFF = 4  # they share the work of reading the past
 # Powers of a uniform number, which favour the small. Of 1, 2 and 3, those windows preferred 2 for a cutoff's age.

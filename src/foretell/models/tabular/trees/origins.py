@@ -8,9 +8,9 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays.ragged import Ragged
 from foretell.core.calendar import Calendar
 from foretell.core.history import History
-from foretell.core.ragged import Ragged
 from foretell.models.windows.encoder import Encoded, Encoder
 
 

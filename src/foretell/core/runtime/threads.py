@@ -12,7 +12,7 @@ from typing import final
 import numpy  # noqa: F401 (it loads the BLAS that is limited here)
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
-from foretell.core.process import shared
+from foretell.core.runtime.process import shared
 from foretell.core.task import Done, Item, Progress, silent
 
 

@@ -1,0 +1,1 @@
+"""The threads that jobs run on, and the changes to the process that they need."""
