@@ -14,7 +14,7 @@ from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.models.oddities.screening import Screening
 from foretell.models.regression.learning import Search
-from foretell.models.wrappers import Wrapped
+from foretell.models.wrappers import Adapted, Adapter, Wrapped
 from foretell.models.wrappers.aligned import Aligned
 from foretell.models.wrappers.regressed import Effects
 
@@ -43,7 +43,7 @@ class Auto(Model):
         return CHRONOS_VIEWS if self.effort == "best" else super().held_out_views
 
     def fit(self, history: History, task: Task) -> Fitted:
-        sample = history.take(even_indices(len(history), MOST_SERIES))
+        sample = _Sampled().adapt(history, 0).history
         regression = SEARCH.learn(sample, task)
         remainder = Screening().adapt(regression.adapt(sample, 0).history, 0).history
         passed = relevant_columns(remainder, task.horizon)
@@ -60,4 +60,15 @@ class Auto(Model):
 
 
 def _around(ensemble: Fitted, effects: Effects) -> Fitted:
-    return Wrapped(effects, Wrapped(Screening(), Wrapped(Aligned(), ensemble)))
+    return Wrapped(_Sampled(), Wrapped(effects, Wrapped(Screening(), Wrapped(Aligned(), ensemble))))
+
+
+@final
+@dataclass(frozen=True)
+class _Sampled(Adapter):
+    """Only some of very many series are learned from, and all are forecast."""
+
+    def adapt(self, history: History, horizon: int) -> Adapted:
+        if horizon or len(history) <= MOST_SERIES:
+            return Adapted(history)
+        return Adapted(history.take(even_indices(len(history), MOST_SERIES)).compact())

@@ -187,12 +187,7 @@ class History:
 
     def never_negative(self) -> Bools:
         """Whether each target has been zero or more all the way to the cutoff: (views, targets)."""
-        latest, index = self.latest()
-        values = latest.targets()
-        if not (values.values < 0).any():
-            return np.ones((len(self), self.width), dtype=bool)
-        first = values.with_values(np.where(values.values < 0, values.positions()[:, None], np.inf))
-        return first.reduce(np.minimum, np.inf)[index] >= self.lengths[:, None]
+        return self._panel.first_negatives[self.series] >= self.lengths[:, None]
 
     def univariate(self) -> History:
         """Each target as a view of its own. `Forecast.regrouped` puts their forecasts together again."""

@@ -101,6 +101,16 @@ class Panel:
             return np.full(len(self), ", ".join(self.schema.targets))
         return np.array([" / ".join(map(str, row)) for row in self.ids])
 
+    @cached_property
+    def first_negatives(self) -> Floats:
+        """The position of each target's first value below zero, or infinity: (series, targets)."""
+        targets = self.targets
+        negative = targets.values < 0
+        if not negative.any():
+            return np.full((len(self), targets.width), np.inf)
+        positions = np.where(negative, targets.positions()[:, None], np.inf)
+        return targets.with_values(positions).reduce(np.minimum, np.inf)
+
     def take(self, series: Ints) -> Panel:
         return replace(self._with_rows_of(series), targets=self.targets.take(series))
 

@@ -25,6 +25,7 @@ NEW_CATEGORY = 1.5
 BLANK = 1.25
 NEW_ID = 1.1
 HORIZON_POWER = 0.25  # on top of the growth that the model gives by itself
+SERIES_AT_ONCE = 10_000  # bounds the memory of their scales
 SHORTEST_WINDOW = 24  # steps, or two seasons, that any model is taken to need
 
 
@@ -69,7 +70,8 @@ class Experience:
                 ends = [float(seen.min()), float(seen.max()), *ranges.get(column.name, ())]
                 ranges[column.name] = [min(ends), max(ends)]
         ids, newest = np.unique(np.concatenate([_checksums(history), self.ids]), return_index=True)
-        scales = np.concatenate([history.scale(), self.scales.reshape(-1, history.width)])[newest]
+        own_scales = [part.scale() for part in history.batches(SERIES_AT_ONCE)]
+        scales = np.concatenate([*own_scales, self.scales.reshape(-1, history.width)])[newest]
         return replace(self, ranges=ranges, categories=categories, ids=ids, scales=scales)
 
     def state(self) -> State:
