@@ -60,6 +60,10 @@ class Search:
         gates = find_gates(rows, values, conditions_among(rows, candidates), history.season)
         sample = Sample(_without_gated(values, rows, gates), seasons, lead_for(task.horizon))
         estimate = _chosen(sample, rows, candidates, task)
+        if estimate.terms and history.calendar.unit == "month":
+            # The season may itself be made of days and holidays. It then says how long a stop is, if left in.
+            unfiltered = Sample(sample.values, (), sample.filter.lead)
+            estimate = min(estimate, _chosen(unfiltered, rows, candidates, task), key=sample.loss)
 
         most_series = WEIGHING_CELLS // (steps * (len(estimate.terms) + 4))
         if (estimate.terms or gates.terms) and len(part) < min(len(single), most_series):
