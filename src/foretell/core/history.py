@@ -88,6 +88,10 @@ class History:
         return np.array(self._panel.full_scale or (np.inf,) * self.width)
 
     @property
+    def is_regridded(self) -> bool:
+        return self._panel.is_regridded
+
+    @property
     def names(self) -> NDArray[np.str_]:
         return self._panel.names[self.series]
 

@@ -60,6 +60,7 @@ class Panel:
     calendar: Calendar
     seasons: tuple[int, ...]  # in steps, the main one first; (1,) where there is none
     full_scale: tuple[float, ...] = ()  # for each target: 100 for a percentage, 1 for a share, or else infinity
+    is_regridded: bool = False  # its ticks are no longer those that it was read on
 
     @staticmethod
     def of(*series: ArrayLike, seasons: tuple[int, ...] = (1,)) -> Panel:
@@ -138,6 +139,7 @@ class Panel:
             targets=moved(self.targets),
             past=moved(self.past),
             known=moved(self.known),
+            is_regridded=True,
         )
 
     def with_only(self, names: Collection[str]) -> Panel:

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import foretell as ft
+from foretell.core.history import History
+from foretell.models.wrappers.aligned import Aligned
 from tests.everyday import assert_near, forecast, table, times
 
 MODELS = ["seasonal-naive", "theta", "ets", "linear", "trees", "pretrained", "Auto(effort='fast')"]
@@ -68,3 +70,10 @@ def test_a_season_of_365_days_skips_the_leap_day():
 
     days = times("2024-12-15", 900)
     assert_near(forecast(table(days, christmas(days), 0), model="seasonal-naive", season=365), christmas, 1e-9)
+
+
+def test_a_week_53_is_left_out_only_once():
+    weeks = times("2021-10-20", 280, "W-MON")
+    once = Aligned().adapt(History.of(ft.read(table(weeks, peak(weeks))).panel), 0).history
+    assert once.lengths.tolist() == [279]
+    assert Aligned().adapt(once, 0).history is once

@@ -37,6 +37,8 @@ class Aligned(Adapter):
 
     def adapt(self, history: History, horizon: int) -> Adapted:
         calendar = history.calendar
+        if history.is_regridded:  # by a model further out
+            return Adapted(history)
         if calendar.elapsed and HOUR % calendar.duration == 0:
             return _on_local_clock(history, horizon)
         has_leaps = (calendar.period, history.season) in (("week", 52), ("day", 365))
