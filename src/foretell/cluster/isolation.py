@@ -49,7 +49,7 @@ def private_settings() -> Iterator[None]:
 @contextmanager
 def own_token() -> Iterator[None]:
     """A token for this run alone. Without one, Ray would write one to the home folder, and print a line to say so."""
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined, unused-ignore]
 
     loader = AuthenticationTokenLoader.instance()  # it holds on to the first token that it reads
     with environment(RAY_AUTH_TOKEN=secrets.token_hex(_TOKEN_BYTES)):
