@@ -14,7 +14,8 @@ from foretell.core.forecast import SCORES, Forecast
 from foretell.core.history import History
 from foretell.core.model import State
 from foretell.core.text.names import NameIndex
-from foretell.models.regression.estimation import LARGEST_LOG_EFFECT, additive_units
+from foretell.models.regression.estimation import additive_units, multipliers_of
+from foretell.models.regression.gates import shut_rows
 from foretell.models.regression.terms import Rows, Scaling, Term, columns_of, restored_term, term_state
 from foretell.models.wrappers import Adapted
 
@@ -86,12 +87,10 @@ class Regression:
         effect = np.zeros(len(rows))
         for term, mean, weights in zip(self.terms, self.means, self.weights[places].T, strict=True):
             effect += per_row(weights) * (rows.term(term) - mean)
-        shut = np.zeros(len(rows), dtype=bool)
-        for gate, applies in zip(self.gates, self.gated[places].T, strict=True):
-            shut |= per_row(applies) & (rows.term(gate) > 0)
+        shut = shut_rows(rows, self.gates, self.gated[places])
 
         if self.multiplies:
-            multipliers = np.exp(effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT))
+            multipliers = multipliers_of(effect)
             amounts = np.zeros_like(effect)
         else:
             multipliers = np.ones_like(effect)

@@ -96,7 +96,7 @@ class Sample:
     def loss(self, estimate: Estimate) -> float:
         """The mean absolute error in the users' values, by which effects that add and that multiply are compared."""
         errors, _, _ = self._forecast_errors(fenced(self._remainder(estimate)) / self.units)
-        sizes = np.abs(errors) * self._multipliers(estimate) if estimate.multiplies else np.abs(errors)
+        sizes = np.abs(errors) * multipliers_of(estimate.effect) if estimate.multiplies else np.abs(errors)
         return float(sizes[self.filter.counted].mean())
 
     def _problem(self, estimate: Estimate, terms: list[Term], rows: Rows) -> Problem:
@@ -141,11 +141,8 @@ class Sample:
 
     def _remainder(self, estimate: Estimate) -> Floats:
         if estimate.multiplies:
-            return self.values / self._multipliers(estimate)
+            return self.values / multipliers_of(estimate.effect)
         return self.values - self.units * estimate.effect
-
-    def _multipliers(self, estimate: Estimate) -> Floats:
-        return np.asarray(np.exp(estimate.effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT)))
 
     def _working_remainder(self, estimate: Estimate) -> Floats:
         """On the scale on which a change in the effect changes it by as much."""
@@ -184,6 +181,10 @@ def _doubt(values: Floats) -> float:
         return 1.0
     duration = 2 * values.var(axis=1).sum() / (changes**2).mean(axis=1).sum()
     return float(1 + FEW_CHANGES / counts[counts > 0].mean() * duration / (duration + LONG_HOLD))
+
+
+def multipliers_of(log_effect: Floats) -> Floats:
+    return np.asarray(np.exp(log_effect.clip(-LARGEST_LOG_EFFECT, LARGEST_LOG_EFFECT)))
 
 
 def additive_units(values: Floats) -> Floats:

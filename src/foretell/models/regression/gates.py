@@ -45,6 +45,14 @@ def find_gates(rows: Rows, values: Floats, conditions: list[Term], season: int) 
     return Gates(kept, np.array(applies, dtype=bool).reshape(len(kept), len(values) + 1).T)
 
 
+def shut_rows(rows: Rows, gates: list[Term], applies: Bools) -> Bools:
+    """Whether a gate holds at each row. `applies` is (views, gates)."""
+    shut = np.zeros(len(rows), dtype=bool)
+    for gate, views in zip(gates, applies.T, strict=True):
+        shut |= rows.known.per_row(views) & (rows.term(gate) > 0)
+    return shut
+
+
 def conditions_among(rows: Rows, candidates: Candidates) -> list[Term]:
     """What might be a gate: a category, a blank, a number that is 0 or 1, or a day."""
     conditions: list[Term] = []

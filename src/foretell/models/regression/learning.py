@@ -20,7 +20,7 @@ from foretell.models.regression.candidates import (
     shapes,
 )
 from foretell.models.regression.estimation import Estimate, Sample, additive_units
-from foretell.models.regression.gates import Gates, conditions_among, find_gates
+from foretell.models.regression.gates import Gates, conditions_among, find_gates, shut_rows
 from foretell.models.regression.terms import Rows, Scaling, Term
 
 MOST_STEPS = 30_000  # of a series: over three years of hours
@@ -149,9 +149,7 @@ def _weighed(sample: Sample, rows: Rows, terms: list[Term], estimate: Estimate) 
 
 
 def _without_gated(values: Floats, rows: Rows, gates: Gates) -> Floats:
-    shut = np.zeros(values.shape, dtype=bool)
-    for term, applies in zip(gates.terms, gates.applies[:-1].T, strict=True):
-        shut |= applies[:, None] & (rows.term(term).reshape(values.shape) > 0)
+    shut = shut_rows(rows, gates.terms, gates.applies[:-1]).reshape(values.shape)
     return np.where(shut, np.nan, values)
 
 
