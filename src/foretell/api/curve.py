@@ -146,7 +146,9 @@ def fit_curve(
     check_keywords(keywords, CurveKeywords)
     label, chosen = _choose_model(model)
     output = choose_output({"level": level, "quantiles": quantiles, "floor": floor})
-    reading = read_points(data, x, y, ReadOptions(**only(keywords, CellKeywords)))
+    options = ReadOptions(**only(keywords, CellKeywords))
+    reading = read_points(data, x, y, options)
+    reading = replace(reading, options=replace(options, query=None))  # for `at`, which the query is not about
     places, place_notes = reading.places(at)
     recipe = Recipe(model=chosen, monotone=monotone, floor=output.limits.floor, columns=output.columns)
     if score is None:

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from foretell.api.forecaster import Forecaster, predict_table
-from foretell.api.functions import forecast
+from foretell.api.functions import forecast_table
 from foretell.api.keywords import Keywords, OutputKeywords, check_keywords, only, read_options
 from foretell.api.output import choose_output
 from foretell.api.result import Result
@@ -113,9 +113,8 @@ def forecast_folder(
     it; then it forecasts each of the others as a saved model would.
     """
     check_keywords(keywords, Keywords)
-    # Called for their refusals, which should come before a cluster is started.
-    choose_model(model, effort, keywords)
-    choose_output(keywords)
+    label, chosen = choose_model(model, effort, keywords)
+    output = choose_output(keywords)
     options = read_options(keywords)
     path = check_destination(out, (".parquet", ".csv"))
     source = Folder.open(Path(folder).expanduser().resolve())
@@ -128,7 +127,8 @@ def forecast_folder(
         task.progress("Finding the series", 0, 0)
         partitions = source.partitions(ids, PARTITION_ROWS)
         keywords["cluster"] = "auto"  # the connection that is open now
-        sample = forecast(partitions.first(), horizon, model=model, effort=effort, backtest=backtest, **keywords)
+        first = read_table(partitions.first(), options, is_part=True)
+        sample = forecast_table(first, horizon, label, chosen, output, keywords, backtest=backtest)
         _check_partitioned_rightly(sample, ids)
         cluster.workers.update(sample.findings.ray_workers or ())
 
@@ -186,7 +186,7 @@ def _ids(source: Folder, options: ReadOptions) -> tuple[str, ...]:
     if options.id and set(options.id) <= set(names):
         return options.id
     try:
-        ids = read_table(source.head(_HEAD_ROWS), options).panel.schema.ids
+        ids = read_table(source.head(_HEAD_ROWS), replace(options, ignore=())).panel.schema.ids
     except DataError as error:
         raise DataError(
             f"In the first rows of {source.path}, read to find the id (--id spares that): {error}"

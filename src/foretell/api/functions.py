@@ -39,6 +39,8 @@ def forecast(
 ) -> Result:
     """Forecasts every series in `data`: a path, a pandas, Polars or Arrow table, a Series or an array.
 
+    Several files, as a list or a pattern, are read as one table. A database URL goes with `query`.
+
     The model is first measured on the end of the data, and then learns from all of it. With `backtest=False` and
     `level=None` it is trained once and nothing else is done.
     """

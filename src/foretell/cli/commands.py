@@ -19,8 +19,10 @@ import typer
 import foretell
 from foretell.cli import options as o
 from foretell.cli.call import Call
+from foretell.cli.config import with_config
 from foretell.cli.destinations import take_destinations
 from foretell.cli.screen import write_lines
+from foretell.core.text.passwords import without_passwords, without_passwords_of
 from foretell.errors import ForetellError, OptionError
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from foretell.tables.table import Table
 
 _UNUSABLE = 2  # the exit status for input or options that cannot be used
+_OPTIONS: dict[str, o.Group] = {}  # of each command
 
 app = typer.Typer(
     help="Forecasts with honest intervals from a table of numbers over time. To see one, run: foretell demo",
@@ -42,7 +45,7 @@ def run(arguments: Sequence[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    typed = join(["foretell", *arguments])
+    typed = join(["foretell", *map(without_passwords, arguments)])
     try:
         status = app(list(arguments) or ["--help"], prog_name="foretell", obj=typed, standalone_mode=False)
         if not arguments:
@@ -58,6 +61,8 @@ def run(arguments: Sequence[str]) -> int:
         message = "Out of memory. Use fewer series, a shorter --horizon, a smaller model or fewer --workers."
     except OSError as error:
         message = f"{error.filename or 'Cannot write the output'}: {error.strerror or error}."
+    for argument in arguments:  # a URL in the wrong place is quoted by code that knows nothing of URLs
+        message = without_passwords_of(argument, message)
     with suppress(OSError):
         write_lines(f"Error: {message}".split("\n"), sys.stderr)
     return _UNUSABLE
@@ -67,8 +72,11 @@ def _command(*groups: o.Group) -> Callable[[Callable[[Call], None]], None]:
     """Registers a function as the command with these options. Typer reads them from a signature, so one is made."""
 
     def register(function: Callable[[Call], None]) -> None:
+        command = function.__name__.strip("_")
+        _OPTIONS[command] = {name: each for group in (*groups, o.CONFIG) for name, each in group.items()}
+
         def invoke(context: typer.Context, **values: Any) -> None:
-            given = {name: value for name, value in values.items() if value is not None}
+            given = _given(command, values)
             files = take_destinations(given)
             quiet = given.pop("quiet", False)
             drawing = {name.removeprefix("plot_"): given.pop(name) for name in o.PICTURE if name in given}
@@ -79,12 +87,29 @@ def _command(*groups: o.Group) -> Callable[[Callable[[Call], None]], None]:
                 sys.stdout.flush()
 
         first = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
-        parameters = {"context": first} | {name: each for group in groups for name, each in group.items()}
+        parameters = {"context": first} | _OPTIONS[command]
         invoke.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
         invoke.__annotations__ = {name: each.annotation for name, each in parameters.items()}
-        app.command(function.__name__.strip("_"), help=function.__doc__)(invoke)
+        app.command(command, help=function.__doc__)(invoke)
 
     return register
+
+
+def _given(command: str, values: dict[str, Any]) -> dict[str, Any]:
+    """What the command line and the --config file say. DATA is a list only where there are several."""
+    given = {name: value for name, value in values.items() if value is not None}
+    if "config" in given:
+        config = given.pop("config")
+        given = with_config(given, config, command, _OPTIONS)
+    for name, option in _OPTIONS[command].items():
+        if not o.is_argument(option):
+            continue
+        if not given.get(name):
+            missing = o.metavar_of(option)
+            raise OptionError(f"{missing} is missing. Give it after `foretell {command}`, or as {name} in --config.")
+        if isinstance(given[name], list) and len(given[name]) == 1:
+            (given[name],) = given[name]
+    return given
 
 
 def _version(asked: bool) -> None:
@@ -106,7 +131,8 @@ def _main(
 def forecast(call: Call) -> None:
     """Forecast every series in a table, and score the model on the end of the data."""
     call.options["backtest"] = not call.options.pop("no_backtest", False)
-    if os.path.isdir(os.path.expanduser(call.options["data"])):  # noqa: PTH111, PTH112 (Path raises on odd names)
+    data = call.options["data"]
+    if isinstance(data, str) and os.path.isdir(os.path.expanduser(data)):  # noqa: PTH111, PTH112 (Path may raise)
         _forecast_folder(call)
     else:
         call.deliver(call.run(foretell.forecast))

@@ -9,6 +9,7 @@ from typing import Any
 
 from foretell.errors import OptionError
 from foretell.tables.files import PAGE_SUFFIXES, PICTURE_SUFFIXES, TABLE_SUFFIXES, check_destination
+from foretell.tables.locations import STANDARD_INPUT, is_pattern, sqlite_file, would_match
 
 _SUFFIXES = {
     "out": TABLE_SUFFIXES,
@@ -27,7 +28,7 @@ def take_destinations(given: dict[str, Any]) -> dict[str, Path]:
         if name not in given:
             continue
         path = check_destination(given.pop(name), suffixes)
-        if any(_is_read(path, given[source]) for source in _INPUTS if source in given):
+        if any(_is_read(path, source) for source in _sources(given)):
             raise OptionError(f"--{name} {path} would overwrite an input, or become part of one. Give another name.")
         for other, other_path in files.items():
             if other_path.resolve() == path.resolve():
@@ -36,12 +37,22 @@ def take_destinations(given: dict[str, Any]) -> dict[str, Path]:
     return files
 
 
+def _sources(given: dict[str, Any]) -> list[str]:
+    sources = []
+    for name in _INPUTS:
+        value = given.get(name, [])
+        sources += value if isinstance(value, list) else [value]
+    return sources
+
+
 def _is_read(path: Path, source: str) -> bool:
     """Standard input may be a redirected file, and a folder's input is the Parquet files in it."""
     with suppress(OSError, ValueError, RuntimeError):
-        if source == "-":
+        if source == STANDARD_INPUT:
             return os.path.samestat(os.fstat(0), path.stat())
-        read = Path(source).expanduser()
+        if is_pattern(source):
+            return would_match(source, path)
+        read = Path(sqlite_file(source) or source).expanduser()
         if read.is_dir():
             return path.suffix.lower() == ".parquet" and path.resolve().is_relative_to(read.resolve())
         return path.samefile(read)

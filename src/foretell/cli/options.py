@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from inspect import Parameter
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 import typer
 
@@ -14,15 +14,16 @@ from foretell.tables.options import DUPLICATES, ENDED, GAPS
 Group: TypeAlias = dict[str, Parameter]
 
 # Values that are matched with a table's text, and so decoded. A file's name goes back to the system as it came.
-_IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT")
+_IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT", "SQL", "FROM..TO")
 
 
 _REMEMBERED_FLAGS = ("totals",)  # a saved model keeps them, so they must be able to be turned off
 
 
-def _argument(name: str, metavar: str, text: str) -> Group:
-    annotation = Annotated[str, typer.Argument(metavar=metavar, help=text, show_default=False)]
-    return {name: Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation)}
+def _argument(name: str, metavar: str, text: str, kind: Any = str) -> Group:
+    """Typer is not told that it is required, since --config may give it."""
+    annotation = Annotated[kind | None, typer.Argument(metavar=metavar, help=text, show_default=False)]
+    return {name: Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)}
 
 
 def _options(panel: str, **options: tuple[Any, str, str]) -> Group:
@@ -56,7 +57,32 @@ def pick(group: Group, *names: str) -> Group:
     return {name: group[name] for name in names}
 
 
-DATA = _argument("data", "DATA", "A CSV, TSV, text, xlsx, xls, ods, Parquet or JSON file, or - for standard input.")
+def kind_of(option: Parameter) -> Any:
+    """The type that it was declared with."""
+    optional, _ = get_args(option.annotation)
+    kind, _ = get_args(optional)
+    return kind
+
+
+def metavar_of(option: Parameter) -> str:
+    """The name of its value in the help."""
+    _, declaration = get_args(option.annotation)
+    return str(declaration.metavar)
+
+
+def is_argument(option: Parameter) -> bool:
+    _, declaration = get_args(option.annotation)
+    return isinstance(declaration, typer.models.ArgumentInfo)
+
+
+DATA = _argument(
+    "data",
+    "DATA",
+    "CSV, TSV, text, xlsx, xls, ods, Parquet or JSON files, or a pattern such as 'sales-*.csv', read as one table; "
+    "- for standard input; or a database URL, with --query.",
+    list[str],
+) | _options("Database", query=(str, "SQL", "The rows to read, where DATA is a postgresql:// or sqlite:/// URL."))
+CONFIG = _options("Running", config=(str, "FILE", "A TOML file of options, and `data`. The command line wins."))
 SAVED = _argument("saved", "MODEL", "A file that --save wrote.")
 SUBJECT = _argument("subject", "SPEC|MODEL", "A name from `foretell models`, a spec, or a file that --save wrote.")
 
@@ -82,6 +108,7 @@ READING = _options(
     season=(list[int], "N", "Steps in a season; 1 for none. May be repeated."),
     duplicates=(Literal[DUPLICATES], "HOW", f"Merge rows of the same time: {', '.join(DUPLICATES)}."),
     gaps=(Literal[GAPS], "HOW", f"What a time without a row is: {' or '.join(GAPS)}."),
+    ignore=(list[str], "FROM..TO", "Take these values as missing; ID=FROM..TO for one series. May be repeated."),
 )
 AHEAD = _options(
     "Forecast",

@@ -25,6 +25,7 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space"
 
 
 class CellKeywords(TypedDict, total=False):
+    query: str | None
     sheet: str | None
     encoding: str | None
     separator: str | None
@@ -47,6 +48,7 @@ class ReadKeywords(CellKeywords, total=False):
     ended: str | None
     holidays: str | None
     season: int | Sequence[int]
+    ignore: str | Sequence[str]
 
 
 @final
@@ -83,6 +85,7 @@ class ReadOptions:
     known: tuple[str, ...] = ()
     past: tuple[str, ...] = ()
     static: tuple[str, ...] = ()
+    query: str | None = None
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -96,6 +99,7 @@ class ReadOptions:
     holidays: str | None = None
     missing: tuple[str, ...] = ()
     season: tuple[int, ...] = ()
+    ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, value in list(vars(self).items()):
@@ -119,13 +123,13 @@ class ReadOptions:
         return replace(self, **{name: value for name, value in vars(other).items() if value})
 
     def for_other_files(self) -> ReadOptions:
-        """Without what is true only of how one file was saved."""
-        return replace(self, sheet=None, encoding=None, separator=None, decimal=None, date_format=None)
+        """Without what is true only of how one file was saved, or one database queried."""
+        return replace(self, query=None, sheet=None, encoding=None, separator=None, decimal=None, date_format=None)
 
 
 def _normalised(option: str, value: Any) -> Any:
     """An option's value in the type that its field declares."""
-    if option in (*ROLES, "missing"):
+    if option in (*ROLES, "missing", "ignore"):
         return _distinct_texts(value)
     if option == "season":
         return _seasons(_several(value))

@@ -46,11 +46,13 @@ def read_table(
     like: Layout | None = None,
     every_column: bool = False,
     among: Activity | None = None,
+    is_part: bool = False,
 ) -> Table:
     """`data` and `future` are each a path, "-", a table in memory, a Series, an array or a list.
 
     `like` reads new data as a saved model's was read. `every_column` takes all value columns if no target is named.
     `among` is the activity of a larger table that `data` is a part of, which then decides where the series end.
+    `is_part` says that a series which an option names may be in another part.
     """
     opened = _opened(data, options or ReadOptions())
     if future is not None:
@@ -132,7 +134,7 @@ def _opened(data: Any, options: ReadOptions) -> Opened:
         cells = open_cells(data, options, journal)
         return Opened(cells=cells, future=None, options=options, journal=journal, native=native_of(data))
     combined = data.opened.options.overlaid(options)
-    for name in ("sheet", "encoding", "separator"):
+    for name in ("query", "sheet", "encoding", "separator"):
         if getattr(combined, name) != getattr(data.opened.options, name):
             raise OptionError(f"{data.source} is already open. Give {name} where it is first read.")
     return replace(data.opened, options=combined)
