@@ -18,6 +18,8 @@ ENDED = ("omit", "keep")
 COVARIATES = ("past", "known", "static")
 ROLES = ("time", "id", "target", *COVARIATES)
 NO_COLUMN = "none"  # as --time or --id, says that the table has none
+NO_STRETCH = "none"  # as --ignore, forgets those of a saved model
+FILE_COLUMN = "file"  # as --id, makes each file a series
 ALL_COLUMNS = "*"  # as --target, takes every column of numbers
 _LONGEST_SEASON = 1_000_000  # steps; a longer one is taken for a slip
 _UTC_OFFSET = r"(UTC)?[+-]([01]\d|2[0-3]):[0-5]\d"
@@ -119,8 +121,11 @@ class ReadOptions:
         return Roles(**{role: getattr(self, role) for role in ROLES})
 
     def overlaid(self, other: ReadOptions) -> ReadOptions:
-        """With whatever `other` says in place of what these say."""
-        return replace(self, **{name: value for name, value in vars(other).items() if value})
+        """With whatever `other` says in place of what these say. Its stretches to ignore are added to these."""
+        said = {name: value for name, value in vars(other).items() if value}
+        if NO_STRETCH not in other.ignore:
+            said["ignore"] = (*self.ignore, *other.ignore)
+        return replace(self, **said)
 
     def for_other_files(self) -> ReadOptions:
         """Without what is true only of how one file was saved, or one database queried."""

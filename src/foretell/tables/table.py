@@ -20,6 +20,7 @@ from foretell.tables.grid.endings import Activity
 from foretell.tables.journal import Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import Native
+from foretell.tables.opening.stacking import stacked
 from foretell.tables.options import ReadOptions
 
 _END_OF_TIME = np.array(["9998-12-31"], "M8[us]")  # a year short of the last that Python's dates can hold
@@ -33,11 +34,15 @@ _LAST_NANOSECOND_YEAR = 2261
 class Opened:
     """What was handed over, kept so that it can be read again with other columns."""
 
-    cells: Cells
+    parts: tuple[Cells, ...]  # one for each file
     future: Cells | None
     options: ReadOptions  # as the user gave them
     journal: Journal
     native: Native
+
+    @cached_property
+    def cells(self) -> Cells:
+        return stacked(self.parts, Journal())
 
 
 @final

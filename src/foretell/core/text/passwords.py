@@ -15,7 +15,7 @@ ADDRESS = re.compile(
     re.DOTALL,
 )
 _SCHEME = re.compile(r"\w{2,}://?")  # one letter is a drive on Windows
-_NO_SCHEME = re.compile(r"[\w.-]{2,}:[^/].*@", re.DOTALL)
+_NO_SCHEME = re.compile(r"(?:\w+//)?[\w.-]{2,}:[^/].*@", re.DOTALL)
 _MALFORMED = re.compile(r"(?!/\w:)[^:]*:(?P<password>.*)@.*", re.DOTALL)  # but for a path with a drive
 _PARAMETER = re.compile(r"(?:password|passwd|pwd|secret)\s*=(?P<password>.+?)(?=&\w+=|\Z)", re.DOTALL | re.IGNORECASE)
 

@@ -11,7 +11,7 @@ import numpy as np
 from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.arrays.ragged import Ragged, batches_by_length, offsets_of
 from foretell.core.history import History
-from foretell.core.text.remarks import Remark, of_series
+from foretell.core.text.remarks import Remark, ignore_option, of_series
 from foretell.core.zeros import sparse
 from foretell.models.oddities.departures import Departures
 from foretell.models.oddities.doubts import Doubt, moved, with_doubts
@@ -22,8 +22,14 @@ VALUES_AT_ONCE = 200_000  # larger batches fall out of the processor's cache
 RECENT_STEPS = 60  # or two seasons, within which a wild value moves most models' forecasts
 YOUNG_SHIFT = "The level has changed, too lately to tell whether for good. The intervals allow for both: {}."
 SENTENCES: dict[Kind, str] = {
-    "one-off": "Left out of what the model learned from, as wild values or one-off events: {}.",
-    "unconfirmed": "The data ends far from its usual level. That got little weight, and widened the intervals: {}.",
+    "one-off": (
+        "Left out of what the model learned from, as wild values or one-off events: {}. "
+        "To keep them out of the scores and the intervals too, add {options}"
+    ),
+    "unconfirmed": (
+        "The data ends far from its usual level. That got little weight, and widened the intervals: {}. "
+        "If those values are wrong, add {options}"
+    ),
     "shift": "The forecast follows a lasting change of level: {}.",
     "restart": "The forecast follows a lasting change of level: {}.",
 }
@@ -83,7 +89,10 @@ class Screening(Adapter):
 
 def unscreened_remarks(history: History) -> list[Remark]:
     """On the recent wild values and events of whole series, for a model that takes them as they are."""
-    sentence = "The model took these wild values or one-off events as they are, where auto would not: {}."
+    sentence = (
+        "The model took these wild values or one-off events as they are, where auto would not: {}. "
+        "To leave them out, add {options}"
+    )
     recent = max(RECENT_STEPS, 2 * history.season)
     blanked = (SENTENCES["one-off"], SENTENCES["unconfirmed"])
     remarks = Screening().adapt(history, 1).remarks
@@ -158,4 +167,5 @@ def _remarks(history: History, active: _Active) -> list[Remark]:
         when = f"{history.schema.time} {when}"
     is_young = edit.confirmed and length - edit.stop < edit.confirmed
     sentence = YOUNG_SHIFT if is_young else SENTENCES[edit.kind]
-    return [Remark(sentence, when + of_series(history, view, target.column), length - last)]
+    option = ignore_option(history, view, target.column, start + edit.start, start + last)
+    return [Remark(sentence, when + of_series(history, view, target.column), length - last, option)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any, final
+from typing import Any, NamedTuple, final
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,21 @@ _SAMPLE_RUNS = 4  # a sample is a few runs of neighbouring rows, so that it also
 MOST_LISTED_COLUMNS = 30  # in a message that asks the user to choose one
 
 
+class NoRowsError(DataError):
+    """A file that is empty, or has only a header. Among several, it is passed over."""
+
+
+@final
+class File(NamedTuple):
+    """One of several that make a table."""
+
+    source: str
+    row_word: str
+    separator: str | None
+    columns: tuple[str, ...]
+    lines_before: int  # the table's lines are numbered on through its files
+
+
 @final
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -30,15 +45,21 @@ class Cells:
     separator: str | None = None  # of a text file, where it hints at the decimal mark
     from_text: bool = False  # so the columns' types are not the user's choice
     aliases: dict[str, str] = field(default_factory=dict)  # what other header rows call a column
+    stem: str | None = None  # the file's name, without its extension
+    files: tuple[File, ...] = ()  # where there are several
 
     def __len__(self) -> int:
         first_column = next(iter(self.columns.values()), ())
         return len(first_column)
 
     def take(self, rows: Ints) -> Cells:
-        if len(rows) == len(self) and (np.diff(rows) == 1).all():
+        is_run = len(rows) > 0 and bool((np.diff(rows) == 1).all())
+        if is_run and len(rows) == len(self):
             return self
-        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        if is_run:
+            columns = {name: column.slice(int(rows[0]), len(rows)) for name, column in self.columns.items()}
+        else:
+            columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.line(rows))
 
     def line(self, rows: Any) -> Any:
@@ -46,8 +67,24 @@ class Cells:
         return self.lines + rows if isinstance(self.lines, int) else self.lines[rows]
 
     def place(self, row: int) -> str:
-        """Such as "line 7"."""
-        return f"{self.row_word} {self.line(row)}"
+        """Such as "line 7", or "line 7 of may.csv"."""
+        line = self.line(row)
+        if not self.files:
+            return f"{self.row_word} {line}"
+        file = next(file for file in reversed(self.files) if file.lines_before < line)
+        return f"{file.row_word} {line - file.lines_before} of {file.source}"
+
+    def file_numbers(self) -> Ints:
+        """For each row, its file's index in `files`."""
+        later_files = [file.lines_before for file in self.files[1:]]
+        return np.asarray(np.searchsorted(later_files, self.line(np.arange(len(self)))))
+
+    def rows_by_file(self) -> dict[int, Ints]:
+        """Of each file that has any, under its number."""
+        if not self.files:
+            return {0: np.arange(len(self))}
+        numbers, firsts = np.unique(self.file_numbers(), return_index=True)
+        return dict(zip(numbers.tolist(), np.split(np.arange(len(self)), firsts[1:]), strict=True))
 
     def text(self, name: str, row: int) -> str:
         """One cell, short enough to quote."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import final
 
 import numpy as np
@@ -94,8 +94,9 @@ def read_column(cells: Cells, name: str, options: ReadOptions, journal: Journal)
     """A column's values, finite or NaN."""
     column = cells.columns[name]
     if is_text(column):
-        text, codes = distinct(column)
-        values = _parsed(text, _Reporter(cells, name, codes, journal), options)[codes]
+        values = (
+            _from_files(cells, name, options, journal) if cells.files else _from_text(cells, name, options, journal)
+        )
     elif column.null_count == len(column) or is_numeric(cells, name, options):
         values = column.cast(pa.float64(), safe=False).to_numpy()
     else:
@@ -114,6 +115,25 @@ def read_column(cells: Cells, name: str, options: ReadOptions, journal: Journal)
     if too_large.any():
         cause = "is too large. Give the column in larger units, or the value to --missing if it marks a gap."
         raise cells.error(name, int(too_large.argmax()), cause)
+    return values
+
+
+def _from_text(cells: Cells, name: str, options: ReadOptions, journal: Journal) -> Floats:
+    text, codes = distinct(cells.columns[name])
+    return _parsed(text, _Reporter(cells, name, codes, journal), options)[codes]
+
+
+def _from_files(cells: Cells, name: str, options: ReadOptions, journal: Journal) -> Floats:
+    """Files with one separator are taken to have one decimal mark, so that those which show it decide for the rest."""
+    groups: dict[str | None, list[Ints]] = {}
+    for number, rows in cells.rows_by_file().items():
+        groups.setdefault(cells.files[number].separator, []).append(rows)
+    values = np.empty(len(cells))
+    for separator, files in groups.items():
+        rows = np.concatenate(files)
+        alike = replace(cells.take(rows), separator=separator)
+        is_typed = separator is None and len(groups) > 1  # a workbook among text files, which --decimal is not about
+        values[rows] = _from_text(alike, name, replace(options, decimal=None) if is_typed else options, journal)
     return values
 
 

@@ -55,6 +55,9 @@ class Activity:
         names = [field.name for field in fields(Activity)]
         return Activity(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
 
+    def take(self, series: Ints) -> Activity:
+        return Activity(**{field.name: getattr(self, field.name)[series] for field in fields(Activity)})
+
     @property
     def spans(self) -> Ints:
         return self.lasts - self.firsts + 1

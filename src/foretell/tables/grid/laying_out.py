@@ -52,6 +52,21 @@ class Grid:
         """With these in both panels."""
         return replace(self, panel=replace(self.panel, **fields), whole=replace(self.whole, **fields))
 
+    def take(self, series: Ints) -> Grid:
+        """With only these, which are sorted."""
+        blank_series, blank_ticks = self.blank_rows
+        stays = np.isin(blank_series, series)
+        return replace(
+            self,
+            panel=self.panel.take(series),
+            whole=self.whole.take(series),
+            kept=self.kept[series],
+            anchors=self.anchors.take(series) if self.anchors else None,
+            activity=self.activity.take(series),
+            endings=Endings(self.endings.origins[series], self.endings.ended[series]),
+            blank_rows=(np.searchsorted(series, blank_series[stays]), blank_ticks[stays]),
+        )
+
 
 @final
 @dataclass(frozen=True, kw_only=True, eq=False)

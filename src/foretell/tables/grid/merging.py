@@ -13,7 +13,7 @@ from foretell.core.calendar import DAY, HOUR, weekday_of
 from foretell.errors import DataError, counted
 from foretell.tables.grid.placed import Placed
 from foretell.tables.journal import Journal
-from foretell.tables.options import ReadOptions
+from foretell.tables.options import FILE_COLUMN, ReadOptions
 from foretell.tables.values.rows import Rows
 
 # When clocks go back: in the small hours of a Sunday in the autumn of either hemisphere.
@@ -85,12 +85,17 @@ def _conflict_error(placed: Placed, conflicts: Ints, same_time: bool) -> DataErr
     others = f" {counted(len(conflicts), 'row')} in all repeat a time." if len(conflicts) > 1 else ""
     as_time = "".join(f"--time {quote(name)} " for name in placed.rows.time)
     finer = f" If another column has more of the time, such as the month or the hour, give {as_time}--time COLUMN."
-    return placed.rows.error(
-        row,
-        f"{relation} {placed.rows.where(row - 1)}.{others} "
+    remedy = (
         "To merge such rows, give --duplicates sum, mean, first or last, and --frequency for longer periods. "
-        f"If they are of different series, name the series' column with --id.{finer}",
+        f"If they are of different series, name the series' column with --id.{finer}"
     )
+    if same_time and placed.rows.file_of(row) != placed.rows.file_of(row - 1):
+        as_ids = "".join(f"--id {quote(name)} " for name in placed.rows.schema.ids)
+        remedy = (
+            "Their values differ. Give --duplicates last to trust the later file, --duplicates sum to add them up, or "
+            f"{as_ids}--id {FILE_COLUMN} if each file has series of its own."
+        )
+    return placed.rows.error(row, f"{relation} {placed.rows.where(row - 1)}.{others} {remedy}")
 
 
 def _when_clocks_go_back(placed: Placed, rows: Ints) -> Bools:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from foretell.core.arrays import Bools
 from foretell.core.text import shortened
 from foretell.errors import DataError, counted
-from foretell.tables.cells import Cells, named_columns
+from foretell.tables.cells import Cells, NoRowsError, named_columns
 from foretell.tables.cells.arrow import as_bools, as_text, is_blank, is_text
 from foretell.tables.journal import Journal
 from foretell.tables.opening.header import Header, find_header
@@ -85,7 +85,7 @@ def cells_of_columns(columns: list[pa.ChunkedArray], header: Header, template: C
     if header.names and all(map(is_text, columns)):
         skipped |= _header_repeats(names, columns, kept, len(cells))
     if skipped.all():
-        raise DataError(f"{template.source} has no rows of data.")
+        raise NoRowsError(f"{template.source} has no rows of data.")
     return cells.take(np.flatnonzero(~skipped)) if skipped.any() else cells
 
 

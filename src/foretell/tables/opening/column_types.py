@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
@@ -11,7 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foretell.tables.cells.arrow import as_text, distinct, is_text, matching
+
 _TEXT = pd.StringDtype("pyarrow")  # which keeps a missing cell missing, as "str" does not before pandas 3
+_THREE_DECIMALS = r"^(-?[0-9]+\.[0-9]{3})$"  # gets a fourth, so that it is not taken for thousands
 _BINARY_TYPES = (
     pa.types.is_binary,
     pa.types.is_large_binary,
@@ -88,6 +93,63 @@ def _spelled(column: pa.ChunkedArray, spell: Callable[[bytes], str]) -> pa.Chunk
     encoded = pc.dictionary_encode(column).combine_chunks()
     labels = pa.array(list(map(spell, encoded.dictionary.to_pylist())), pa.large_string())
     return pa.chunked_array([labels.take(encoded.indices)])
+
+
+def cell_text(cell: object) -> str:
+    """A cell of any type, as text that reads back the same."""
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")
+    return text + "0" if re.match(_THREE_DECIMALS, text) else text
+
+
+def end_to_end(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """As one column: of a type that holds them all, or else of text."""
+    filled = [column for column in columns if column.null_count < len(column)]
+    shared = _shared_type(filled)
+    chunks = []
+    for column in columns:
+        if column.null_count == len(column):
+            chunks.append(pa.nulls(len(column), shared))
+        else:
+            chunks += _cast(column, shared).chunks
+    return pa.chunked_array(chunks, shared)
+
+
+def _shared_type(columns: list[pa.ChunkedArray]) -> pa.DataType:
+    types = list(dict.fromkeys(column.type for column in columns))
+    if len(types) == 1:
+        return types[0]
+    if pa.float64() in types:  # a file whose values happen to be whole has them as text
+        types = [column.type for column in columns if not _is_whole_text(column)]
+    if types and all(getattr(each, "tz", None) for each in types):
+        return pa.timestamp("us", types[-1].tz)
+    if types and all(pa.types.is_integer(each) or pa.types.is_floating(each) for each in types):
+        return pa.int64() if all(map(pa.types.is_integer, types)) else pa.float64()
+    return pa.string()
+
+
+def _is_whole_text(column: pa.ChunkedArray) -> bool:
+    if not is_text(column):
+        return False
+    text, _ = distinct(column)
+    return bool(matching(text, "-?[0-9]+").all())
+
+
+def _cast(column: pa.ChunkedArray, to: pa.DataType) -> pa.ChunkedArray:
+    if column.type == to:
+        return column
+    if pa.types.is_timestamp(column.type):
+        with suppress(pa.ArrowInvalid):  # so that the text has no decimals that say nothing
+            column = column.cast(pa.timestamp("s", column.type.tz))
+    if is_text(column):
+        return pa.chunked_array([as_text(column)]).cast(to)
+    if to != pa.string():
+        return column.cast(to, safe=False)
+    text = as_text(column)
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        text = pc.replace_substring_regex(text, _THREE_DECIMALS, r"\10")
+    return pa.chunked_array([text])
 
 
 def as_clock_times(durations: pa.ChunkedArray) -> pa.ChunkedArray:

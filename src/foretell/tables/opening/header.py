@@ -10,7 +10,8 @@ from typing import TypeAlias, final
 import numpy as np
 
 from foretell.core.text import folded, shortened
-from foretell.errors import DataError, counted
+from foretell.errors import counted
+from foretell.tables.cells import NoRowsError
 from foretell.tables.cells.kinds import kind_of
 from foretell.tables.cells.words import END_YEAR, TIME_NAMES, is_time_name, words_of
 from foretell.tables.journal import Journal
@@ -88,8 +89,8 @@ def _without_comment_cell(comment: Row, rows: list[Row], start: int) -> Row:
 def _start_of_data(rows: list[Row], profile: Profile, source: str) -> int:
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
-        raise DataError(f"{source} has no rows of data.")
-    only_header = DataError(f"{source} has no rows of data, only a header.")
+        raise NoRowsError(f"{source} has no rows of data.")
+    only_header = NoRowsError(f"{source} has no rows of data, only a header.")
     start = next((index for index in filled if profile.is_data(rows[index])), None)
     if start is None:
         if len(filled) == 1:

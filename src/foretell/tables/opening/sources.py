@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import sys
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from foretell.core.text import shortened
+from foretell.core.text.passwords import without_passwords
 from foretell.errors import DataError, OptionError, did_you_mean
-from foretell.tables.cells import Cells
+from foretell.tables.cells import Cells, NoRowsError
 from foretell.tables.journal import Journal
+from foretell.tables.locations import STANDARD_INPUT, split_url
 from foretell.tables.opening.archives import ZIP_MAGIC, check_expansion, unpacked
 from foretell.tables.opening.body import cells_of_sheet
+from foretell.tables.opening.databases import read_database
 from foretell.tables.opening.decoding import as_utf8
 from foretell.tables.opening.delimited import read_delimited
 from foretell.tables.opening.json_text import table_in_json
 from foretell.tables.opening.memory import read_memory
+from foretell.tables.opening.naming import Name, files_named, series_name, short_names
+from foretell.tables.opening.stacking import stacked
 from foretell.tables.opening.workbooks.sheets import read_workbook
 from foretell.tables.options import ReadOptions
 
 _DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError, ValueError, OverflowError)
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _PARQUET_MAGIC = b"PAR1"
+_SQLITE_MAGIC = b"SQLite format 3\0"
 # The starts of text files. Each is looked for in the first bytes alone, which leave room for blank lines.
 _START_BYTES = 1000
 _JSON_START = rb"\s*(\{\s*[\"}]|\[\s*([-\[{\"\]]|[0-9.]+\s*[,\]]|null))"
@@ -39,43 +45,78 @@ _QUOTED_CHARACTERS = 200  # of Arrow's own message
 
 def open_cells(data: Any, options: ReadOptions, journal: Journal, called: str = "the table") -> Cells:
     """`called` is how messages speak of a table that has no file name."""
-    if isinstance(data, str | os.PathLike):
-        source = "standard input" if data == "-" else Path(data).name or str(data)
-        cells = _from_bytes(_bytes_of(data), source, options, journal)
-    elif isinstance(data, io.IOBase):
+    return stacked(open_parts(data, options, journal, called), journal)
+
+
+def open_parts(data: Any, options: ReadOptions, journal: Journal, called: str = "the table") -> list[Cells]:
+    """As `open_cells`, with each of several files apart."""
+    if split_url(data):
+        return [read_database(data, options.query, journal)]
+    files = files_named(data)
+    if options.query is not None:
+        raise OptionError("--query goes with a database URL, such as postgresql://user@host/shop or sqlite:///shop.db.")
+    if files is not None:
+        return _open_files(files, options, journal)
+    if isinstance(data, io.IOBase):
         content = data.read()
-        cells = _from_bytes(content.encode() if isinstance(content, str) else content, called, options, journal)
-    else:
-        cells = read_memory(data, called)
+        content = content.encode() if isinstance(content, str) else content
+        return [_with_rows(_from_bytes(content, called, options, journal))]
+    return [_with_rows(read_memory(data, called))]
+
+
+def _open_files(files: list[Name], options: ReadOptions, journal: Journal) -> list[Cells]:
+    """Of several, one with no rows is passed over, as the export of a month with no sales is."""
+    parts = []
+    journals = {}
+    for file, name in zip(files, short_names(files), strict=True):
+        source = "standard input" if file == STANDARD_INPUT else name
+        journals[source] = Journal()
+        try:
+            cells = _from_bytes(_bytes_of(file), source, options, journals[source], is_alone=len(files) == 1)
+            parts.append(replace(_with_rows(cells), stem=series_name(name)))
+        except NoRowsError:
+            if not parts and file is files[-1]:
+                raise
+            journals[source] = Journal(["Skipped, as it has no rows of data."])
+    journal.absorb(journals)
+    if len(files) > 1:
+        journal.decisions["files"] = list(journals)
+    return parts
+
+
+def _with_rows(cells: Cells) -> Cells:
     if not len(cells):
-        raise DataError(f"{cells.source} has no rows of data.")
+        raise NoRowsError(f"{cells.source} has no rows of data.")
     return cells
 
 
-def _bytes_of(name: str | os.PathLike[str]) -> bytes:
-    if name == "-":
+def _bytes_of(name: Name) -> bytes:
+    if name == STANDARD_INPUT:
         if sys.stdin is None or sys.stdin.isatty():
             raise DataError("'-' reads a table from standard input, and nothing is piped in. Give a file name.")
         return sys.stdin.buffer.read()
     path = Path(name)
+    shown = without_passwords(str(name))  # it may be a mistyped URL
     try:
         if path.parts[:1] == ("~",):
             path = path.expanduser()
         if path.is_dir():
-            raise DataError(f"Cannot read {name}: it is a folder. Give a file.")
+            raise DataError(
+                f"Cannot read {shown}: it is a folder. Give a file, or a pattern such as {str(path / '*.csv')!r}."
+            )
         if path.is_char_device():
-            raise DataError(f"Cannot read {name}: it is a device. Give a file.")
+            raise DataError(f"Cannot read {shown}: it is a device. Give a file.")
         return path.read_bytes()
     except FileNotFoundError:
-        if re.match(r"\w+://", str(name)):
-            raise DataError(f"Cannot read {name}: foretell works offline. Download the file first.") from None
         nearby = (entry.name for entry in path.parent.glob("*"))
-        raise DataError(f"There is no file {name}.{did_you_mean(path.name, nearby)}") from None
+        refusal = f"There is no file {shown}.{did_you_mean(path.name, nearby)}"
     except OSError as error:
-        raise DataError(f"Cannot read {shortened(str(name))}: {error.strerror}.") from None
+        refusal = f"Cannot read {shortened(shown)}: {error.strerror}."
+    raise DataError(refusal)  # out here, so that the system's error, which quotes the name, is not in the traceback
 
 
-def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal) -> Cells:
+def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal, is_alone: bool = True) -> Cells:
+    """Among several files, --sheet is for those that have sheets."""
     try:
         data = unpacked(data, source)
         if data.startswith((ZIP_MAGIC, _XLS_MAGIC)):
@@ -85,12 +126,14 @@ def _from_bytes(data: bytes, source: str, options: ReadOptions, journal: Journal
         raise
     except _DAMAGED as error:
         raise DataError(f"{source} is a damaged or locked archive ({error}). Fetch or save it again.") from None
-    if options.sheet is not None and not re.match(_JSON_OBJECT_START, data):
+    if is_alone and options.sheet is not None and not re.match(_JSON_OBJECT_START, data):
         raise OptionError(f"--sheet is for workbooks and JSON objects, and {source} is neither.")
+    if data.startswith(_SQLITE_MAGIC):
+        raise DataError(f"{source} is a SQLite database. Give it as sqlite:///PATH, with --query.")
     if data.startswith(_PARQUET_MAGIC):
         return _read_parquet(data, source, journal)
     if not data or data.isspace():
-        raise DataError(f"{source} is empty.")
+        raise NoRowsError(f"{source} is empty.")
     journal.decisions["format"] = "text"
     data = as_utf8(data, source, options, journal)
     if re.match(_JSON_START, data[:_START_BYTES]):

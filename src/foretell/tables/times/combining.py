@@ -36,6 +36,7 @@ from foretell.tables.times.parts import (
     part_columns,
     whole_numbers,
 )
+from foretell.tables.times.styles import stamps_by_style
 
 
 def combined_stamps(cells: Cells, names: tuple[str, ...], date_format: str | None, preferred: str | None) -> Stamps:
@@ -47,7 +48,7 @@ def combined_stamps(cells: Cells, names: tuple[str, ...], date_format: str | Non
     rest = [name for name in names if name not in (*parts.values(), *clocks)]
     date = None
     if "year" not in parts and rest and not _holds_whole_numbers(cells, rest[0]):
-        date = read_stamps(cells, rest.pop(0), date_format, preferred)
+        date = stamps_by_style(cells, rest.pop(0), date_format, preferred)
 
     # Columns whose names say nothing are taken in the order given, from the year down.
     possible = CLOCK_PARTS if date else DATE_PARTS + CLOCK_PARTS

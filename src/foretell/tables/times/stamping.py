@@ -10,13 +10,13 @@ import pandas as pd
 from foretell.core.arrays import Ints
 from foretell.errors import DataError, counted, listed
 from foretell.tables.cells import Cells
-from foretell.tables.cells.dates import read_stamps
 from foretell.tables.cells.stamps import COUNTED_ROWS, DURATION_UNITS, LARGEST_STEP, Stamps
 from foretell.tables.journal import Journal
 from foretell.tables.layout import Layout
 from foretell.tables.options import ReadOptions
 from foretell.tables.times.combining import combined_stamps
-from foretell.tables.times.totals import are_totals_or_notes, without_last_total
+from foretell.tables.times.styles import stamps_by_style
+from foretell.tables.times.totals import are_totals_or_notes, without_last_totals
 from foretell.tables.times.zones import on_clock_of, on_own_clock
 
 # For times with decimals, in steps.
@@ -32,9 +32,9 @@ def read_times(
     `preferred` is a date format to use if it reads every cell.
     """
     if not time:
-        return without_last_total(cells, journal), None
+        return without_last_totals(cells, journal), None
     if len(time) == 1:
-        stamps = read_stamps(cells, time[0], options.date_format, preferred)
+        stamps = stamps_by_style(cells, time[0], options.date_format, preferred)
     else:
         stamps = combined_stamps(cells, time, options.date_format, preferred)
     if stamps.date_format in DURATION_UNITS:

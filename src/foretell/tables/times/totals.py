@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools, Ints
+from foretell.errors import counted
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, codes_of, matching
 from foretell.tables.cells.numbers import is_numeric, read_column, says_missing
@@ -20,6 +21,11 @@ _GARBLED_TIME = r"[0-9].*|.{3,9}[0-9]"  # with a digit at one end: more likely a
 
 def are_totals_or_notes(cells: Cells, timeless: Bools, time: tuple[str, ...], options: ReadOptions) -> Bools:
     """For each row that has no time, whether it is no data either."""
+    files = [rows for rows in cells.rows_by_file().values() if timeless[rows].any()]
+    return np.concatenate([_in_one_file(cells.take(rows), timeless[rows], time, options) for rows in files])
+
+
+def _in_one_file(cells: Cells, timeless: Bools, time: tuple[str, ...], options: ReadOptions) -> Bools:
     timed_rows = np.flatnonzero(~timeless)
     timeless_rows = np.flatnonzero(timeless)
     at_foot = timeless_rows > timed_rows.max(initial=0)
@@ -29,20 +35,26 @@ def are_totals_or_notes(cells: Cells, timeless: Bools, time: tuple[str, ...], op
     return found
 
 
-def without_last_total(cells: Cells, journal: Journal) -> Cells:
-    """With no time to give it away, a total is a last row that alone has such a label."""
-    if len(cells) < 2 or len(cells.columns) < 2:
+def without_last_totals(cells: Cells, journal: Journal) -> Cells:
+    """With no time to give it away, a total is the last row of a file, if it alone has such a label."""
+    if len(cells.columns) < 2:
         return cells
+    totals = [int(rows[-1]) for rows in cells.rows_by_file().values() if _ends_in_total(cells.take(rows))]
+    if not totals:
+        return cells
+    label = cells.text(next(iter(cells.columns)), totals[0])
+    likewise = f" Likewise in {counted(len(totals) - 1, 'more file')}." if len(totals) > 1 else ""
+    journal.note(f"Skipped {cells.place(totals[0])}, which is a total: {label!r}.{likewise}")
+    return cells.take(np.delete(np.arange(len(cells)), totals))
+
+
+def _ends_in_total(cells: Cells) -> bool:
     name = next(iter(cells.columns))
     last = len(cells) - 1
-    label = cells.text(name, last)
-    if not matching(pa.array([label.lower()]), TOTAL).all():
-        return cells
+    if not last or not matching(pa.array([cells.text(name, last).lower()]), TOTAL).all():
+        return False
     codes = codes_of(cells.columns[name])
-    if codes[last] in codes[:last]:
-        return cells
-    journal.note(f"Skipped {cells.place(last)}, which is a total: {label!r}.")
-    return cells.take(np.arange(last))
+    return codes[last] not in codes[:last]
 
 
 def _by_their_words(timeless: Cells, at_foot: Bools, time: tuple[str, ...], options: ReadOptions) -> Bools:

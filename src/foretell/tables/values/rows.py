@@ -100,6 +100,9 @@ class Rows:
             subject += f" of series {series!r}"
         return DataError(f"{self.cells.source}, {self.cells.place(row)}: {subject} {cause}")
 
+    def file_of(self, row: int) -> int:
+        return int(self.cells.file_numbers()[self._original(row)])
+
     def _original(self, row: int) -> int:
         return int(row if self.origin is None else self.origin[row])
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import io
-import re
 import zipfile
 from datetime import timedelta
 from typing import Any
 
 from foretell.core.text import folded
 from foretell.errors import DataError, did_you_mean, listed
-from foretell.tables.cells import Cells
+from foretell.tables.cells import Cells, NoRowsError
 from foretell.tables.journal import Journal
 from foretell.tables.opening.body import cells_of_sheet
+from foretell.tables.opening.column_types import cell_text
 from foretell.tables.opening.header import HEAD_ROWS
 from foretell.tables.opening.profile import Row, kinds_of
 from foretell.tables.opening.workbooks.extent import check_extent
@@ -66,7 +66,7 @@ def _sheet_with_data(heads: dict[str, list[Row]], hidden: list[str], source: str
     names = [name for name in heads if numbers[name]]
     if not names:
         hint = f" --sheet opens one that is hidden: {listed(hidden)}." if hidden else ""
-        raise DataError(f"{source} has no numbers on {listed(heads) or 'any sheet'}.{hint}")
+        raise NoRowsError(f"{source} has no numbers on {listed(heads) or 'any sheet'}.{hint}")
     asked = set(map(folded, options.roles.columns))
     matches = {name: len(asked & {folded(cell) for row in heads[name] for cell in row}) for name in names}
     most_matches = max(matches.values())
@@ -85,13 +85,8 @@ def _rows(book: Any, name: str, uncalculated: list[Place], most: int | None) -> 
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        if re.fullmatch(r"-?[0-9]+\.[0-9]{3}", text):
-            return text + "0"  # so that it is not taken for thousands
-        return text
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         hours, minutes = divmod(minutes, 60)
         return f"{hours}:{minutes:02}:{seconds:02}"
-    return str(cell)
+    return cell_text(cell)
