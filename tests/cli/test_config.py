@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from foretell.cli import commands, options
+from foretell.cli import commands
 
 JOB = 'data = "air.csv"\nmodel = "theta"\n'
 
@@ -62,13 +62,17 @@ def test_a_value_that_may_be_a_path(foretell, at, places):
     assert list(foretell("curve", *config).table["size"]) == places
 
 
+def test_demo_does_not_write_over_the_data_of_a_job(foretell):
+    assert "`foretell demo` does not take 'data'" in foretell("demo", *job('data = "air.csv"')).err
+
+
 def test_a_byte_order_mark_is_no_obstacle(foretell):
     assert foretell("inspect", *job('\ufeffdata = "air.csv"')).status == 0
 
 
 @pytest.mark.parametrize("command", commands._OPTIONS)
 def test_every_option_refuses_a_value_of_no_use_to_any(foretell, command):
-    for name in commands._OPTIONS[command].keys() - options.CONFIG:
+    for name in commands._OPTIONS[command].keys() - {"config", "data"}:
         ran = foretell(command, *job(f"{name} = 12:30:00"))
         assert ran.status == 2
         assert f"job.toml: {name} must be" in ran.err

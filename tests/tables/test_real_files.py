@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import foretell as ft
 from foretell.errors import DataError
 
 FOLDER = Path(os.environ.get("FORETELL_DATA", ""))
@@ -54,3 +55,11 @@ def test_a_file_as_saved(read, expected):
 def test_a_benchmark_file(read, name, target, series, steps, season):
     panel = read(FOLDER / "benchmark" / name, target=target).panel
     assert (len(panel), panel.lengths.max(), panel.seasons[0]) == (series, steps, season)
+
+
+def test_the_option_that_a_note_offers_takes_2020_out_of_unemployment():
+    path = FOLDER / "as-saved" / "fred-unemployment.xlsx"
+    (note,) = [note for note in ft.forecast(path).notes if "--ignore" in note]
+    result = ft.forecast(path, ignore=note.partition("--ignore ")[2])
+    assert result.table.frame.set_index("observation_date").loc["2020-04":"2020-12", "UNRATE"].isna().all()
+    assert (result.frame["hi95"] - result.frame["lo95"]).max() < 2.5

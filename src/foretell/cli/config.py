@@ -10,7 +10,7 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from foretell.cli.options import Group, kind_of, metavar_of
+from foretell.cli.options import Group, is_argument, kind_of, metavar_of
 from foretell.errors import OptionError, did_you_mean, listed
 from foretell.tables.locations import relative_to, split_url
 
@@ -66,6 +66,8 @@ def _settings(document: dict[str, Any], path: Path, command: str, commands: Mapp
 def _keys(options: Group) -> Group:
     """The options under each name that they have. Python has backtest=False for --no-backtest."""
     keys = {name: option for name, option in options.items() if name != "config"}
+    if "data" in keys and not is_argument(keys["data"]):  # demo would write over the file that the others read
+        del keys["data"]
     keys |= {name.removeprefix("no_"): option for name, option in keys.items()}
     for plural, name in _PLURALS.items():
         if name in keys and get_origin(kind_of(keys[name])) is list:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import final
 
@@ -26,19 +26,34 @@ class Journal:
         return Journal(list(self.notes), dict(self.decisions))
 
     def absorb(self, journals: Mapping[str, Journal]) -> None:
-        """Takes in those of some files, by their names. A note that many have is given once."""
-        alike: dict[str, dict[str, str]] = {}
+        """Takes in those of some files, by their names. What they decided differently becomes a list."""
+        if len(journals) > 1:
+            self.notes.extend(_each_kind_once(journals))
+        else:
+            self.notes.extend(note for journal in journals.values() for note in journal.notes)
         decided: dict[str, list[JSON]] = {}
-        for source, journal in journals.items():
-            for note in journal.notes:
-                pattern = _PARTICULARS.sub("", note) if len(journals) > 1 else note
-                notes = alike.setdefault(pattern, {})
-                notes[source] = f"{notes.get(source, '')} {note}".strip()
+        for journal in journals.values():
             for name, value in journal.decisions.items():
                 if value not in decided.setdefault(name, []):
                     decided[name].append(value)
-        for notes in alike.values():
-            (source, note), *others = notes.items()
-            likewise = f" Likewise in {counted(len(others), 'more file')}." if others else ""
-            self.note(f"{source}: {note}{likewise}" if len(journals) > 1 else note)
         self.decisions.update({name: values if len(values) > 1 else values[0] for name, values in decided.items()})
+
+
+def _each_kind_once(journals: Mapping[str, Journal]) -> Iterator[str]:
+    """The notes of the first file that has each kind, with a count of the others."""
+    kinds: dict[str, dict[str, list[str]]] = {}
+    for source, journal in journals.items():
+        for note in journal.notes:
+            kind = _PARTICULARS.sub("", note.replace(f"{source} ", ""))
+            kinds.setdefault(kind, {}).setdefault(source, []).append(note)
+    for by_source in kinds.values():
+        (source, notes), *others = by_source.items()
+        text = " ".join(notes)
+        if f"{source} " not in text:
+            text = f"{source}: {text}"
+        yield text + likewise(len(others))
+
+
+def likewise(files: int) -> str:
+    """A sentence to end a note on one file, with a space before it; empty if there are no others."""
+    return f" Likewise in {counted(files, 'more file')}." if files else ""

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import foretell as ft
+from foretell.tables.options import ReadOptions
+from foretell.tables.read import read_table
 
 
 def series(start="2019-01-01", periods=48, freq="MS", tz=None, **columns):
@@ -162,6 +164,12 @@ def test_a_saved_model_remembers_and_takes_more_or_none(tmp_path):
     assert last_used(data[data["shop"] != "b"]) == 46
     assert last_used(data, ignore="2022-11") == 45
     assert last_used(data, ignore="none") == 47
+
+
+def test_a_part_of_a_table_need_not_have_the_series_and_passes_the_stretch_on():
+    data = shops()
+    first = read_table(data[data["shop"] != "b"], ReadOptions(id="shop", ignore="b=2020"), is_part=True)
+    assert read_table(data[data["shop"] == "b"], like=first.layout).decisions["ignored"] == 12
 
 
 def with_event(data, rows):

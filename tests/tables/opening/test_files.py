@@ -111,3 +111,8 @@ def test_a_late_cell_that_differs_from_the_first_hundreds_is_read_rightly(read):
     rows = [f"{item},{day},{index + 0.5}" for item in ("7", "007") for index, day in enumerate(days)]
     table = read("\n".join(["item,date,sales", *rows[:-1], f'007,{days[-1]},"1,000.5"']))
     assert (list(table.panel.names), values_of(table)[599]) == (["007", "7"], 1000.5)
+
+
+def test_the_separator_of_a_short_file_whose_rows_differ_in_length(read):
+    rows = [f"2024-01-{day:02};{day}" + ";" * (day % 3) for day in range(1, 20)]
+    assert list(read("\n".join(["day;sales;a;b", *rows])).frame["sales"]) == list(range(1, 20))

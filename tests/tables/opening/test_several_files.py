@@ -34,6 +34,9 @@ STYLES = {
     "plain": lambda frame, path: frame.to_csv(path, index=False),
     "reordered": lambda frame, path: frame.iloc[::-1, ::-1].to_csv(path, index=False),
     "german": lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=",", date_format="%d.%m.%Y"),
+    "swiss": lambda frame, path: frame.assign(sales=frame["sales"].map("{:,.4f}".format)).to_csv(
+        path, index=False, sep=";"
+    ),
     "american": lambda frame, path: frame.to_csv(path, index=False, date_format="%m/%d/%Y"),
     "british": lambda frame, path: frame.to_csv(path, index=False, date_format="%d/%m/%Y"),
     "worded": lambda frame, path: frame.to_csv(path, index=False, sep="\t", date_format="%d %b %Y", encoding="utf-16"),
@@ -95,6 +98,17 @@ def test_thousands_in_one_file_are_not_taken_for_the_decimals_of_another():
     assert list(ft.read(paths).frame["sales"]) == [1200.5, 1.25, 1250, 987]
 
 
+def test_a_mark_for_missing_is_matched_as_it_is_written():
+    paths = saved("day,sales\n2024-01-01,1.5\n", "day;sales\n2024-01-02;-7,5\n2024-01-03;2,5\n")
+    assert list(ft.read(paths, missing="-7,5").frame["sales"].fillna(0)) == [1.5, 0, 2.5]
+
+
+def test_a_unit_may_not_change_from_file_to_file():
+    paths = saved("day,share\n2024-01-01,0.05\n2024-01-02,0.06\n", "day;share\n2024-01-03;5,5%\n2024-01-04;7%\n")
+    with pytest.raises(ft.DataError, match=r"line 2 of b.csv.*another unit"):
+        ft.read(paths)
+
+
 def test_options_for_one_format_leave_the_others_alone():
     MONTHS[0].to_excel("a.xlsx", index=False, sheet_name="Sales")
     STYLES["german"](pd.concat(MONTHS[1:]), "b.csv")
@@ -114,6 +128,13 @@ def test_each_file_may_end_in_a_sum_and_alike_notes_are_one():
         "a.csv: Skipped 1 line above the table, starting with 'Month 0'. Likewise in 2 more files.",
         "d.csv: Skipped, as it has no rows of data. Likewise in 1 more file.",
     )
+
+
+def test_an_encoding_is_noted_once():
+    for month in (1, 2, 3):
+        Path(f"{month}.csv").write_text(f"mois;Côte-Sainte-Catherine, données\n2024-0{month};5\n", encoding="cp1252")
+    (note,) = ft.read("*.csv").notes
+    assert note.startswith("Read 1.csv as cp1252") and note.endswith("Likewise in 2 more files.")
 
 
 def test_undated_files_follow_each_other_with_their_numbers_in_order():

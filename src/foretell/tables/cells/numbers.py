@@ -9,6 +9,7 @@ from typing import final
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from foretell.core.arrays import LARGEST, Bools, Floats, Ints
 from foretell.errors import DataError, counted, listed
@@ -55,6 +56,8 @@ _DIGITS = {
     for mark, thousands in _OTHER_MARK.items()
 }
 _PLAIN = r"|-?[0-9]+|-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))"  # but not 1.234, which needs more thought
+_MARKED = ".*[.,].*"
+_IN_DOUBT = "may have decimals or thousands. Give --decimal '.' or ','."
 _ACCOUNTANTS_ZERO = rf"({_CURRENCY}){_SPACE}*-|-{_SPACE}*({_CURRENCY})"
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
 _MOST_UNREADABLE = 0.05  # of a column's cells; more than that is a wrong reading and not a few slips
@@ -94,9 +97,11 @@ def read_column(cells: Cells, name: str, options: ReadOptions, journal: Journal)
     """A column's values, finite or NaN."""
     column = cells.columns[name]
     if is_text(column):
-        values = (
-            _from_files(cells, name, options, journal) if cells.files else _from_text(cells, name, options, journal)
-        )
+        text, codes = distinct(column)
+        if cells.files:
+            text, codes, mark = _with_one_mark(text, _Reporter(cells, name, codes, journal), options)
+            options = replace(options, decimal=mark)
+        values = _parsed(text, _Reporter(cells, name, codes, journal), options)[codes]
     elif column.null_count == len(column) or is_numeric(cells, name, options):
         values = column.cast(pa.float64(), safe=False).to_numpy()
     else:
@@ -115,25 +120,6 @@ def read_column(cells: Cells, name: str, options: ReadOptions, journal: Journal)
     if too_large.any():
         cause = "is too large. Give the column in larger units, or the value to --missing if it marks a gap."
         raise cells.error(name, int(too_large.argmax()), cause)
-    return values
-
-
-def _from_text(cells: Cells, name: str, options: ReadOptions, journal: Journal) -> Floats:
-    text, codes = distinct(cells.columns[name])
-    return _parsed(text, _Reporter(cells, name, codes, journal), options)[codes]
-
-
-def _from_files(cells: Cells, name: str, options: ReadOptions, journal: Journal) -> Floats:
-    """Files with one separator are taken to have one decimal mark, so that those which show it decide for the rest."""
-    groups: dict[str | None, list[Ints]] = {}
-    for number, rows in cells.rows_by_file().items():
-        groups.setdefault(cells.files[number].separator, []).append(rows)
-    values = np.empty(len(cells))
-    for separator, files in groups.items():
-        rows = np.concatenate(files)
-        alike = replace(cells.take(rows), separator=separator)
-        is_typed = separator is None and len(groups) > 1  # a workbook among text files, which --decimal is not about
-        values[rows] = _from_text(alike, name, replace(options, decimal=None) if is_typed else options, journal)
     return values
 
 
@@ -201,13 +187,56 @@ def _checked_mark(parts: dict[str, pa.Array], fits: dict[str, Bools], reporter: 
     """The column's decimal mark, which no cell may contradict."""
     mark = options.decimal or _decimal_mark(reporter.cells, parts, fits)
     if mark is None:
-        marked = matching(parts["digits"], ".*[.,].*")
-        raise reporter.error(marked, "may have decimals or thousands. Give --decimal '.' or ','.")
+        raise reporter.error(matching(parts["digits"], _MARKED), _IN_DOUBT)
     cause = f"does not fit the column's decimal mark, {mark!r}. Correct the cell, or give --decimal."
     reporter.refuse_any(_fits_only(fits, _OTHER_MARK[mark]), cause)
     if mark == ",":
         reporter.journal.decisions["decimal"] = mark
     return mark
+
+
+def _with_one_mark(text: pa.Array, reporter: _Reporter, options: ReadOptions) -> tuple[pa.Array, Ints, str]:
+    """The distinct cells of several files, each row's index among them, and the decimal mark that all now have."""
+    codes = reporter.codes
+    text = pc.if_else(says_missing(text, options), "", text)  # while a mark such as -99,9 is as the user wrote it
+    if options.decimal != "," and matching(text, _PLAIN).all():
+        return text, codes, "."
+    has_comma = _marks_of_files(_parts(text), reporter, options)[reporter.cells.file_numbers()] == ","
+    if has_comma.all():
+        return text, codes, ","
+    swapped = text
+    for old, new in ((".", "\0"), (",", "."), ("\0", ",")):
+        swapped = pc.replace_substring(swapped, old, new)
+    both = pa.DictionaryArray.from_arrays(
+        np.where(has_comma, codes + len(text), codes), pa.concat_arrays([text, swapped])
+    )
+    return *distinct(both), "."
+
+
+def _marks_of_files(parts: dict[str, pa.Array], reporter: _Reporter, options: ReadOptions) -> NDArray[np.str_]:
+    """The mark that each file's own cells show, or else that of all the files with its separator."""
+    cells = reporter.cells
+    fits = _fits(parts["digits"])
+    numbers = cells.file_numbers()
+    points = np.bincount(numbers, _fits_only(fits, ".")[reporter.codes], len(cells.files))
+    commas = np.bincount(numbers, _fits_only(fits, ",")[reporter.codes], len(cells.files))
+    marks = np.where(commas > points, ",", ".")
+    separators = dict.fromkeys(file.separator for file in cells.files)
+    for separator in separators:
+        alike = np.array([file.separator == separator for file in cells.files])
+        is_typed = separator is None and len(separators) > 1  # as a workbook is, which --decimal is then not about
+        if options.decimal and not is_typed:
+            marks[alike] = options.decimal
+            continue
+        rows = np.flatnonzero(alike[numbers])
+        used = np.unique(reporter.codes[rows])
+        own_parts = {group: text.take(used) for group, text in parts.items()}
+        mark = _decimal_mark(replace(cells.take(rows), separator=separator), own_parts, _fits(own_parts["digits"]))
+        if mark is None:
+            in_doubt = rows[matching(parts["digits"], _MARKED)[reporter.codes[rows]]]
+            raise cells.error(reporter.name, int(in_doubt[0]), _IN_DOUBT)
+        marks[alike & (points == commas)] = mark
+    return marks
 
 
 def _check_units(parts: dict[str, pa.Array], nonzero: Bools, reporter: _Reporter) -> None:

@@ -34,7 +34,8 @@ _TAIL_BYTES = 20_000
 _TAIL_LINES = 50
 _SNIFFED_LINES = 20
 _DATE_SAMPLE = 20  # cells that have to be ISO dates before Arrow is asked to read the column so
-_SEPARATORS = "\t;|, "  # by preference: the last two also stand inside numbers and dates
+_PLAIN_SEPARATORS = "\t;|"
+_SEPARATORS = _PLAIN_SEPARATORS + ", "  # by preference: the last two also stand inside numbers and dates
 _END_OF_FILE = "\x1a\0"  # what old programs pad a file with
 _PLAIN = re.compile(r"(-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)?|NA|NaN|nan|null")
 _DECIMAL = re.compile(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))|-?[0-9]{4,}\.[0-9]+")  # unlike 1.234
@@ -110,7 +111,8 @@ def _sniffed_separator(text: str) -> str:
     try:
         return sniffer.sniff(sample, _SEPARATORS).delimiter
     except csv.Error:  # one value a line, or rows of many lengths
-        return ","
+        lines = sample.splitlines()
+        return next((mark for mark in _PLAIN_SEPARATORS if lines and all(mark in line for line in lines)), ",")
 
 
 def _splits_numbers(head: _Head, options: ReadOptions) -> bool:

@@ -7,12 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretell.core.arrays import Bools, Ints
-from foretell.errors import counted
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, codes_of, matching
 from foretell.tables.cells.numbers import is_numeric, read_column, says_missing
 from foretell.tables.cells.words import TOTAL, YEAR
-from foretell.tables.journal import Journal
+from foretell.tables.journal import Journal, likewise
 from foretell.tables.options import ReadOptions
 
 _SUM_TOLERANCE = 1e-3  # relative; allows for values that were rounded after they were added up
@@ -43,8 +42,7 @@ def without_last_totals(cells: Cells, journal: Journal) -> Cells:
     if not totals:
         return cells
     label = cells.text(next(iter(cells.columns)), totals[0])
-    likewise = f" Likewise in {counted(len(totals) - 1, 'more file')}." if len(totals) > 1 else ""
-    journal.note(f"Skipped {cells.place(totals[0])}, which is a total: {label!r}.{likewise}")
+    journal.note(f"Skipped {cells.place(totals[0])}, which is a total: {label!r}.{likewise(len(totals) - 1)}")
     return cells.take(np.delete(np.arange(len(cells)), totals))
 
 
