@@ -60,7 +60,7 @@ def small_weights():
 
 
 def forecasts(forecaster, data):
-    """Each step's and the total's, which have a calibration each."""
+    """Each step's, and the total's, which comes from paths."""
     frames = [forecaster.predict(data, totals=totals).frame for totals in (False, True)]
     frame = pd.concat(frames, ignore_index=True)
     return frame.astype({frame.columns[1]: "str"})

@@ -84,7 +84,7 @@ def test_the_file_is_a_manifest_and_safetensors_that_other_programs_can_read(pat
     contents = members(path)
     assert list(contents) == ["manifest.json", "weights.safetensors"]
     manifest = json.loads(contents["manifest.json"])
-    assert (manifest["format"], manifest["version"], manifest["kind"]) == ("foretell", 2, "forecaster")
+    assert (manifest["format"], manifest["version"], manifest["kind"]) == ("foretell", 3, "forecaster")
     assert manifest["content"]["model"] == {"$spec": repr(ft.Theta())}
     assert manifest["content"]["layers"] == [{"hidden.0.bias": {"$array": "/layers/0/hidden.0.bias"}}]
     assert safetensors.numpy.load(contents["weights.safetensors"])["/layers/0/hidden.0.bias"][-1] == 599
@@ -148,8 +148,8 @@ def test_foreign_files_are_refused(path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"version": 2', b'"version": 3', "format version 3, from a newer foretell.*Upgrade"),
-        (b'"version": 2', b'"version": 0', "damaged"),
+        (b'"version": 3', b'"version": 4', "format version 4, from a newer foretell.*Upgrade"),
+        (b'"version": 3', b'"version": 0', "damaged"),
         (b'"forecaster"', b'"curve"', "holds a 'curve' model"),
         (b'"count": 3', b'"count": 4', "changed after it was saved"),
         (np.float64(599).tobytes(), bytes(8), "changed after it was saved"),

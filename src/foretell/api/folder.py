@@ -115,6 +115,11 @@ def forecast_folder(
     check_keywords(keywords, Keywords)
     label, chosen = choose_model(model, effort, keywords)
     output = choose_output(keywords)
+    if output.subtotals or output.paths:
+        raise OptionError(
+            "A folder is forecast one partition at a time, and --subtotals and --paths need all the series together. "
+            "Leave them out, or read the files as one table, with a pattern such as 'folder/*.parquet'."
+        )
     options = read_options(keywords)
     path = check_destination(out, (".parquet", ".csv"))
     source = Folder.open(Path(folder).expanduser().resolve())

@@ -12,6 +12,7 @@ from foretell.api.keywords import PredictKeywords, check_keywords, read_options
 from foretell.api.output import choose_output, over_remembered, remembered
 from foretell.api.result import Result
 from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_steps, running, whole_number
+from foretell.api.summing import Plan
 from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.model import Model
@@ -67,8 +68,9 @@ class Forecaster:
         """A new forecaster, trained further on `data` from these weights. It keeps this one's calibration."""
         check_keywords(keywords, PredictKeywords)
         table = self._read(data, None, keywords)
+        plan = Plan.of(table, choose_output(over_remembered(self.options, keywords)))
         with running(self.horizon, {"seed": self.seed, **keywords}) as task:
-            predictor = self.predictor.updated(History.of(table.panel), task)
+            predictor = self.predictor.updated(History.of(plan.table.panel), task)
         return replace(self, predictor=predictor, table=table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -88,13 +90,17 @@ class Forecaster:
 def predict_table(forecaster: Forecaster, table: Table, horizon: int | None, keywords: Mapping[str, Any]) -> Result:
     """`predict`, once the table is read."""
     output = choose_output(over_remembered(forecaster.options, keywords))
+    plan = Plan.of(table, output)
+    table = plan.table
     wanted = choose_steps(horizon, table, forecaster.horizon)
+    spans = plan.spans(wanted)
     predictor = forecaster.predictor
     with running(wanted.shape[1], {"seed": forecaster.seed, **keywords}) as task:
         prediction = predictor.predict(table.outlook.history, task, output.limits)
         findings = gather_findings(
             table, task, output, label=forecaster.label, predictor=predictor, prediction=prediction, wanted=wanted
         )
+        findings = plan.of_forecast(findings, spans, task)
     return Result(findings, table, forecaster)
 
 

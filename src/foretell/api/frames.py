@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.history import History
 from foretell.evaluate.backtest import Backtest, By
 from foretell.evaluate.findings import Findings, Output
@@ -17,20 +18,10 @@ from foretell.tables.table import Table
 
 
 def forecast_frame(findings: Findings, table: Table) -> pd.DataFrame:
-    """With totals, a row for each series, dated at the last step that it sums."""
-    output = findings.output
     history = findings.history
-    wanted = findings.wanted
-    prediction = findings.totals if output.totals else findings.prediction
-    assert prediction is not None and wanted is not None
-    steps = np.arange(1, findings.task.horizon + 1)
-    if output.totals:
-        last_steps = np.where(wanted, steps, 0).max(axis=1)
-        return _beside(_keys(table, history, last_steps[:, None, None]), _values(prediction, output))
-    frame = _beside(_keys(table, history, steps), _values(prediction, output))
-    if wanted.all():
-        return frame
-    return frame[np.repeat(wanted, history.width, axis=0).ravel()].reset_index(drop=True)
+    assert findings.prediction is not None and findings.wanted is not None
+    keys = _keys(table, history, np.arange(1, findings.task.horizon + 1))
+    return _rows(keys, {}, findings.prediction, findings.output, findings.wanted)
 
 
 def backtest_frame(backtest: Backtest, table: Table, output: Output) -> pd.DataFrame:
@@ -54,6 +45,16 @@ def score_frame(backtest: Backtest, table: Table, output: Output, by: By) -> pd.
     return pd.concat(frames, ignore_index=True)
 
 
+def series_keys(table: Table, views: History) -> pd.DataFrame:
+    """Ids and target, by series and then target."""
+    return _keys(table, views, np.zeros(1, np.int64)).drop(columns=table.panel.schema.time)
+
+
+def dated_as(table: Table, views: History) -> Table:
+    """The table, to give the times of ticks that may count periods."""
+    return replace(table, panel=replace(table.panel, calendar=views.calendar))
+
+
 def free_name(name: str, ours: Collection[str]) -> str:
     """A user's column that has one of our names, such as an id called "model", gets an underscore after it."""
     return f"{name}_" if name in ours else name
@@ -66,30 +67,49 @@ def _backtest_rows(
     views = backtest.split.views
     steps = np.arange(1, backtest.split.horizon + 1)
     shape = (len(views), views.width, len(steps))
-    cutoffs = table.times(views.series[:, None, None], np.broadcast_to(views.cutoffs[:, None, None], shape))
-    columns: dict[str, Any] = {"cutoff": cutoffs, "model": model}
+    origins = np.broadcast_to(backtest.steps.views.cutoffs[:, None, None], shape)
+    columns: dict[str, Any] = {"cutoff": table.times(views.series[:, None, None], origins), "model": model}
     if in_sample is not None:
         columns["in_sample"] = in_sample
     columns["actual"] = _flat(backtest.split.actual)
-    columns |= _values(backtest.predictions[model], output)
-    # A forecast past the end of its part has nothing to be compared with.
-    ends = views.trained if in_sample else table.panel.lengths[views.series]
-    inside = views.lengths[:, None] + steps <= ends[:, None]
-    return _beside(_keys(table, views, steps), columns)[np.broadcast_to(inside[:, None], shape).ravel()]
+    prediction = backtest.predictions[model]
+    # A forecast past the end of its part has nothing to be compared with. A sum over steps is then NaN already.
+    if output.totals or output.per:
+        inside = ~np.isnan(prediction.forecast.mean[..., 0])
+    else:
+        ends = views.trained if in_sample else table.panel.lengths[views.series]
+        inside = views.lengths[:, None] + steps <= ends[:, None]
+    return _rows(_keys(table, views, steps), columns, prediction, output, inside)
+
+
+def _rows(
+    keys: pd.DataFrame, before: dict[str, Any], prediction: Prediction, output: Output, kept: Bools
+) -> pd.DataFrame:
+    """Of the `kept` steps of each view. Paths come by series, then target, then path, then step."""
+    views, steps, width = prediction.forecast.mean.shape
+    if prediction.paths is None:
+        frame = _beside(keys, before | _values(prediction, output))
+        return frame if kept.all() else frame[kept.repeat(width, axis=0).ravel()].reset_index(drop=True)
+    shape = (views, width, output.paths, steps)
+    is_kept = np.broadcast_to(kept[:, None, None], shape)
+    rows = np.broadcast_to(np.arange(len(keys)).reshape(views, width, 1, steps), shape)[is_kept]
+    numbers = np.broadcast_to(np.arange(1, output.paths + 1)[:, None], shape)[is_kept]
+    frame = _beside(keys, before | {"path": 0, "value": 0.0}).take(rows).reset_index(drop=True)
+    return frame.assign(path=numbers, value=np.moveaxis(prediction.paths, 1, -1)[is_kept])
 
 
 def _score_keys(backtest: Backtest, table: Table, by: By) -> pd.DataFrame:
     split = backtest.split
     if by == "series":
         training, _ = split.views.training()
-        return _keys(table, training, np.zeros(1, np.int64)).drop(columns=table.panel.schema.time)
+        return series_keys(table, training)
     _, count = backtest.groups(by)
     keys = pd.DataFrame(index=range(count))
     if by == "step":
         keys["step"] = np.arange(1, split.horizon + 1)
     elif by == "cutoff":
         # Where each series has its own cutoffs, the latest stands for them all.
-        latest = pd.Series(split.views.cutoffs).groupby(split.rounds).max()
+        latest = pd.Series(backtest.steps.views.cutoffs).groupby(split.rounds).max()
         keys["cutoff"] = table.times(split.views.series[:1], latest.to_numpy())
     return keys
 
@@ -97,7 +117,9 @@ def _score_keys(backtest: Backtest, table: Table, by: By) -> pd.DataFrame:
 def _keys(table: Table, views: History, steps: Ints) -> pd.DataFrame:
     """Ids, time and target, by series, then target, then step."""
     shape = (len(views), views.width, steps.shape[-1])
-    keys = table.keys(views.series[:, None, None], np.broadcast_to(views.cutoffs[:, None, None] + steps, shape))
+    keys = dated_as(table, views).keys(
+        views.series[:, None, None], np.broadcast_to(views.cutoffs[:, None, None] + steps, shape)
+    )
     if views.width == 1:
         return keys
     codes = np.broadcast_to(np.arange(views.width)[:, None], shape).ravel()

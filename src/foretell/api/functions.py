@@ -11,10 +11,10 @@ from foretell.api.keywords import FitKeywords, Keywords, check_keywords, read_op
 from foretell.api.output import choose_output, remembered
 from foretell.api.result import Result
 from foretell.api.running import choose_horizon, choose_model, choose_steps, running, whole_number
+from foretell.api.summing import Plan, read_to_train
 from foretell.auto.candidates import Effort
 from foretell.core.history import History
 from foretell.core.model import Model
-from foretell.errors import OptionError
 from foretell.evaluate.backtest import of_validation, run_backtest
 from foretell.evaluate.findings import Output
 from foretell.predict.learning import learn
@@ -47,7 +47,7 @@ def forecast(
     check_keywords(keywords, Keywords)
     label, chosen = choose_model(model, effort, keywords)
     output = choose_output(keywords)
-    table = read_table(data, read_options(keywords), future=future)
+    table = read_to_train(data, keywords, future)
     return forecast_table(table, horizon, label, chosen, output, keywords, backtest=backtest)
 
 
@@ -62,17 +62,25 @@ def forecast_table(
     backtest: bool = True,
 ) -> Result:
     """`forecast`, once the table is read and the options are parsed."""
-    history = History.of(table.panel)
-    check_abilities(model, history)  # before asking for future values that the model could not use
-    wanted = choose_steps(horizon, table)
+    check_abilities(model, History.of(table.panel))  # before asking for future values that the model could not use
+    plan = Plan.of(table, output)
+    wanted = choose_steps(horizon, plan.table)
+    spans = plan.spans(wanted)
     horizon = wanted.shape[1]
     with running(horizon, keywords) as task:
-        validate = backtest or bool(output.columns)
-        predictor, validation = learn(model, history, task, validate=validate, limits=output.limits)
+        validate = backtest or bool(output.columns or output.paths)
+        predictor, validation = learn(
+            model,
+            History.of(plan.table.panel),
+            task,
+            validate=validate,
+            limits=output.limits,
+            hierarchy=plan.summing.hierarchy,
+        )
         evidence = of_validation(label, validation, task, output.limits) if validation and backtest else None
-        prediction = predictor.predict(table.outlook.history, task, output.limits)
+        prediction = predictor.predict(plan.table.outlook.history, task, output.limits)
         findings = gather_findings(
-            table,
+            plan.table,
             task,
             output,
             label=label,
@@ -81,8 +89,11 @@ def forecast_table(
             wanted=wanted,
             backtest=evidence,
         )
+        findings = plan.of_forecast(findings, spans, task, validation)
     return Result(
-        findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table)
+        findings,
+        plan.table,
+        Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table),
     )
 
 
@@ -99,10 +110,13 @@ def fit(
     """Trains a model to save and to run on newer data. `calibrate=False` trains once, with nothing held out."""
     check_keywords(keywords, FitKeywords)
     label, chosen = choose_model(model, effort, keywords)
-    table = read_table(data, read_options(keywords), future=future)
-    horizon = choose_horizon(horizon, table)
+    table = read_to_train(data, keywords, future)
+    plan = Plan.of(table, choose_output(keywords))
+    horizon = choose_horizon(horizon, plan.table)
     with running(horizon, keywords) as task:
-        predictor, _ = learn(chosen, History.of(table.panel), task, validate=calibrate)
+        predictor, _ = learn(
+            chosen, History.of(plan.table.panel), task, validate=calibrate, hierarchy=plan.summing.hierarchy
+        )
     return Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table)
 
 
@@ -127,28 +141,32 @@ def backtest(
     check_keywords(keywords, Keywords)
     chosen = _choose_models(models, model, effort, keywords)
     output = choose_output(keywords)
-    if output.totals:
-        raise OptionError("A backtest scores single steps, so it does not take --totals.")
-    table = read_table(data, read_options(keywords))
+    plan = Plan.of(read_to_train(data, keywords), output)
+    table = plan.table
     horizon = choose_horizon(horizon, table)
     step = horizon if step is None else whole_number("step", step, 1, _LONGEST_STEP)
     history = History.of(table.panel)
     split = rolling(history, horizon, test_size, step)
+    plan.check_paths(split.actual.size * len(chosen))
     with running(horizon, keywords) as task:
         done = run_backtest(
             chosen,
             split,
             task,
-            intervals=bool(output.columns),
+            intervals=bool(output.columns or output.paths),
             limits=output.limits,
             refit_on=history if refit else None,
             in_sample_step=step if in_sample else None,
+            hierarchy=plan.summing.hierarchy,
         )
         label = done.models[0]
         predictor = done.predictors[label]
         findings = gather_findings(table, task, output, label=label, predictor=predictor, backtest=done)
+        findings = plan.of_backtest(findings, task)
     return Result(
-        findings, table, Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table)
+        findings,
+        table,
+        Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), plan.as_read),
     )
 
 

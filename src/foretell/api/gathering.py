@@ -46,7 +46,7 @@ def gather_findings(
         notes.append("The time limit ran out, so training may have stopped early.")
     if prediction:
         notes += _prediction_notes(prediction, history, output, label)
-        if output.columns and not predictor.calibrated:
+        if (output.columns or output.paths) and not predictor.calibrated:
             notes.append("The intervals are unchecked: no data was held out to test them on.")
         notes += notes_of(prediction.forecast.remarks)
         notes += _unscreened_notes(history, predictor)
@@ -58,6 +58,7 @@ def gather_findings(
                 notes.append(f"The intervals of {model} are its own: the training part is too short to calibrate on.")
     if backtest:
         notes += _backtest_notes(backtest)
+        notes += [] if output.adds_up else scale_notes(backtest)
     return Findings(
         source=table.source,
         reading=table.summary,
@@ -131,10 +132,13 @@ def _backtest_notes(backtest: Backtest) -> list[str]:
     if views.schema.known:
         names = listed((column.name for column in views.schema.known), 5)
         notes.append(f"The backtest took {names} as known exactly in advance.")
-    has_scale = (backtest.scale > 0).all(axis=1)
-    undefined = len(np.unique(views.series[~has_scale]))
-    if undefined:
-        notes.append(
-            f"MASE is undefined for {undefined:,} series that seasonal naive fits exactly, and leaves them out."
-        )
     return notes
+
+
+def scale_notes(backtest: Backtest) -> list[str]:
+    has_scale = (backtest.scale > 0).all(axis=1)
+    undefined = len(np.unique(backtest.split.views.series[~has_scale]))
+    if not undefined:
+        return []
+    cause = "have too few sums, or that seasonal naive fits" if backtest.in_steps else "seasonal naive fits"
+    return [f"MASE is undefined for {undefined:,} series that {cause} exactly, and leaves them out."]

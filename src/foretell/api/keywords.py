@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+from foretell.core.periods import Per
 from foretell.core.task import Device, Progress
 from foretell.errors import OptionError, did_you_mean
 from foretell.tables.options import ReadKeywords, ReadOptions
@@ -17,6 +18,9 @@ class OutputKeywords(TypedDict, total=False):
     floor: float | str | None
     ceiling: float | str | None
     totals: bool
+    subtotals: bool
+    per: Per | Literal["none"] | None
+    paths: int | None
 
 
 class RunKeywords(TypedDict, total=False):
@@ -39,7 +43,7 @@ class PredictKeywords(ReadKeywords, OutputKeywords, RunKeywords, total=False):
 
 
 class FitKeywords(ReadKeywords, PrepareKeywords, RunKeywords, total=False):
-    pass
+    subtotals: bool
 
 
 class Keywords(FitKeywords, OutputKeywords, total=False):

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast, get_args
 
+from foretell.api.running import whole_number
+from foretell.core.periods import Per
 from foretell.errors import OptionError
 from foretell.evaluate.backtest import DEFAULT_LEVELS
 from foretell.evaluate.findings import Output
 from foretell.predict.bounds import Bound, Limits
 
+MOST_PATHS = 100_000  # turns a slip of the finger into a message
 _LARGEST_BOUND = 1e300  # leaves room to add up bounds without overflow
 _LEAST_LEVEL = 1  # in percent, so that a share such as 0.95 is refused
 _LEAST_QUANTILE = 1e-9  # 0 would be an infinite number of deviations from the median
@@ -28,14 +32,18 @@ def choose_output(keywords: Mapping[str, Any]) -> Output:
     quantiles = _quantiles(keywords.get("quantiles"))
     if quantiles and levels not in ((), DEFAULT_LEVELS):
         raise OptionError("Give --level or --quantiles, not both.")
-    totals = keywords.get("totals", False)
-    return Output(
+    paths = keywords.get("paths")
+    output = Output(
         levels=() if quantiles else levels,
         quantiles=quantiles,
-        point="mean" if totals else point,
+        point=point,
         limits=limits,
-        totals=totals,
+        totals=bool(keywords.get("totals")),
+        subtotals=bool(keywords.get("subtotals")),
+        per=_per(keywords),
+        paths=0 if paths is None else whole_number("paths", paths, 0, MOST_PATHS),
     )
+    return replace(output, point="mean") if output.adds_up else output
 
 
 def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,14 +55,32 @@ def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
         "point": keywords.get("point", "median"),
         "floor": output.limits.floor,
         "ceiling": output.limits.ceiling,
-        "totals": bool(output.totals),
+        "totals": output.totals,
+        "subtotals": output.subtotals,
+        "per": output.per,
+        "paths": output.paths,
     }
 
 
 def over_remembered(saved: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """What is given now wins. Either of `level` and `quantiles` replaces both."""
-    replaced = ("level", "quantiles") if "level" in keywords or keywords.get("quantiles") is not None else ()
+    """What is given now wins. Either of `level` and `quantiles` replaces both, as does either of `totals` and `per`."""
+    replaced: list[str] = []
+    if "level" in keywords or keywords.get("quantiles") is not None:
+        replaced += ["level", "quantiles"]
+    if keywords.get("totals") or keywords.get("per") not in (None, "none"):
+        replaced += ["totals", "per"]
     return {name: value for name, value in saved.items() if name not in replaced} | dict(keywords)
+
+
+def _per(keywords: Mapping[str, Any]) -> Per | None:
+    per = keywords.get("per")
+    if per in (None, "none"):
+        return None
+    if per not in get_args(Per):
+        raise OptionError(f"--per {per!r} must be 'week', 'month', 'quarter' or 'year'.")
+    if keywords.get("totals"):
+        raise OptionError("--totals adds up the whole horizon, and --per each period of it. Give one of them.")
+    return cast("Per", per)
 
 
 def _bound(option: str, keywords: Mapping[str, Any]) -> Bound:

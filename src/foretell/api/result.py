@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import astuple, dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, final, get_args
 
 import pandas as pd
@@ -31,7 +31,7 @@ class Result:
     """Tables come back in the library that the data came in, and in pandas for a file or an array."""
 
     findings: Findings
-    table: Table  # what was read
+    table: Table  # what was read, with any subtotals as further series
     forecaster: Forecaster  # the trained model; after a backtest, the first model as trained on the training part
 
     @cached_property
@@ -80,8 +80,14 @@ class Result:
         return frames.forecast_frame(findings, self.table)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Writes `frame` as CSV, Parquet, JSON or a workbook, by the path's extension."""
-        write_table(self.to_pandas(), path)
+        """Writes `frame` as CSV, Parquet, JSON or a workbook, by the path's extension.
+
+        A workbook has further sheets: the periods across, the scores and the notes.
+        """
+        from foretell.api.workbook import further_sheets
+
+        name = "Forecast" if self.findings.prediction else "Backtest"
+        write_table(self.to_pandas(), path, name, partial(further_sheets, self.findings, self.table))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Saves the trained model, for `foretell.load`."""

@@ -127,7 +127,7 @@ def _main(
     pass
 
 
-@_command(o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.MODEL, o.UNTESTED, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
+@_command(o.DATA, o.COLUMNS, o.AHEAD, o.SUMS, o.NUMBERS, o.MODEL, o.UNTESTED, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
 def forecast(call: Call) -> None:
     """Forecast every series in a table, and score the model on the end of the data."""
     call.options["backtest"] = not call.options.pop("no_backtest", False)
@@ -150,7 +150,7 @@ def _forecast_folder(call: Call) -> None:
     call.write_files(result.sample)
 
 
-@_command(o.SAVED, o.DATA, o.COLUMNS, o.AHEAD, o.NUMBERS, o.UPDATE, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
+@_command(o.SAVED, o.DATA, o.COLUMNS, o.AHEAD, o.SUMS, o.NUMBERS, o.UPDATE, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
 def predict(call: Call) -> None:
     """Forecast with a saved model, from newer data or new series."""
     update = call.options.pop("update", False)
@@ -170,6 +170,7 @@ def predict(call: Call) -> None:
     o.MODEL,
     o.BACKTEST,
     o.pick(o.AHEAD, "horizon"),
+    o.SUMS,
     o.NUMBERS,
     o.OUTPUT,
     o.PICTURE,

@@ -17,6 +17,7 @@ from foretell.tables.locations import relative_to, split_url
 _PATHS = {"FILE", "DATA", "MODEL", "FORECAST"}  # the names in the help of values that are paths
 _PLURALS = {"models": "model"}  # Python's other name for an option that repeats
 _RIVALS = {"level": "quantiles", "quantiles": "level", "model": "effort", "effort": "model"}  # which cannot go together
+_RIVALS |= {"per": "totals", "totals": "per"}
 _WANTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
@@ -24,7 +25,9 @@ def with_config(given: Mapping[str, Any], name: str, command: str, commands: Map
     """The options `given` on the command line, and those of the file that they do not overrule."""
     path = Path(name)
     settings = _settings(_load(path), path, command, commands)
-    overruled = {_RIVALS[option] for option, value in given.items() if option in _RIVALS and value != "auto"}
+    overruled = {
+        _RIVALS[option] for option, value in given.items() if option in _RIVALS and value not in ("auto", False)
+    }
     if "data" in given and not any(map(split_url, given["data"])):
         overruled.add("query")
     return {option: value for option, value in settings.items() if option not in overruled} | dict(given)

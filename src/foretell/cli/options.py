@@ -17,7 +17,7 @@ Group: TypeAlias = dict[str, Parameter]
 _IN_THE_TABLE = ("COLUMN", "NAME", "TEXT", "FORMAT", "SQL", "FROM..TO")
 
 
-_REMEMBERED_FLAGS = ("totals",)  # a saved model keeps them, so they must be able to be turned off
+_REMEMBERED_FLAGS = ("totals", "subtotals")  # a saved model keeps them, so they must be able to be turned off
 
 
 def _argument(name: str, metavar: str, text: str, kind: Any = str) -> Group:
@@ -115,7 +115,13 @@ AHEAD = _options(
     horizon=(int, "N", "Steps ahead. The default follows the frequency."),
     future=(str, "FILE", "The times to forecast, with any known-ahead columns."),
     ended=(Literal[ENDED], "omit|keep", "Whether to forecast series that have plainly ended. The default is omit."),
+)
+SUMS = _options(
+    "Sums",
+    subtotals=(bool, "", "Add a row for every grouping of the id columns, so that all add up."),
+    per=(Literal["week", "month", "quarter", "year", "none"], "PERIOD", "Give sums by week, month, quarter or year."),
     totals=(bool, "", "Give each series' sum over the horizon, with its own interval."),
+    paths=(int, "N", "Give this many possible futures in place of the forecast; 0 for none."),
 )
 NUMBERS = _options(
     "Forecast",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TextIO
@@ -12,8 +11,9 @@ import pandas as pd
 
 from foretell.cli.screen import console, escaped, grid, show, write_lines
 from foretell.core.arrays import Floats
+from foretell.core.text.decimals import FIGURES, decimals_for
 from foretell.evaluate.findings import Findings
-from foretell.tables.write import iso_times
+from foretell.tables.write.columns import iso_times
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -30,13 +30,6 @@ MOST_WINDOWS = 50
 _NARROWEST_CHART = 30
 _WIDEST_CHART = 64
 _GAP = 3
-
-_FIGURES = 4  # significant ones, of a column's smaller values
-_SMALLER_VALUES = 0.25  # the quantile that stands for them, so that one value near 0 does not decide
-_MOST_DECIMALS = 8
-# Beyond these, numbers are easier to read with an exponent.
-_LARGEST_PLAIN = 1e15
-_SMALLEST_PLAIN = 1e-5
 
 _HEADINGS = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "smape": "sMAPE", "mase": "MASE", "quantile_loss": "Q-loss"}
 
@@ -77,7 +70,7 @@ def show_scores(result: Result) -> None:
     backtest = result.findings.backtest
     assert backtest is not None
     sections = {"Scores out of sample:": _headed(_short_names(result.scores))}
-    if 1 < backtest.cutoff_count <= MOST_WINDOWS and backtest.split.horizon > 1:
+    if 1 < backtest.cutoff_count <= MOST_WINDOWS and backtest.steps.horizon > 1:
         sections["RMSE of each window, by cutoff:"] = _side_by_side(_short_names(result.scores_by("cutoff")))
     if backtest.training_fit:
         fit = _short_names(result.scores_by("all", in_sample=True))
@@ -131,11 +124,5 @@ def _cells(column: pd.Series[Any], blank: str) -> list[str]:
 
 def _number_format(values: Floats) -> str:
     """One number of decimals for a whole column."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if not len(sizes):
-        return ".0f"
-    if sizes.max() >= _LARGEST_PLAIN or np.median(sizes) < _SMALLEST_PLAIN:
-        return f".{_FIGURES - 1}e"
-    small = float(np.quantile(sizes, _SMALLER_VALUES, method="lower"))
-    decimals = _FIGURES - 1 - math.floor(math.log10(small))
-    return f"z,.{min(max(decimals, 0), _MOST_DECIMALS)}f"
+    decimals = decimals_for(values)
+    return f".{FIGURES - 1}e" if decimals is None else f"z,.{decimals}f"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, NamedTuple, TypeAlias, final
@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias, final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints, observed_mean
+from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.core.task import Task
@@ -22,6 +23,7 @@ from foretell.predict.predictor import Predictor, check_abilities
 from foretell.predict.split import Split, in_sample
 
 By: TypeAlias = Literal["all", "cutoff", "step", "series"]
+_Learning: TypeAlias = Callable[..., tuple[Predictor, Validation | None]]  # `learn`, with some options given
 BASELINES: dict[str, Model] = {"naive": Naive(), "seasonal-naive": SeasonalNaive()}
 DEFAULT_LEVELS = (80, 95)  # of the intervals, in percent
 
@@ -34,11 +36,19 @@ class Backtest:
     predictions: Mapping[str, Prediction]  # theirs, and then the baselines'
     predictors: Mapping[str, Predictor]  # theirs, as trained on the training part
     training_fit: Backtest | None = None  # the same models' forecasts inside the training part
+    # In a backtest of sums, `split` and `predictions` are of those.
+    in_steps: Split | None = None  # the same views in the data's own steps
+    overlap: int = 1  # steps in each sum, where the sums are moving ones
+
+    @property
+    def steps(self) -> Split:
+        """The split in the data's own steps, whether or not sums are scored."""
+        return self.in_steps or self.split
 
     @cached_property
     def scale(self) -> Floats:
         """The scale of MASE: (views, targets). It is 0 or NaN where MASE is undefined."""
-        return mase_scale(self.split.views)
+        return mase_scale(self.split.views, self.overlap)
 
     @property
     def cutoff_count(self) -> int:
@@ -101,7 +111,7 @@ class _Round(NamedTuple):
 
 def of_validation(label: str, validation: Validation, task: Task, limits: Limits) -> Backtest:
     """The held-out part of a forecast's run, as a backtest of its one model."""
-    predictions = _with_baselines({label: validation.prediction}, validation.split, task, limits)
+    predictions = with_baselines({label: validation.prediction}, validation.split, task, limits)
     predictors = {label: validation.predictor}
     return Backtest(split=validation.split, models=(label,), predictions=predictions, predictors=predictors)
 
@@ -115,6 +125,7 @@ def run_backtest(
     limits: Limits = AUTOMATIC,
     refit_on: History | None = None,
     in_sample_step: int | None = None,
+    hierarchy: Hierarchy | None = None,
 ) -> Backtest:
     """Each model learns, and calibrates, on the training part alone.
 
@@ -122,13 +133,14 @@ def run_backtest(
     """
     for model in models.values():
         check_abilities(model, split.training)
-    job = partial(_trial, split, task, intervals, limits, refit_on, len(models))
+    learning = partial(learn, limits=limits, hierarchy=hierarchy)
+    job = partial(_trial, learning, split, task, intervals, limits, refit_on, len(models))
     trials = dict(zip(models, task.executor.map(job, list(enumerate(models.values()))), strict=True))
     predictions = {label: trial.prediction for label, trial in trials.items()}
     backtest = Backtest(
         split=split,
         models=tuple(models),
-        predictions=_with_baselines(predictions, split, task, limits),
+        predictions=with_baselines(predictions, split, task, limits),
         predictors={label: trial.predictor for label, trial in trials.items()},
     )
     if in_sample_step is None:
@@ -142,10 +154,11 @@ def _training_fit(backtest: Backtest, step: int, task: Task, limits: Limits) -> 
     if not len(split.views):
         return None
     fits = {label: predictor.predict(split.views, task, limits) for label, predictor in backtest.predictors.items()}
-    return replace(backtest, split=split, predictions=_with_baselines(fits, split, task, limits))
+    return replace(backtest, split=split, predictions=with_baselines(fits, split, task, limits))
 
 
 def _trial(
+    learning: _Learning,
     split: Split,
     task: Task,
     intervals: bool,
@@ -157,7 +170,7 @@ def _trial(
     """After refits, the predictor is that of the first cutoff, which has seen nothing of the test part."""
     index, model = job
     task = task.for_job(index, model_count)
-    run = partial(_learn_and_predict, model, task, intervals or model.abilities.chooses, limits)
+    run = partial(_learn_and_predict, learning, model, task, intervals or model.abilities.chooses, limits)
     if refit_on is None:
         return run(_Round(0, 1, split.training, split.views))
     by_cutoff = [np.flatnonzero(split.rounds == cutoff) for cutoff in np.unique(split.rounds)]
@@ -178,12 +191,14 @@ def _refit_parts(history: History, split: Split, chosen: Ints) -> tuple[History,
     return training, views.cut(np.arange(len(views)), views.lengths, views.lengths)
 
 
-def _learn_and_predict(model: Model, task: Task, validate: bool, limits: Limits, job: _Round) -> _Trial:
-    predictor, _ = learn(model, job.training, task.for_job(job.number, job.rounds), validate=validate, limits=limits)
+def _learn_and_predict(
+    learning: _Learning, model: Model, task: Task, validate: bool, limits: Limits, job: _Round
+) -> _Trial:
+    predictor, _ = learning(model, job.training, task.for_job(job.number, job.rounds), validate=validate)
     return _Trial(predictor, predictor.predict(job.views, task, limits))
 
 
-def _with_baselines(
+def with_baselines(
     predictions: dict[str, Prediction], split: Split, task: Task, limits: Limits
 ) -> dict[str, Prediction]:
     baselines = {

@@ -9,7 +9,9 @@ from typing import final
 
 from foretell.core.arrays import Bools, Floats, even_indices, observed_mean
 from foretell.core.card import NetworkCard
+from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
+from foretell.core.periods import Per
 from foretell.core.task import Task
 from foretell.evaluate.anomalies import Anomalies, find_anomalies
 from foretell.evaluate.backtest import DEFAULT_LEVELS, Backtest
@@ -32,6 +34,13 @@ class Output:
     point: Point = "median"
     limits: Limits = AUTOMATIC
     totals: bool = False
+    subtotals: bool = False
+    per: Per | None = None
+    paths: int = 0  # in place of the forecast and its intervals
+
+    @property
+    def adds_up(self) -> bool:
+        return self.totals or self.subtotals or self.per is not None
 
     @property
     def columns(self) -> dict[str, float]:
@@ -76,6 +85,14 @@ class Findings:
     wanted: Bools | None = None  # (series, steps) those of the prediction that were asked for
     backtest: Backtest | None  # None with --no-backtest, from a saved model, or where the data is too short
     ray_workers: frozenset[str] | None = None  # the ids of those that took part, on a cluster
+    # Where sums were asked for, `history`, `prediction`, `wanted`, `backtest` and the task's horizon are of those sums.
+    in_steps: Findings | None = None  # the same run before anything was added up, and before it was reconciled
+    hierarchy: Hierarchy | None = None  # of the history's series, with subtotals
+
+    @property
+    def steps(self) -> Findings:
+        """The run in the data's own steps, whether or not sums were asked for."""
+        return self.in_steps or self
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -105,19 +122,16 @@ class Findings:
         return self.verdicts.get(self.label)
 
     @cached_property
-    def totals(self) -> Prediction | None:
-        return self.predictor.totals(self.prediction, self.history, self.wanted) if self.prediction else None
-
-    @cached_property
     def importances(self) -> list[Importance]:
-        if self.backtest is None:
+        backtest = self.steps.backtest
+        if backtest is None:
             return []
-        return importances(self.backtest, self.task, self.output.point, self.output.limits)
+        return importances(backtest, self.steps.task, self.output.point, self.output.limits)
 
     @cached_property
     def anomalies(self) -> Anomalies:
-        """None are looked for without a backtest, or without intervals to judge by."""
-        if self.backtest is None or not self.output.scored_levels:
+        """None are looked for in sums, without a backtest, or without intervals to judge by."""
+        if self.in_steps or self.backtest is None or not self.output.scored_levels:
             return Anomalies()
         anomalies = find_anomalies(self.backtest, self.label, self.task, self.output.limits)
         shown = set(self.history.series.tolist())
@@ -126,6 +140,8 @@ class Findings:
     @cached_property
     def attention(self) -> dict[str, Floats]:
         """For each model that has an attention layer, the mean share of each position of its window, oldest first."""
+        if self.in_steps:
+            return self.in_steps.attention
         views = self.backtest.split.views if self.backtest else self.history
         views = views.take(even_indices(len(views), MOST_ATTENTION_VIEWS))
         predictors = self.backtest.predictors if self.backtest else {self.label: self.predictor}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -25,12 +26,15 @@ def covered(actual: Floats, low: Floats, high: Floats) -> Floats:
     return np.where(np.isnan(actual), np.nan, 100.0 * inside)
 
 
-def mase_scale(history: History) -> Floats:
-    """Seasonal naive's mean error in the training part: (views, targets). Naive's, in under a season of data."""
+def mase_scale(history: History, overlap: int = 1) -> Floats:
+    """Seasonal naive's mean error in the training part: (views, targets). Naive's, in under a season of data.
+
+    A moving sum of `overlap` steps is compared with the latest that shares none of them.
+    """
     training, index = history.training()
     values = training.targets()
-    scale = values.mean_change(history.season)
-    return np.where(np.isnan(scale), values.mean_change(1), scale)[index]
+    scale = values.mean_change(math.ceil(overlap / history.season) * history.season)
+    return np.where(np.isnan(scale), values.mean_change(overlap), scale)[index]
 
 
 def cell_scores(

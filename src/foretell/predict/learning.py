@@ -8,8 +8,8 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
-from foretell.core.arrays.ragged import position_keys
 from foretell.core.forecast import Forecast
+from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.core.task import Task
@@ -20,7 +20,7 @@ from foretell.predict.experience import Experience
 from foretell.predict.prediction import Prediction
 from foretell.predict.predictor import Predictor, check_abilities
 from foretell.predict.split import Split, holdout
-from foretell.predict.totals import summed
+from foretell.predict.sums.dependence import Dependence
 
 FIRST_FIT = 0.5  # of a time limit; the rest is for the held-out forecasts and the refit
 
@@ -32,13 +32,23 @@ class Validation:
 
     split: Split
     predictor: Predictor  # trained before that part, and weighed and calibrated on it
+    unweighed: Predictor  # the same, before it had seen anything of that part
     prediction: Prediction  # each cutoff's owes nothing to what came after that cutoff
 
 
 def learn(
-    model: Model, history: History, task: Task, *, validate: bool = True, limits: Limits = AUTOMATIC
+    model: Model,
+    history: History,
+    task: Task,
+    *,
+    validate: bool = True,
+    limits: Limits = AUTOMATIC,
+    hierarchy: Hierarchy | None = None,
 ) -> tuple[Predictor, Validation | None]:
-    """Fits on all but the end of the data, weighs and calibrates on that end, and then learns from it too."""
+    """Fits on all but the end of the data, weighs and calibrates on that end, and then learns from it too.
+
+    `hierarchy` says which of the panel's series are subtotals.
+    """
     check_abilities(model, history)
     split = holdout(history, task.horizon, model.held_out_views) if validate else None
     if split is None:
@@ -61,19 +71,9 @@ def learn(
         first,
         fitted=held_out.fitted,
         calibration=calibration,
-        totals_calibration=_totals_calibration(in_hindsight, views, actual),
+        dependence=Dependence.learn(in_hindsight, views, actual, hierarchy),
         calibrated=bool((~np.isnan(actual - held_out.in_hindsight.median)).any()),
     )
     refitted = held_out.fitted.refit(history, task)
     final = replace(validated, fitted=refitted, experience=Experience.of(history, task.horizon))
-    return final, Validation(split, validated, prediction)
-
-
-def _totals_calibration(prediction: Prediction, views: History, actual: Floats) -> Calibration:
-    scored = ~np.isnan(actual)
-    sums = np.where(scored.any(axis=1), np.nansum(actual, axis=1), np.nan)[:, None]
-    # Sums that overlap are one piece of evidence, so only cutoffs a horizon apart are used.
-    horizons = (views.lengths - views.trained) // actual.shape[1]
-    _, apart = np.unique(position_keys(views.series, horizons), return_index=True)
-    total = summed(prediction.bounded(), prediction.bounds.floors >= 0, scored).take(apart)
-    return Calibration.learn(total, views.take(apart), sums[apart], point_only=False)
+    return final, Validation(split, validated, first, prediction)

@@ -21,7 +21,7 @@ from foretell.predict.bounds import AUTOMATIC, Bounds, Limits, with_zeros
 from foretell.predict.calibration import Calibration
 from foretell.predict.experience import Experience
 from foretell.predict.prediction import Prediction
-from foretell.predict.totals import summed
+from foretell.predict.sums.dependence import Dependence
 
 SHARD_CELLS = 100_000  # forecast values made at a time, which bounds the memory that an ensemble takes
 
@@ -33,7 +33,7 @@ class Predictor:
     fitted: Fitted
     experience: Experience
     calibration: Calibration
-    totals_calibration: Calibration
+    dependence: Dependence
     calibrated: bool = False  # whether held-out errors set those
 
     @staticmethod
@@ -45,7 +45,7 @@ class Predictor:
             fitted=Wrapped.fit(alignment, model, history, task) if alignment else model.fit(history, task),
             experience=Experience.of(history, task.horizon),
             calibration=Calibration.prior(point_only=not model.abilities.quantiles),
-            totals_calibration=Calibration.prior(point_only=False),
+            dependence=Dependence.prior(history.width),
         )
 
     def predict(self, history: History, task: Task, limits: Limits = AUTOMATIC) -> Prediction:
@@ -61,15 +61,6 @@ class Predictor:
             forecast = with_zeros(forecast, history)
         return Prediction(forecast, Bounds.of(history, limits), fell_back)
 
-    def totals(self, prediction: Prediction, history: History, wanted: Bools | None = None) -> Prediction:
-        """The sums over the horizon, or over the `wanted` steps of each view, as a prediction of one step."""
-        floors, ceilings, running = prediction.bounds
-        if wanted is None:
-            wanted = np.ones((len(history), prediction.forecast.horizon), bool)
-        steps = wanted.sum(axis=1, keepdims=True)
-        total = self.totals_calibration.apply(summed(prediction.bounded(), floors >= 0, wanted[..., None]), history)
-        return Prediction(total, Bounds(floors * steps, ceilings * steps, running), prediction.fell_back)
-
     def updated(self, history: History, task: Task) -> Predictor:
         """Trained further, with the same calibration."""
         return replace(self, fitted=self.fitted.update(history, task), experience=self.experience.extended(history))
@@ -79,7 +70,8 @@ class Predictor:
             "calibrated": self.calibrated,
             "model": self.model,
             "fitted": self.fitted.state(),
-            "calibration": {"steps": self.calibration.state(), "totals": self.totals_calibration.state()},
+            "calibration": {"steps": self.calibration.state()},
+            "dependence": self.dependence.state(),
             "experience": self.experience.state(),
         }
 
@@ -93,7 +85,7 @@ class Predictor:
             fitted=Wrapped(alignment, fitted) if alignment else fitted,
             experience=Experience(**state["experience"]),
             calibration=Calibration.restore(state["calibration"]["steps"]),
-            totals_calibration=Calibration.restore(state["calibration"]["totals"]),
+            dependence=Dependence.restore(state["dependence"]),
             calibrated=bool(state["calibrated"]),
         )
 

@@ -116,6 +116,8 @@ def _explanations(tracks: Tracks, kind: Kind, track: int) -> list[Chart]:
     if kind == "attention":
         return networks.attention(findings)
     if kind == "season":
+        if findings.output.totals:  # a moving sum blurs the season
+            return _explanations(Tracks(findings.steps), kind, track)
         return patterns.trend_and_season(tracks.names[track], findings.history, *tracks.past(track))
     backtest = _backtest(tracks, kind)
     if kind == "importance":

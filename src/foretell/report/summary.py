@@ -19,14 +19,32 @@ def summary(findings: Findings) -> list[str]:
         lines.append(_model_line(findings))
     backtest = findings.backtest
     if backtest:
-        test_part = counted(backtest.split.test_size, findings.history.calendar.period)
-        lines.append(f"Backtest on the last {test_part}, from {counted(backtest.cutoff_count, 'cutoff')}:")
+        test_part = counted(backtest.steps.test_size, findings.steps.history.calendar.period)
+        subject = f" of {sums_name(findings)}" if findings.in_steps else ""
+        lines.append(f"Backtest{subject} on the last {test_part}, from {counted(backtest.cutoff_count, 'cutoff')}:")
         for model in backtest.models:
             lines.append(f"  {_score_line(findings, backtest, model)}")
             lines.append(f"  {verdict_sentence(findings.verdicts[model])}")
     if findings.ray_workers is not None:
         lines.append(ray_workers(len(findings.ray_workers)))
     return lines
+
+
+def sums_name(findings: Findings) -> str:
+    """Such as "sums by quarter with subtotals"."""
+    output = findings.output
+    if output.totals:
+        name = f"totals of {horizon_name(findings)}"
+    elif output.per:
+        name = f"sums by {output.per}"
+    else:
+        return "the series and their subtotals"
+    return f"{name} with subtotals" if output.subtotals else name
+
+
+def horizon_name(findings: Findings) -> str:
+    """In the data's own steps."""
+    return counted(findings.steps.task.horizon, findings.steps.history.calendar.period)
 
 
 def ray_workers(count: int) -> str:
@@ -55,9 +73,17 @@ def main_members(weights: Mapping[str, float]) -> dict[str, float]:
 def _model_line(findings: Findings) -> str:
     shares = ", ".join(f"{name} {weight:.0%}" for name, weight in main_members(findings.weights).items())
     model = f"{findings.label} ({shares})" if shares else findings.label
-    statistic = "expected total" if findings.output.totals else findings.output.point
-    ahead = counted(findings.task.horizon, findings.history.calendar.period)
-    return f"Model: {model}. The forecast is the {statistic}, {ahead} ahead."
+    output = findings.output
+    statistic: str = output.point
+    if output.totals:
+        statistic = "expected total"
+    elif output.per:
+        statistic = f"expected sum of each {output.per}"
+    what = f"table has {counted(output.paths, 'possible path')}" if output.paths else f"forecast is the {statistic}"
+    line = f"Model: {model}. The {what}, {horizon_name(findings)} ahead."
+    if findings.hierarchy is not None:
+        line += f" The series add up exactly to {counted(findings.hierarchy.is_subtotal.sum(), 'subtotal')}."
+    return line
 
 
 def _score_line(findings: Findings, backtest: Backtest, model: str) -> str:
@@ -67,7 +93,7 @@ def _score_line(findings: Findings, backtest: Backtest, model: str) -> str:
     error = f"{verdict.error:,.0f}" if verdict.error >= 1000 else f"{verdict.error:.3g}"
     line = f"{opening} absolute error {error}"
 
-    baselines = ("seasonal-naive", "naive") if history.season > 1 else ("naive",)
+    baselines = ("seasonal-naive", "naive") if findings.steps.history.season > 1 else ("naive",)
     comparisons = [
         f"{against(-verdict.gains[name], 'below', 'above', 'level with')} {name.replace('-', ' ')}'s"
         for name in baselines
@@ -76,7 +102,7 @@ def _score_line(findings: Findings, backtest: Backtest, model: str) -> str:
     if comparisons:
         line += "; scaled to each series, " if len(history) * history.width > 1 else ", "
         line += " and ".join(comparisons)
-    line += "."
+    line += ", wild values aside." if comparisons and verdict.has_wild_values else "."
 
     coverages = [f"{level:g}% held {backtest.coverage(model, level):.0f}%" for level in findings.output.scored_levels]
     if coverages:

@@ -49,6 +49,8 @@ class Tracks:
     @cached_property
     def ranked(self) -> Ints:
         """The largest first. Columns of one table may be in any units, so they keep their order."""
+        if self.findings.in_steps:  # a sum is a gap if any of its values is
+            return Tracks(self.findings.in_steps).ranked
         return np.argsort(-self.sizes, kind="stable") if len(self.findings.history) > 1 else np.arange(len(self))
 
     @cached_property
@@ -65,15 +67,22 @@ class Tracks:
 
     @cached_property
     def total(self) -> tuple[Ints, Floats] | None:
-        """The ticks and values of all series added up, where they are of one quantity and end together."""
+        """The ticks and values of all series added up, where they are of one quantity and end together.
+
+        Sums have none: with subtotals the total is a track itself, and sums over steps may have gaps.
+        """
         history = self.findings.history
-        if len(history) == 1 or history.width > 1 or np.ptp(history.cutoffs):
+        if self.findings.in_steps or len(history) == 1 or history.width > 1 or np.ptp(history.cutoffs):
             return None
         values = self._values.filled()
         first = int(history.starts.min())
         places = (history.starts - first)[values.owners()] + values.positions()
         sums = np.bincount(places, np.nan_to_num(values.values[:, 0])).astype(float)
         return first + np.arange(len(sums)), sums
+
+    def is_grand_total(self, track: int) -> bool:
+        hierarchy = self.findings.hierarchy
+        return hierarchy is not None and self.series_of(track) == hierarchy.total
 
     def expected_total(self) -> Floats:
         """What follows `total`, step by step. Means add up, as medians do not."""
@@ -113,6 +122,8 @@ class Tracks:
         """Its ticks and its values."""
         series, target = self.place(track)
         values = self._values.values[self._values.offsets[series] : self._values.offsets[series + 1], target]
+        if self.findings.output.totals:  # moving sums run on as a gap, to where the one that is forecast ends
+            values = values[: self.findings.steps.history.lengths[series]]
         return self._starts[series] + np.arange(len(values)), values
 
     def ahead(self, track: int) -> tuple[Ints, Prediction]:

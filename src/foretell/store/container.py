@@ -17,10 +17,10 @@ import safetensors.numpy
 from foretell.core.model import State
 from foretell.errors import ForetellError, ModelFileError, OptionError
 from foretell.store.encoding import Arrays, decode, encode
-from foretell.store.migration import from_version_1
+from foretell.store.migration import migrated
 from foretell.tables.files import written_whole
 
-VERSION = 2
+VERSION = 3
 KIND = "forecaster"
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
@@ -70,7 +70,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[State]:
         if manifest["sha256"] != _digest(manifest["content"], weights):
             raise ModelFileError(f"it was changed after it was saved (its checksum does not match). {_REMEDY}")
         state = decode(manifest["content"], safetensors.numpy.load(weights))
-        yield from_version_1(state) if manifest["version"] == 1 else state
+        yield migrated(state, manifest["version"])
 
 
 @contextmanager

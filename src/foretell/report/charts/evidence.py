@@ -31,7 +31,7 @@ _LONGEST_COLUMN_NAME = 20  # in cells
 
 def baselines(findings: Findings) -> dict[str, str]:
     """Their labels and their names in plain words, first the one that a reader would think of."""
-    seasonal = {"seasonal-naive": "Same as last season"} if findings.history.season > 1 else {}
+    seasonal = {"seasonal-naive": "Same as last season"} if findings.steps.history.season > 1 else {}
     return seasonal | {"naive": "Same as last value"}
 
 

@@ -19,6 +19,7 @@ from foretell.report.draw.chart import (
     GREEN,
     INK,
     RED,
+    SKY,
     Band,
     Chart,
     Dots,
@@ -27,6 +28,7 @@ from foretell.report.draw.chart import (
     band_opacity,
     spanning,
 )
+from foretell.report.summary import horizon_name, sums_name
 from foretell.report.text import model_name
 from foretell.report.tracks import Tracks
 
@@ -38,6 +40,8 @@ _FEWEST_PAST_STEPS = 48
 _WHOLE_PAST = 1.5  # a history up to this many times what is wanted is not worth cutting
 _FEWEST_STEPS_BEFORE_TEST = 36
 
+_MOST_PATHS = 10  # more hide the bands and each other
+_PATH_WIDTH = 0.7
 _FEW_STEPS = 4  # a forecast of fewer gets dots, since its line is too short to see
 _MOST_DOTS = 60  # points on a line that still have room for a dot each
 _CROWDED_STEPS = 600  # from here on a step has about a pixel, so lines are thin and have no dashes
@@ -52,18 +56,29 @@ def fan(tracks: Tracks, track: int) -> Chart:
     point = prediction.point(findings.output.point)[0, :, target]
     bands = _bands(ticks, prediction, target, findings.output.scored_levels, BLUE)
     marks: list[Mark] = [replace(band, origin=origin) for band in bands]
+    if prediction.paths is not None:
+        paths = prediction.paths[0, :, target, :_MOST_PATHS].T
+        marks += [Line("", ticks, path, SKY, width=_PATH_WIDTH, origin=origin) for path in paths]
     marks += [past, Line("Forecast", ticks, point, BLUE, width=BOLD, origin=origin)]
     if len(ticks) < _FEW_STEPS:
         marks.append(Dots("", ticks, point, BLUE))
+    thin_lines = " Thin lines are some of the paths." if findings.output.paths else ""
     calendar = findings.history.calendar
     return Chart(
         title=tracks.names[track],
-        caption=f"The next {counted(len(ticks), calendar.period)}. Model: {model_name(findings.label)}.",
+        caption=f"{_fan_subject(findings)}{thin_lines} Model: {model_name(findings.label)}.",
         x=time_axis(calendar, int(past.x[0]), int(ticks[-1])),
         y=spanning(marks),
         marks=marks,
         shaded=(float(past.x[-1]), "Forecast"),
     )
+
+
+def _fan_subject(findings: Findings) -> str:
+    if findings.output.totals:
+        return f"Each point is the total of the {horizon_name(findings)} up to it."
+    ahead = counted(findings.task.horizon, findings.history.calendar.period)
+    return f"Sums by {findings.output.per}, for the next {ahead}." if findings.output.per else f"The next {ahead}."
 
 
 def overview(tracks: Tracks) -> list[Chart]:
@@ -101,6 +116,8 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
 
     horizon = backtest.split.horizon
     ahead = "one step ahead" if horizon == 1 else f"up to {horizon:,} steps ahead"
+    if findings.output.totals or findings.output.per:
+        ahead = f"up to {horizon_name(findings)} ahead"
     tested, prediction = _end_to_end(backtest, model, series)
     point = prediction.point(findings.output.point)[..., target]
     marks: list[Mark] = [*_bands(tested, prediction, target, findings.output.scored_levels[:1], RED)]
@@ -117,7 +134,7 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
     subject = f"the last {counted(last, calendar.period)}" if last else model_name(model, backtest.models)
     return Chart(
         title=f"{tracks.names[track]}: {subject}",
-        caption=_replay_caption(horizon, calendar.period, len(tested), dotted),
+        caption=_replay_caption(findings, horizon, len(tested), dotted),
         x=time_axis(calendar, start, stop),
         y=spanning(marks),
         marks=marks,
@@ -127,7 +144,7 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
 
 def _recent(findings: Findings, ticks: Ints, values: Floats) -> Line:
     """As much of the past as leaves the forecast room to be read."""
-    horizon = findings.task.horizon
+    horizon = findings.steps.task.horizon if findings.output.totals else findings.task.horizon
     for_season = min(_PAST_SEASONS * findings.history.season, _MOST_PAST_HORIZONS * horizon)
     wanted = max(_PAST_HORIZONS * horizon, for_season, _FEWEST_PAST_STEPS)
     start = 0 if len(values) <= _WHOLE_PAST * wanted else -wanted
@@ -149,8 +166,10 @@ def _replay_start(backtest: Backtest, ticks: Ints, cutoff: int, last: int | None
     return int(max(ticks[0], last_hidden + 1))
 
 
-def _replay_caption(horizon: int, period: str, forecasts: int, dotted: bool) -> str:
-    span = counted(horizon, period)
+def _replay_caption(findings: Findings, horizon: int, forecasts: int, dotted: bool) -> str:
+    if findings.output.totals or findings.output.per:
+        return f"These are {sums_name(findings)}. Each forecast starts from the true values before it."
+    span = counted(horizon, findings.history.calendar.period)
     if horizon == 1:
         return f"Each point is forecast just {span} ahead, from the true values before it: it is not one long forecast."
     if forecasts == 1:

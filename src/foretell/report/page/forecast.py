@@ -19,6 +19,7 @@ from foretell.report.page.document import Block, Document, Download, Facts, Grid
 from foretell.report.page.listing import listing
 from foretell.report.page.sections import MOST_RESULT_ROWS, first_rows_remark, network_section, origin, weights_grid
 from foretell.report.plots import SMALL_PANEL, fans, replays
+from foretell.report.summary import sums_name
 from foretell.report.text import NOTHING, dates, number, percent, writer
 from foretell.report.tracks import Tracks
 
@@ -77,6 +78,8 @@ def _next_values(tracks: Tracks) -> Grid:
         rows.append([when, write(point), *cells])
     names = [f"{level:g}% range" for level in output.levels] or [f"Quantile {each:g}" for each in output.quantiles]
     caption = f"Each forecast is the {output.point} of what may happen. {first_rows_remark(len(ticks))}".rstrip()
+    if tracks.findings.in_steps:
+        caption = f"These are {sums_name(tracks.findings)}. {caption}"
     return Grid("The next values", [history.schema.time, "Forecast", *names], rows, caption)
 
 
@@ -146,6 +149,7 @@ def _anomalies(tracks: Tracks) -> Grid:
 
 def _patterns(tracks: Tracks) -> list[Block]:
     """Of all series together where they add up, and otherwise of the first or largest."""
+    tracks = Tracks(tracks.findings.steps) if tracks.findings.output.totals else tracks
     findings = tracks.findings
     if tracks.total:
         charts = patterns.trend_and_season("all series added up", findings.history, *tracks.total)
@@ -157,15 +161,15 @@ def _patterns(tracks: Tracks) -> list[Block]:
 
 
 def _settings(findings: Findings, command: str) -> Facts:
-    schema = findings.history.schema
+    schema = findings.steps.history.schema
     roles = {"time": [schema.time], "target": schema.targets, "id": schema.ids}
     roles |= {role: [column.name for column in getattr(schema, role)] for role in ("known", "past", "static")}
     columns = [f"{role}: {shortened(', '.join(names), _LONGEST_COLUMN_LIST)}" for role, names in roles.items() if names]
     facts = {"Data": findings.source, "Columns": "; ".join(columns)}
     for index, model in enumerate(findings.models.values(), 1):
         facts[f"Model {index}" if len(findings.models) > 1 else "Model"] = model.spec
-    facts["Horizon"] = counted(findings.task.horizon, "step")
+    facts["Horizon"] = counted(findings.steps.task.horizon, "step")
     if findings.backtest:
-        test_part = counted(findings.backtest.split.test_size, "step")
+        test_part = counted(findings.backtest.steps.test_size, "step")
         facts["Backtest"] = f"the last {test_part}, from {counted(findings.backtest.cutoff_count, 'cutoff')}"
     return origin(command, findings.task.seed, **facts)

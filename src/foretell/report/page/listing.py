@@ -14,6 +14,7 @@ from foretell.evaluate.metrics import group_means
 from foretell.report.charts.evidence import baselines
 from foretell.report.charts.forecasts import fan, replay
 from foretell.report.page.document import Listing, macros
+from foretell.report.summary import horizon_name
 from foretell.report.text import model_name, number, percent, writer
 from foretell.report.tracks import Tracks
 
@@ -74,7 +75,7 @@ def _column_names(tracks: Tracks) -> list[str]:
     findings = tracks.findings
     names = ["Series", "Recent level"]
     if findings.prediction:
-        names.append(f"Next {findings.history.calendar.period}")
+        names.append(f"Next {horizon_name(findings) if findings.output.totals else findings.history.calendar.period}")
         names += [f"{level:g}% range" for level in findings.output.scored_levels[:1]]
     if findings.backtest:
         baseline = next(iter(baselines(findings).values()))

@@ -7,16 +7,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foretell.core.arrays import Floats, observed_mean
+from foretell.core.arrays import Floats, Ints, observed_mean
 from foretell.core.history import History
 from foretell.core.text import shortened
 from foretell.errors import counted
+from foretell.evaluate.findings import Findings
 from foretell.evaluate.verdict import Verdict
 from foretell.predict.prediction import Prediction
 from foretell.report.charts.evidence import baselines
 from foretell.report.page.document import LONGEST_NAME, Figure, Passage
 from foretell.report.page.listing import track_scores
-from foretell.report.summary import verdict_sentence
+from foretell.report.summary import horizon_name, sums_name, verdict_sentence
 from foretell.report.text import against, dates, model_name, number, percent, writer
 from foretell.report.tracks import Tracks
 
@@ -27,17 +28,18 @@ _LONGEST_FIGURE = 40  # in cells, since a key figure is set large
 def heading(tracks: Tracks) -> tuple[str, str]:
     """The title and the subtitle."""
     findings = tracks.findings
-    history = findings.history
+    history = findings.steps.history
     subject = _subject(history)
-    steps = counted(findings.task.horizon, history.calendar.period)
+    steps = horizon_name(findings)
+    kind = f", as {sums_name(findings)}" if findings.in_steps else ""
     if findings.prediction is None:
-        return f"Backtest of {subject}", f"Forecasts of {steps} at a time, checked against {findings.source}"
+        return f"Backtest of {subject}", f"Forecasts of {steps} at a time{kind}, checked against {findings.source}"
     if np.ptp(history.cutoffs):
         span = "past each series' end"
     else:
-        ends = dates(history.calendar, history.cutoffs[0] + np.array([1, findings.task.horizon]))
+        ends = dates(history.calendar, history.cutoffs[0] + np.array([1, findings.steps.task.horizon]))
         span = " to ".join(dict.fromkeys(ends))
-    return f"Forecast of {subject}", f"The next {steps}, {span}, from {findings.source}"
+    return f"Forecast of {subject}", f"The next {steps}, {span}{kind}, from {findings.source}"
 
 
 def outlook(tracks: Tracks) -> Passage:
@@ -55,9 +57,9 @@ def outlook(tracks: Tracks) -> Passage:
         _, target = tracks.place(track)
         values = prediction.point(findings.output.point)[0, :, target]
     write = writer(np.concatenate([past[-len(ticks) :], values]))
-    when = dates(findings.history.calendar, ticks)
+    when = _names_of_steps(findings, ticks)
     yield from _first_step(tracks, track, when[0], write(values[0]), _doubt(tracks, track, findings.prediction, write))
-    if len(ticks) == 1:
+    if len(ticks) == 1 or np.isnan(values).any():
         return
 
     steps = counted(len(ticks), findings.history.calendar.period)
@@ -72,10 +74,7 @@ def outlook(tracks: Tracks) -> Passage:
     change = _change(findings.history, past, values)
     if change:
         yield f"On average that is {change}."
-    if findings.output.totals:
-        yield Figure(f"Total of the {steps}", write(float(values.sum())), _doubt(tracks, track, findings.totals, write))
-    else:
-        yield Figure(f"Average of the {steps}", write(float(values.mean())), change)
+    yield Figure(f"Average of the {steps}", write(float(values.mean())), change)
 
 
 def record(tracks: Tracks) -> Passage:
@@ -88,13 +87,14 @@ def record(tracks: Tracks) -> Passage:
     verdicts = findings.verdicts
     model = max(verdicts, key=lambda model: np.nan_to_num(verdicts[model].gains["naive"]))
     verdict = verdicts[model]
-    period = findings.history.calendar.period
-    test_part = counted(backtest.split.test_size, period)
-    ahead = counted(backtest.split.horizon, period)
-    if backtest.split.horizon > 1:
+    test_part = counted(backtest.steps.test_size, findings.steps.history.calendar.period)
+    ahead = horizon_name(findings)
+    if backtest.steps.horizon > 1:
         ahead = f"up to {ahead}"
     who = "each model" if len(verdicts) > 1 else "the model"
     yield f"As a test, {who} forecast the last {test_part}, {ahead} ahead, without having learned from that part."
+    if findings.in_steps:
+        yield f"The scores are of {sums_name(findings)}."
     if len(verdicts) > 1:
         name = model_name(model, verdicts)
         yield f"Of the {len(verdicts)} models, {name} did best; as the pick of several, its scores may flatter it."
@@ -124,24 +124,35 @@ def _subject(history: History) -> str:
     return f"{subject} in {len(history):,} series"
 
 
+def _names_of_steps(findings: Findings, ticks: Ints) -> list[str]:
+    times = dates(findings.history.calendar, ticks)
+    if findings.output.totals:
+        return [f"the {horizon_name(findings)} to {time}" for time in times]
+    if findings.output.per in ("week", "quarter"):
+        return [f"the {findings.output.per} from {time}" for time in times]
+    return times
+
+
 def _first_step(tracks: Tracks, track: int, when: str, value: str, doubt: str) -> Passage:
     opening = "The"
     figure_name = when
     if len(tracks) > 1 and not tracks.total:
         name = shortened(tracks.names[track], LONGEST_NAME)
         opening = f"For {name}, the largest series, the" if len(tracks.findings.history) > 1 else f"For {name}, the"
+        if tracks.is_grand_total(track):
+            opening = f"For the total, {name}, the"
         figure_name = f"{name}, {when}"
     aside = f" ({doubt})" if doubt else ""
     yield f"{opening} forecast for {when} is {value}{aside}."
     yield Figure(figure_name, value, doubt)
 
 
-def _doubt(tracks: Tracks, track: int, prediction: Prediction | None, write: Callable[[float], str]) -> str:
+def _doubt(tracks: Tracks, track: int, prediction: Prediction, write: Callable[[float], str]) -> str:
     """The narrowest range of the prediction's first step, in words. A sum of series has none."""
     if tracks.total:
         return "all series added up"
     levels = tracks.findings.output.scored_levels
-    if prediction is None or not levels:
+    if not levels:
         return ""
     _, target = tracks.place(track)
     low, high = tracks.own(prediction, track).interval(levels[0])[:, 0, 0, target]

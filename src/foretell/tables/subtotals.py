@@ -1,0 +1,171 @@
+"""A table with a series for every subtotal beside its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.arrays.carrying import carried
+from foretell.core.arrays.ragged import Ragged
+from foretell.core.hierarchy import Hierarchy, groupings_of, lies_within
+from foretell.core.panel import Column, Panel
+from foretell.errors import DataError, OptionError, listed
+from foretell.tables.cells.arrow import codes_of, is_text
+from foretell.tables.cells.numbers import is_numeric
+from foretell.tables.future.outlook import Outlook, Steps
+from foretell.tables.grid.laying_out import ending_at
+from foretell.tables.options import ReadOptions
+from foretell.tables.read import read_table
+from foretell.tables.table import Table
+
+ALL = "(all)"
+_TOTAL = r"\(all\)|(?:grand |sub-?)?totals?(?: \(.*\))?"
+MOST_GROUPINGS = 64  # six id columns that all cross; each grouping adds up every series once more
+
+
+def with_subtotals(table: Table) -> tuple[Table, Hierarchy]:
+    """Of the series that are to be forecast. Each total comes before its parts."""
+    _check(table)
+    chosen = table.outlook.series
+    labels = table.id_frame.take(chosen)
+    factorized = [pd.factorize(column, sort=True) for _, column in labels.items()]
+    hierarchy, codes = _hierarchy_of(np.column_stack([codes for codes, _ in factorized]), table)
+    # Each column's last label is the one that SUMMED, which is -1, picks.
+    names = [np.array([*map(str, distinct), ALL], dtype=object) for _, distinct in factorized]
+    ids = np.column_stack([column[codes[:, place]] for place, column in enumerate(names)])
+    ids[hierarchy.leaves] = table.panel.ids[chosen]
+
+    leaves = table.panel.take(chosen)
+    panel = _with_sums(ending_at(leaves, np.full(len(leaves), leaves.ends.max()), table.source), hierarchy, ids)
+    outlook = _outlook(table.outlook, panel, hierarchy, table.source)
+    id_frame = pd.DataFrame(ids, columns=labels.columns).astype("str")
+    notes = table.notes
+    if len(chosen) < len(table.panel):
+        notes = (*notes, "The subtotals, past and future, are of the series that are forecast alone.")
+    return replace(table, panel=panel, outlook=outlook, id_frame=id_frame, notes=notes), hierarchy
+
+
+def with_parent_ids(table: Table) -> Table:
+    """Guessed ids are the fewest that tell the series apart. Subtotals also want the text columns that they lie in."""
+    cells = table.opened.cells
+    future = table.opened.future
+    ids = table.panel.schema.ids
+    if table.opened.options.id or not set(ids) <= set(cells.columns):
+        return table
+    unused = [name for name in cast("list[str]", table.decisions["unused"]) if name in cells.columns]
+    labels = [
+        name for name in unused if is_text(cells.columns[name]) and not is_numeric(cells, name, table.opened.options)
+    ]
+    if future is not None and any(map(future.lookup, ids)):
+        labels = list(filter(future.lookup, labels))
+    codes = {name: codes_of(cells.columns[name]) for name in (*ids, *labels)}
+
+    def holds(parent: str, child: str) -> bool:
+        return 0 < codes[parent].max() < codes[child].max() and lies_within(codes[child], codes[parent])
+
+    parents = [name for name in labels if any(holds(name, child) for child in ids)]
+    if not parents:
+        return table
+    wider = read_table(table, ReadOptions(id=tuple(name for name in cells.columns if name in (*ids, *parents))))
+    note = f"Took {listed(parents)} as ids too, for their subtotals, since the series lie within them; --id chooses."
+    return replace(wider, notes=(*wider.notes, note))
+
+
+def _check(table: Table) -> None:
+    panel = table.panel
+    if not panel.schema.ids:
+        raise OptionError(
+            f"{table.source}: --subtotals adds up series by their id columns, and there are none. Give a long table, "
+            "with a row for each series and time, and name its id columns with --id."
+        )
+    if table.anchors is not None or np.ptp(table.outlook.history.cutoffs):
+        raise DataError(
+            f"{table.source}: the series are not all forecast for the same times, so they cannot be added up. Keep "
+            "those that run side by side, or leave out --subtotals."
+        )
+    for name, column in table.id_frame.items():
+        totals = column[column.astype("str").str.fullmatch(_TOTAL, case=False)]
+        if len(totals):
+            raise DataError(
+                f"{table.source}: {name!r} has {totals.iloc[0]!r}, a total that --subtotals would count twice. Remove "
+                "those rows, or rename them if they are no total."
+            )
+
+
+def _hierarchy_of(codes: Ints, table: Table) -> tuple[Hierarchy, Ints]:
+    groupings = groupings_of(codes, MOST_GROUPINGS)
+    if groupings is None:
+        raise OptionError(
+            f"{table.source}: the id columns {listed(table.panel.schema.ids)} can be grouped in more than "
+            f"{MOST_GROUPINGS} ways, which is the limit for --subtotals. Join some of them into one column, or add the "
+            "table up over those that need no subtotals, with fewer --id and --duplicates sum."
+        )
+    return Hierarchy.of(codes, groupings)
+
+
+def _outlook(outlook: Outlook, panel: Panel, hierarchy: Hierarchy, source: str) -> Outlook:
+    """The subtotals have rows for the steps that all the series do."""
+    ahead, counts = np.unique(outlook.given.ahead, return_counts=True)
+    is_common = counts == len(outlook.series)
+    if outlook.is_exact and not is_common.all():
+        raise DataError(
+            f"{source}: the future table has other times for some series than for others, so they cannot be added up. "
+            "Give all the same times, or leave out --subtotals."
+        )
+    series = np.arange(len(hierarchy))
+    given = Steps(series.repeat(is_common.sum()), np.tile(ahead[is_common], len(series)))
+    ends = outlook.history.cutoffs
+    if ends[0] != panel.ends[0] or panel.known.width:
+        panel = _with_sums(outlook.panel.take(outlook.series), hierarchy, panel.ids)
+    return replace(outlook, panel=panel, series=series, given=given)
+
+
+def _with_sums(leaves: Panel, hierarchy: Hierarchy, ids: NDArray[Any]) -> Panel:
+    """The leaves end together. A subtotal is a gap only where all its parts are: otherwise stand-ins fill theirs."""
+    starts = hierarchy.least(leaves.starts)
+    schema = leaves.schema
+    sums = hierarchy.added_rows(carried(leaves.targets, leaves.seasons[0]), starts)
+    counts = hierarchy.added_rows(_presence(leaves.targets), starts)
+    is_stand_in = sums.per_row(hierarchy.is_subtotal)[:, None] & (counts.values > 0)
+    targets = np.where(is_stand_in, sums.values, hierarchy.added_rows(leaves.targets, starts).values)
+
+    def covariates(rows: Ragged, columns: tuple[Column, ...]) -> Ragged:
+        layout = hierarchy.added_rows(rows.with_values(rows.values[:, :0]), starts)
+
+        def over_rows(values: Floats) -> Floats:
+            return hierarchy.added_rows(rows.with_values(values), starts).values
+
+        return layout.with_values(_typical(rows.values, columns, over_rows))
+
+    return replace(
+        leaves,
+        ids=ids,
+        starts=starts,
+        targets=sums.with_values(targets),
+        past=covariates(leaves.past, schema.past),
+        known=covariates(leaves.known, schema.known),
+        static=_typical(leaves.static, schema.static, hierarchy.added),
+    )
+
+
+def _presence(rows: Ragged) -> Ragged:
+    return rows.with_values((~np.isnan(rows.values)).astype(float))
+
+
+def _typical(values: Floats, columns: tuple[Column, ...], added: Callable[[Floats], Floats]) -> Floats:
+    """A subtotal's covariates: the mean of its parts' numbers, and their text if they agree on it."""
+    seen = ~np.isnan(values)
+    values = np.where(seen, values, 0.0)
+    counts = added(seen.astype(float))
+    means = ratio(added(values), counts)
+    is_text = np.array([column.categories is not None for column in columns], bool)
+    if is_text.any():
+        differ = ratio(added(values[:, is_text] ** 2), counts[:, is_text]) > means[:, is_text] ** 2
+        means[:, is_text] = np.where(differ, np.nan, means[:, is_text])
+    return means
