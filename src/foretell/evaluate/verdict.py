@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Literal, final
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from foretell.core.arrays import Floats, even_indices, observed_mean, ratio
 from foretell.core.arrays.ragged import position_keys
 from foretell.core.history import History
+from foretell.core.zeros import sparse
 from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.metrics import group_means
 from foretell.predict.evidence import series_shares, squared_correlation
@@ -26,6 +27,12 @@ _NO_ERROR = 1e-9  # a scaled error that is only rounding
 _MOST_MEDIAN_STEPS = 10_000  # the latest of each series; it bounds the time that the median takes
 _BLOCKS_PER_SERIES = 30  # of a long test part; fewer and longer blocks depend less on each other
 
+# A value is wild if the model and both baselines missed it by this many of the series' usual errors, which are the
+# mean of its ordinary ones. That is far beyond a normal's reach, and lower would pass over real misses.
+WILD = 10.0
+_ORDINARY = 2.0  # times the mean of all its errors, which a slip may swell
+_ECHO = 0.5  # of a wild value's error; a baseline that misses by as much is taken to be repeating it
+
 # A random walk changes three times as much over nine steps as over one. The range allows for a sample's noise.
 _WALK_LAG = 9
 _WALK_RATIOS = (0.7, 1.4)
@@ -40,12 +47,14 @@ class Verdict:
     gains: dict[str, float]  # the share by which the scaled error is lower than each baseline's; NaN if that is 0
     rival: str  # the better baseline, which `kind` is about
     random_walk: bool  # whether the data behaves like one
+    has_wild_values: bool = False  # which count in `error` in full, and in the rest as usual values do
 
 
 def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     split = backtest.split
     errors = {name: backtest.absolute_errors(name, point) for name in (model, *BASELINES)}
-    scale = split.views.scale()[:, None]
+    excess = _excess_of_wild_values(backtest, errors)
+    scale = split.views.scale()[:, None] * excess
     # All three have a say in what an odd series is, so that none is flattered.
     scale = scale / series_shares(split.views, sum(errors.values(), np.zeros(1)) / scale)[:, None]
     scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
@@ -56,7 +65,8 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
         error=float(observed_mean(errors[model])),
         gains=gains,
         rival=rival,
-        random_walk=rival == "naive" and _is_random_walk(split.training),
+        random_walk=rival == "naive" and _is_random_walk(backtest.steps.training),
+        has_wild_values=bool((excess > 1).any()),
     )
     if scaled[rival] < _NO_ERROR:
         return verdict("exact")
@@ -66,8 +76,32 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
         return verdict("level")
     if gains[rival] > BEYOND_LUCK[rival]:
         return verdict("better")
-    leads = _block_means(split, (errors[rival] - errors[model]) / scale)
-    return verdict("better" if _is_significant(split, leads, SURE[rival]) else "unsure")
+    leads = _block_means(backtest, (errors[rival] - errors[model]) / scale)
+    return verdict("better" if _is_significant(backtest.steps, leads, SURE[rival]) else "unsure")
+
+
+def _excess_of_wild_values(backtest: Backtest, errors: dict[str, Floats]) -> Floats:
+    """How many times a usual error each is, if it comes of a wild value, and otherwise 1: (views, steps, targets).
+
+    Nothing foresees a slip, so it would drown any lead. A baseline then repeats it, which would pass for a lead.
+    """
+    groups, count = backtest.groups("series")
+    sizes = sum(errors.values(), np.zeros(1)) / len(errors)
+    ordinary = np.where(sizes > _ORDINARY * group_means(sizes, groups, count)[groups], np.nan, sizes)
+    usual = group_means(ordinary, groups, count)[groups]
+    least = reduce(np.minimum, errors.values())
+    is_wild = (least > WILD * usual) & (usual > 0)
+    if is_wild.any():
+        # Any sale is many times the usual error of a series that is mostly zero.
+        training, series = backtest.steps.views.training()
+        largest = np.where(sparse(training), training.targets().reduce(np.fmax), 0)[series, None]
+        is_wild &= least > WILD * largest
+    if not is_wild.any():
+        return np.ones((1, 1, 1))
+    wild_size = group_means(np.where(is_wild, least, np.nan), groups, count)[groups]
+    of_baselines = reduce(np.maximum, (errors[name] for name in BASELINES))
+    is_echo = of_baselines > _ECHO * wild_size
+    return np.where(is_wild | is_echo, np.maximum(ratio(of_baselines, usual, 1.0), 1), 1.0)
 
 
 def _no_better_than_median(backtest: Backtest, model: str, scale: Floats) -> bool:
@@ -80,11 +114,12 @@ def _no_better_than_median(backtest: Backtest, model: str, scale: Floats) -> boo
     return bool(model_error > (1 - LEAST_GAIN_ON_MEDIAN) * median_error)
 
 
-def _block_means(split: Split, values: Floats) -> Floats:
+def _block_means(backtest: Backtest, values: Floats) -> Floats:
     """Errors that overlap in time move together, so they are averaged in blocks of a horizon or more."""
+    split = backtest.split
     _, series = split.views.training()
     positions = (split.views.lengths - split.views.trained)[:, None] + np.arange(split.horizon)
-    block_steps = max(split.horizon, split.test_size // _BLOCKS_PER_SERIES)
+    block_steps = max(split.horizon, backtest.overlap, split.test_size // _BLOCKS_PER_SERIES)
     blocks, index = np.unique(position_keys(series[:, None], positions // block_steps), return_inverse=True)
     means = group_means(values, index.reshape(*positions.shape, 1), len(blocks))
     return means[~np.isnan(means)]
