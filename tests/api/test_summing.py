@@ -207,7 +207,9 @@ def test_a_saved_model_adds_up_new_series_and_its_options_can_be_turned_off(tmp_
 
 
 def test_a_ceiling_is_each_series_own():
-    frame = ft.forecast(sales(), 3, subtotals=True, ceiling=150, **QUICK).frame
+    result = ft.forecast(sales(), 3, subtotals=True, ceiling=150, **QUICK)
+    frame = result.frame
+    assert noted(result, "capped for 'A / a1 / tea', 'A / a2 / tea', 'B / b1 / tea' at 150")
     assert_adds_up(frame)
     assert total_of(frame)["forecast"].between(449, 455).all()
 

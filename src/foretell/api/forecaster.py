@@ -98,7 +98,14 @@ def predict_table(forecaster: Forecaster, table: Table, horizon: int | None, key
     with running(wanted.shape[1], {"seed": forecaster.seed, **keywords}) as task:
         prediction = predictor.predict(table.outlook.history, task, output.limits)
         findings = gather_findings(
-            table, task, output, label=forecaster.label, predictor=predictor, prediction=prediction, wanted=wanted
+            table,
+            task,
+            output,
+            label=forecaster.label,
+            predictor=predictor,
+            prediction=prediction,
+            wanted=wanted,
+            hierarchy=plan.hierarchy,
         )
         findings = plan.of_forecast(findings, spans, task)
     return Result(findings, table, forecaster)

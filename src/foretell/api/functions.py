@@ -75,7 +75,7 @@ def forecast_table(
             task,
             validate=validate,
             limits=output.limits,
-            hierarchy=plan.summing.hierarchy,
+            hierarchy=plan.hierarchy,
         )
         evidence = of_validation(label, validation, task, output.limits) if validation and backtest else None
         prediction = predictor.predict(plan.table.outlook.history, task, output.limits)
@@ -88,6 +88,7 @@ def forecast_table(
             prediction=prediction,
             wanted=wanted,
             backtest=evidence,
+            hierarchy=plan.hierarchy,
         )
         findings = plan.of_forecast(findings, spans, task, validation)
     return Result(
@@ -114,9 +115,7 @@ def fit(
     plan = Plan.of(table, choose_output(keywords))
     horizon = choose_horizon(horizon, plan.table)
     with running(horizon, keywords) as task:
-        predictor, _ = learn(
-            chosen, History.of(plan.table.panel), task, validate=calibrate, hierarchy=plan.summing.hierarchy
-        )
+        predictor, _ = learn(chosen, History.of(plan.table.panel), task, validate=calibrate, hierarchy=plan.hierarchy)
     return Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), table)
 
 
@@ -157,11 +156,13 @@ def backtest(
             limits=output.limits,
             refit_on=history if refit else None,
             in_sample_step=step if in_sample else None,
-            hierarchy=plan.summing.hierarchy,
+            hierarchy=plan.hierarchy,
         )
         label = done.models[0]
         predictor = done.predictors[label]
-        findings = gather_findings(table, task, output, label=label, predictor=predictor, backtest=done)
+        findings = gather_findings(
+            table, task, output, label=label, predictor=predictor, backtest=done, hierarchy=plan.hierarchy
+        )
         findings = plan.of_backtest(findings, task)
     return Result(
         findings,

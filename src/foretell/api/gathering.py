@@ -7,6 +7,7 @@ import numpy as np
 from foretell.api.running import at_rest
 from foretell.cluster.executor import Cluster
 from foretell.core.arrays import Bools
+from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.holidays import coverage_notes
 from foretell.core.task import Task
@@ -32,6 +33,7 @@ def gather_findings(
     prediction: Prediction | None = None,
     wanted: Bools | None = None,
     backtest: Backtest | None = None,
+    hierarchy: Hierarchy | None = None,
 ) -> Findings:
     """To be called while the task runs, since it reads the clock and the cluster."""
     if prediction:
@@ -45,20 +47,21 @@ def gather_findings(
     if task.overdue:
         notes.append("The time limit ran out, so training may have stopped early.")
     if prediction:
-        notes += _prediction_notes(prediction, history, output, label)
+        notes += _prediction_notes(prediction, history, output, label, hierarchy)
         if (output.columns or output.paths) and not predictor.calibrated:
             notes.append("The intervals are unchecked: no data was held out to test them on.")
         notes += notes_of(prediction.forecast.remarks)
         notes += _unscreened_notes(history, predictor)
     elif backtest:
         for model in backtest.models:
-            notes += _prediction_notes(backtest.predictions[model], backtest.split.views, output, model)
+            notes += _prediction_notes(backtest.predictions[model], backtest.split.views, output, model, hierarchy)
             notes += notes_of(backtest.predictions[model].forecast.remarks)
             if output.columns and not backtest.predictors[model].calibrated:
                 notes.append(f"The intervals of {model} are its own: the training part is too short to calibrate on.")
     if backtest:
         notes += _backtest_notes(backtest)
-        notes += [] if output.adds_up else scale_notes(backtest)
+        if not output.adds_up:  # otherwise the scores are of the sums, which come later
+            notes += scale_notes(backtest)
     return Findings(
         source=table.source,
         reading=table.summary,
@@ -71,11 +74,14 @@ def gather_findings(
         prediction=prediction,
         wanted=wanted,
         backtest=backtest,
+        hierarchy=hierarchy,
         ray_workers=frozenset(task.executor.workers) if isinstance(task.executor, Cluster) else None,
     )
 
 
-def _prediction_notes(prediction: Prediction, history: History, output: Output, model: str) -> list[str]:
+def _prediction_notes(
+    prediction: Prediction, history: History, output: Output, model: str, hierarchy: Hierarchy | None
+) -> list[str]:
     notes = []
     fell_back = prediction.fell_back.any(axis=1)
     if fell_back.any():
@@ -83,6 +89,10 @@ def _prediction_notes(prediction: Prediction, history: History, output: Output, 
         notes.append(
             f"Too few recent values for {model}, so seasonal naive (or, in under a season, naive) stands in: {names}."
         )
+    if hierarchy is not None:  # a subtotal has no bounds of its own
+        leaves = np.flatnonzero(~hierarchy.is_subtotal[history.series])
+        prediction = prediction.take(leaves)
+        history = history.take(leaves)
     return notes + _bound_notes(prediction, history, output)
 
 

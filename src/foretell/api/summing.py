@@ -12,6 +12,7 @@ from foretell.api.gathering import scale_notes
 from foretell.api.keywords import read_options
 from foretell.api.running import MOST_FORECAST_VALUES
 from foretell.core.arrays import Bools
+from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.periods import Per, period_calendar, period_ticks
 from foretell.core.task import Task
@@ -48,6 +49,10 @@ class Plan:
         over = "horizon" if output.totals else output.per
         summing = Summing(over=over, hierarchy=hierarchy, paths=output.paths, intervals=bool(output.columns))
         return Plan(as_read, table, summing)
+
+    @property
+    def hierarchy(self) -> Hierarchy | None:
+        return self.summing.hierarchy
 
     def spans(self, wanted: Bools) -> Spans:
         """Refuses, before anything is trained, a request that would give no row or too many."""
@@ -117,7 +122,6 @@ class Plan:
             task=replace(steps.task, horizon=horizon),
             backtest=backtest,
             in_steps=steps,
-            hierarchy=self.summing.hierarchy,
         )
 
 
