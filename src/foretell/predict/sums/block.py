@@ -18,7 +18,7 @@ from foretell.core.zeros import VIEWS_AT_ONCE
 from foretell.errors import OptionError
 from foretell.predict.bounds import Bounds
 from foretell.predict.prediction import Prediction
-from foretell.predict.sums.dependence import Dependence
+from foretell.predict.sums.dependence import Dependence, Traits
 from foretell.predict.sums.marginals import Marginals
 from foretell.predict.sums.reconciliation import error_weights, reconciled
 from foretell.predict.sums.scores import combined, draw_parts, fit_to_subtotals
@@ -39,6 +39,7 @@ class Block:
     prediction: Prediction  # of single steps
     history: History
     spans: Spans
+    dependence: Dependence
     hierarchy: Hierarchy | None  # of these views, which then have one cutoff
     heeded: Bools  # the subtotals whose own forecasts have a say
 
@@ -51,7 +52,7 @@ class Block:
             whole = self.hierarchy.added((~whole[self._leaves]).astype(float)) == 0
         return Prediction(Forecast.point(means), self._bounds_of_sums(), self.prediction.fell_back, whole=whole)
 
-    def drawn(self, dependence: Dependence, draws: int, paths: int, seed: int) -> Prediction:
+    def drawn(self, draws: int, paths: int, seed: int) -> Prediction:
         """The sums with the quantiles of twice `draws` paths, and with the first `paths` of those."""
         common = np.random.default_rng([seed, 0])
         own = np.random.default_rng([seed, 1, self.number])
@@ -65,7 +66,7 @@ class Block:
 
         ordered = np.empty((int(needs_paths.sum()), *shape[1:], 2 * draws))
         kept = np.empty((*shape, paths))
-        for start, values in self._paths(self._scores(dependence, draws, common, own), own):
+        for start, values in self._paths(self._scores(draws, common, own), own):
             stop = start + values.shape[-1]
             ordered[..., start:stop] = values[needs_paths]
             kept[..., start:stop] = values[..., : max(paths - start, 0)]
@@ -83,7 +84,7 @@ class Block:
                 values = self._leaf_marginals.values(sign * scores[..., start : start + size], rng)
                 yield first + start, self._added(values)
 
-    def _scores(self, dependence: Dependence, draws: int, common: Generator, own: Generator) -> Floats:
+    def _scores(self, draws: int, common: Generator, own: Generator) -> Floats:
         """(leaves, steps, targets, draws)"""
         leaves = self._leaf_marginals
         if leaves.mean.size * draws > MOST_SCORES:
@@ -91,12 +92,13 @@ class Block:
                 f"{draws:,} paths of {leaves.mean.size:,} values are too many to hold at once. Lower --horizon or "
                 "--paths, or forecast the series in parts."
             )
-        traits = dependence.traits(self.history, self._marginals)
+        traits = self._traits
         of_leaves = traits.take(self._leaves)
         shape = (self.prediction.forecast.horizon, draws)
-        lasting, passing = draw_parts(of_leaves, dependence.processes, shape, self.history.season, common, own)
+        lasting, passing = draw_parts(of_leaves, self.dependence.processes, shape, self.history.season, common, own)
         if self.hierarchy is not None:
-            variances = np.where(self.heeded[:, None, None], self._marginals.variance, np.nan)
+            own_variances = self._marginals.variance / (1 + traits.shortfall[:, None])
+            variances = np.where(self.heeded[:, None, None], own_variances, np.nan)
             fit_to_subtotals(lasting, passing, self.hierarchy, leaves, variances, traits.lasting_share)
         return combined(lasting, passing, of_leaves.lasting_share)
 
@@ -126,20 +128,25 @@ class Block:
         return Marginals.of(replace(self.prediction, bounds=self._over_series(self.prediction.bounds)), self._whole)
 
     @cached_property
+    def _traits(self) -> Traits:
+        return self.dependence.traits(self.history, self._marginals)
+
+    @cached_property
     def _leaf_means(self) -> Floats:
         if self.hierarchy is None:
             return self.prediction.point("mean")
+        floors, ceilings, running = self.prediction.bounds
+        no_bounds = Bounds(np.full(floors.shape, -np.inf), np.full(floors.shape, np.inf), np.zeros_like(running))
+        unbounded = Marginals.of(replace(self.prediction, bounds=no_bounds), self._whole)
+        # The calibrated quantiles tell the mean better than the model did, unless many of them are zero.
+        means = np.where(self._marginals.at_floor, self.prediction.forecast.mean, unbounded.mean)
+        weights = error_weights(self.hierarchy, unbounded.variance[self._leaves], self._traits.shortfall[:, None])
         # The subtotals' forecasts know of no bound. So one that a leaf's own forecast passes is applied afterwards, or
         # the other leaves would make up what it takes.
-        leaves = self.prediction.take(self._leaves)
-        floors, ceilings, running = leaves.bounds
-        low = np.where(leaves.forecast.mean < floors[:, None], -np.inf, floors[:, None])
-        high = np.where(leaves.forecast.mean > ceilings[:, None], np.inf, ceilings[:, None])
-        no_bounds = Bounds(np.full(floors.shape, -np.inf), np.full(floors.shape, np.inf), np.zeros_like(running))
-        variances = Marginals.of(replace(leaves, bounds=no_bounds), self._whole[self._leaves]).variance
-        weights = error_weights(self.hierarchy, variances)
-        found = reconciled(self.hierarchy, self.prediction.forecast.mean, weights, self.heeded, low, high)
-        return leaves.bounds.clip(found[..., None])[..., 0]
+        low = np.where(means < floors[:, None], -np.inf, floors[:, None])[self._leaves]
+        high = np.where(means > ceilings[:, None], np.inf, ceilings[:, None])[self._leaves]
+        found = reconciled(self.hierarchy, means, weights, self.heeded, low, high)
+        return self._marginals.take(self._leaves).bounds.clip(found[..., None])[..., 0]
 
     @cached_property
     def _leaf_marginals(self) -> Marginals:

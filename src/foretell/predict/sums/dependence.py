@@ -22,6 +22,7 @@ from foretell.predict.prediction import Prediction
 from foretell.predict.sums.factors import learn_loadings, typical_loadings
 from foretell.predict.sums.marginals import Marginals
 from foretell.predict.sums.persistence import PROCESSES, fit_mixture, mixed_correlation
+from foretell.predict.sums.reconciliation import learn_shortfalls
 
 # Without evidence. Errors that grow along the horizon are errors that last, and they always share one in the level.
 PRIOR_PROCESSES = {"level": 0.3, "walk": 0.7}
@@ -47,6 +48,7 @@ class Traits(NamedTuple):
     lasting_share: Floats
     lasting_loadings: Floats
     passing_loadings: Floats
+    shortfall: Floats
 
     def take(self, views: Ints) -> Traits:
         return Traits(*(each[views] for each in self))
@@ -61,9 +63,10 @@ class Dependence:
     per_growth: float
     ids: Ints  # checksums of the names of those that were, sorted
     lasting_shares: Floats  # (ids, targets), NaN after a horizon of one step
-    # (ids + 1, targets, factors), with a last row for any other series.
-    lasting_loadings: Floats
+    # These have a last row for any other series.
+    lasting_loadings: Floats  # (ids + 1, targets, factors)
     passing_loadings: Floats
+    shortfalls: Floats  # (ids + 1, targets) of subtotals, against their parts' sums
 
     @staticmethod
     def prior(width: int) -> Dependence:
@@ -75,6 +78,7 @@ class Dependence:
             lasting_shares=np.zeros((0, width), np.float32),
             lasting_loadings=np.zeros((1, width, 1), np.float32),
             passing_loadings=np.zeros((1, width, 1), np.float32),
+            shortfalls=np.zeros((1, width), np.float32),
         )
 
     @staticmethod
@@ -87,7 +91,9 @@ class Dependence:
         errors = _Errors.of(prediction, views, actual, scored)
         processes, lasting, per_growth, lasting_shares = _over_steps(errors)
         is_leaf = np.ones(len(errors.ids), bool)
+        shortfalls = np.zeros((len(errors.ids) + 1, views.width), np.float32)
         if hierarchy is not None:
+            shortfalls[errors.series] = learn_shortfalls(hierarchy, errors.views, errors.in_units)[errors.views.series]
             is_leaf[errors.series] = ~hierarchy.is_subtotal[errors.views.series]
         if not is_leaf.any():
             return Dependence.prior(views.width)
@@ -102,6 +108,7 @@ class Dependence:
             lasting_shares=lasting_shares.astype(np.float32),
             lasting_loadings=lasting_loadings,
             passing_loadings=passing_loadings,
+            shortfalls=shortfalls,
         )
 
     def traits(self, history: History, marginals: Marginals) -> Traits:
@@ -110,7 +117,12 @@ class Dependence:
         rows = np.where(is_known, np.searchsorted(self.ids, wanted), len(self.ids))
         shares = np.clip(self.lasting + self.per_growth * _growth(marginals.variance), 0, 1)
         own = np.append(self.lasting_shares, np.full((1, history.width), np.nan), axis=0)[rows]
-        return Traits(np.where(np.isnan(own), shares, own), self.lasting_loadings[rows], self.passing_loadings[rows])
+        return Traits(
+            np.where(np.isnan(own), shares, own),
+            self.lasting_loadings[rows],
+            self.passing_loadings[rows],
+            self.shortfalls[rows],
+        )
 
     def state(self) -> State:
         return asdict(self)
@@ -122,7 +134,7 @@ class Dependence:
             raise ValueError("its errors follow an unknown process")
         rows, width = dependence.lasting_shares.shape
         shapes = {each.shape[:-1] for each in (dependence.lasting_loadings, dependence.passing_loadings)}
-        if rows != len(dependence.ids) or shapes != {(rows + 1, width)}:
+        if rows != len(dependence.ids) or shapes | {dependence.shortfalls.shape} != {(rows + 1, width)}:
             raise ValueError("its series and their errors differ in number")
         return dependence
 
@@ -133,6 +145,7 @@ class _Errors:
     """Held-out errors on the scale of normal scores."""
 
     views: History
+    in_units: Floats  # (views, steps, targets) the errors as they were
     scores: Floats  # (views, steps, targets), 0 where there is no value
     # How much of its score a value tells: 1 for a normal, little for a count that is mostly zero, and 0 for a gap.
     reliability: Floats
@@ -161,6 +174,7 @@ class _Errors:
         ids, series = np.unique(checksums(views.names), return_inverse=True)
         return _Errors(
             views=views,
+            in_units=actual - marginals.mean,
             scores=np.where(seen, scores.clip(-WILD, WILD) * shares, 0.0),
             reliability=np.where(seen, ratio(marginals.slope**2, marginals.variance, 0.0) * shares, 0.0),
             growth=_growth(marginals.variance),

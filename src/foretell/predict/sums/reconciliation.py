@@ -12,22 +12,45 @@ import numpy as np
 
 from foretell.core.arrays import Bools, Floats, ratio
 from foretell.core.hierarchy import Hierarchy
+from foretell.core.history import History
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 TOLERANCE = 1e-9  # of the solver. The means add up exactly whatever it is, since only the leaves' are solved for.
+# A subtotal may do this much worse than its parts' sum by chance. On earlier windows of three hierarchies, 1 to 1.2
+# here and 4 to 10 below did alike.
+BY_CHANCE = 1.2
+PER_SHORTFALL = 4.0  # times the parts' variance
+MOST_SHORTFALL = 100.0  # it then has no say to speak of
 MOST_ROUNDS = 20  # of finding which leaves lie on a bound; a few are usual
 
 
-def error_weights(hierarchy: Hierarchy, variances: Floats) -> Floats:
+def error_weights(hierarchy: Hierarchy, variances: Floats, shortfalls: Floats | float = 0.0) -> Floats:
     """From the variances of the leaves' forecasts to how much each series' forecast is doubted: (series, ...).
 
     A subtotal is believed more than its parts' sum, by the root of their effective number. Their forecasts come from
-    one model and share its biases, which do not average out as their noise does.
+    one model and share its biases, which do not average out as their noise does. But it is believed less by its
+    `shortfalls`.
     """
     summed = hierarchy.added(variances)
-    return summed * ratio(np.sqrt(summed), hierarchy.added(np.sqrt(variances)), 0.0)
+    return summed * (ratio(np.sqrt(summed), hierarchy.added(np.sqrt(variances)), 0.0) + PER_SHORTFALL * shortfalls)
+
+
+def learn_shortfalls(hierarchy: Hierarchy, views: History, errors: Floats) -> Floats:
+    """By what share each series' squared error was clearly larger than that of its parts' sum: (series, targets).
+
+    A subtotal does worse where its parts are each told more than it is, such as their own promotions. `errors` are
+    held-out ones, (views, steps, targets).
+    """
+    cutoffs, rounds = np.unique(views.cutoffs, return_inverse=True)
+    own = np.full((len(hierarchy), len(cutoffs), *errors.shape[1:]), np.nan)
+    own[views.series, rounds] = errors
+    of_parts = hierarchy.added(own[hierarchy.leaves])
+    both = ~np.isnan(own + of_parts)
+    # From absolute errors, which one wild value sways less.
+    own_size, parts_size = (np.sum(np.abs(each), axis=(1, 2), where=both) for each in (own, of_parts))
+    return np.asarray(np.clip(ratio(own_size, parts_size, 1.0) ** 2 - BY_CHANCE, 0, MOST_SHORTFALL))
 
 
 def reconciled(

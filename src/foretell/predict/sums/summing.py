@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import final
@@ -50,14 +51,23 @@ def summed(
         groups = np.split(np.arange(len(history)), range(size, len(history), size))
     else:
         groups = [np.flatnonzero(history.cutoffs == cutoff) for cutoff in np.unique(history.cutoffs)]
-    blocks = [
-        _block(number, views, prediction, history, spans, summing.hierarchy) for number, views in enumerate(groups)
-    ]
-    job = (
-        partial(_drawn, dependence, draws, summing.paths, task.seed)
-        if summing.intervals or summing.paths
-        else Block.means
-    )
+
+    def block(number: int, views: Ints) -> Block:
+        own = history.take(views)
+        hierarchy, heeded = _subtotals_among(own, summing.hierarchy)
+        return Block(
+            number=number,
+            prediction=prediction.take(views),
+            history=own.compact(),
+            spans=spans.take(views),
+            dependence=dependence,
+            hierarchy=hierarchy,
+            heeded=heeded,
+        )
+
+    blocks = [block(number, views) for number, views in enumerate(groups)]
+    drawn = partial(Block.drawn, draws=draws, paths=summing.paths, seed=task.seed)
+    job: Callable[[Block], Prediction] = drawn if summing.intervals or summing.paths else Block.means
     sums = Prediction.joined(task.executor.map(job, blocks)).take(np.argsort(np.concatenate(groups)))
     return sums if summing.adds_up else replace(prediction, paths=sums.paths)
 
@@ -75,32 +85,13 @@ def summed_actuals(actual: Floats, history: History, spans: Spans, hierarchy: Hi
     return sums
 
 
-def _block(
-    number: int, views: Ints, prediction: Prediction, history: History, spans: Spans, whole: Hierarchy | None
-) -> Block:
-    history = history.take(views)
-    hierarchy = None
-    heeded = np.zeros(len(views), bool)
-    if whole is not None:
-        hierarchy = whole.among(history.series)
-        heeded = hierarchy.is_subtotal & ~hierarchy.is_repeat & ~_holds_absent_parts(history, hierarchy, whole)
-    return Block(
-        number=number,
-        prediction=prediction.take(views),
-        history=history.compact(),
-        spans=spans.take(views),
-        hierarchy=hierarchy,
-        heeded=heeded,
-    )
-
-
-def _holds_absent_parts(history: History, present: Hierarchy, whole: Hierarchy) -> Bools:
-    """A backtest leaves out series that begin inside it, so a subtotal's history may hold more than is added up."""
-    lacks_a_part = whole.sizes[history.series] > present.sizes
-    latest = history.window(1)[:, 0]
+def _subtotals_among(views: History, whole: Hierarchy | None) -> tuple[Hierarchy | None, Bools]:
+    """The hierarchy of one cutoff's views, and which subtotals' own forecasts have a say."""
+    if whole is None:
+        return None, np.zeros(len(views), bool)
+    present = whole.among(views.series)
+    # A backtest leaves out series that begin inside it, so a subtotal's history may hold more than is added up.
+    latest = views.window(1)[:, 0]
     agrees = np.isclose(latest, present.added(latest[present.leaves]), atol=0).all(axis=1)
-    return np.asarray(lacks_a_part & ~agrees)
-
-
-def _drawn(dependence: Dependence, draws: int, paths: int, seed: int, block: Block) -> Prediction:
-    return block.drawn(dependence, draws, paths, seed)
+    is_complete = whole.sizes[views.series] == present.sizes
+    return present, present.is_subtotal & ~present.is_repeat & (is_complete | agrees)
