@@ -31,7 +31,7 @@ def main(python: str) -> None:
     means = findings.prediction.point("mean")[..., 0]
     low, high = findings.prediction.interval(80)[..., 0]
     # The peer takes one weight for each series, whatever the step.
-    variances = ((high - low) ** 2).mean(axis=1, keepdims=True).repeat(HORIZON, axis=1)[hierarchy.leaves]
+    variances = ((high - low) ** 2).mean(axis=1, keepdims=True).repeat(HORIZON, axis=1)
 
     ours = {}
     for name, floor in (("free", -np.inf), ("nonnegative", 0.0)):

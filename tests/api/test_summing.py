@@ -156,6 +156,7 @@ def test_several_targets_are_each_added_up():
 
 def test_a_planned_promotion_in_one_shop_shows_in_its_subtotals():
     table = sales(200, "D").query("product == 'tea'").drop(columns="product")
+    table["units"] *= np.where(table["shop"] == "a1", 5, 1)
     table["promo"] = np.where(np.random.default_rng(1).random(len(table)) < 0.15, 1, 0)
     is_future = table["time"] > "2020-07-15"
     table.loc[is_future, "promo"] = np.where((table["shop"] == "a1") & (table["time"] == "2020-07-17"), 1, 0)[is_future]
@@ -166,7 +167,7 @@ def test_a_planned_promotion_in_one_shop_shows_in_its_subtotals():
     frame = ft.forecast(table[~is_future], subtotals=True, **options).frame
     assert_adds_up(frame, ids=IDS[:2])
     day = frame[frame["time"] == "2020-07-17"].set_index(IDS[:2])["forecast"]
-    assert day[[("A", "a1"), ("A", "a2"), (ALL, ALL)]].tolist() == pytest.approx([400, 200, 800], rel=0.08)
+    assert day[[("A", "a1"), ("A", "a2"), (ALL, ALL)]].tolist() == pytest.approx([2000, 200, 2400], rel=0.08)
 
 
 def test_a_future_of_some_times_gives_subtotals_for_those():
@@ -248,7 +249,7 @@ def crossed(columns):
         ),
         (ft.demo_data(), {"per": "week"}, "shorter than a step"),
         (np.arange(30.0), {"per": "year"}, "has no dates"),
-        (ft.demo_data(), {"per": "year", "horizon": 11}, "does not reach the end of a year"),
+        (ft.demo_data(), {"per": "year", "horizon": 11}, "does not reach the end of a year.*--horizon 12 or more"),
         (ft.demo_data(), {"per": "decade"}, "must be 'week'"),
         (ft.demo_data(), {"per": "year", "totals": True}, "Give one of them"),
         (ft.demo_data(), {"paths": -1}, "must be a whole number"),

@@ -14,7 +14,7 @@ from foretell.api.running import MOST_FORECAST_VALUES
 from foretell.core.arrays import Bools
 from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
-from foretell.core.periods import Per, period_calendar, period_ticks
+from foretell.core.periods import Per, most_steps, period_calendar, period_ticks
 from foretell.core.task import Task
 from foretell.errors import OptionError, counted, listed
 from foretell.evaluate.backtest import Backtest
@@ -58,10 +58,12 @@ class Plan:
         """Refuses, before anything is trained, a request that would give no row or too many."""
         history = self.table.outlook.history
         spans = Spans.of(history, wanted, self.summing.over)
-        if not spans.count:
+        per = spans.over
+        if per is not None and per != "horizon" and not spans.count:
             raise OptionError(
                 f"A horizon of {counted(wanted.shape[1], history.calendar.period)} does not reach the end of a "
-                f"{spans.over}, so --per has nothing to add up. Raise --horizon, or choose a shorter period."
+                f"{per}, so --per has nothing to add up. Give --horizon {_steps_to_finish(history, per)} or more, or a "
+                "shorter period."
             )
         self.check_paths(len(history) * spans.count * history.width)
         return spans
@@ -138,6 +140,13 @@ def _check_period(table: Table, per: Per) -> None:
             f"{table.source}: the series are dated on different days, so --per cannot place them alike. Date them "
             "alike, or use --totals."
         )
+
+
+def _steps_to_finish(history: History, per: Per) -> int:
+    """The period that the latest series' next step lies in."""
+    ticks = history.cutoffs.max() + 1 + np.arange(most_steps(history.calendar, per))
+    periods = period_ticks(history.calendar, ticks, per)
+    return int(np.sum(periods == periods[0]))
 
 
 def _span_notes(steps: Findings, spans: Spans) -> list[str]:

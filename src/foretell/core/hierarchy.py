@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, NamedTuple, final
 
 import numpy as np
 
@@ -18,6 +18,15 @@ SUMMED = -1  # in place of an id's code, where a subtotal sums over that column
 
 
 @final
+class Grouping(NamedTuple):
+    """One way to divide the leaves among subtotals."""
+
+    subtotals: Ints
+    members: Ints  # (leaves,) into `subtotals`
+    matrix: csr_array  # its rows of the summing matrix, in single precision
+
+
+@final
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
     """Series are numbered from 0, subtotals among them. A leaf is one that is no subtotal."""
@@ -25,11 +34,14 @@ class Hierarchy:
     groups: Ints  # (groupings, leaves) the series that each leaf counts in: first itself, and last the grand total
 
     @staticmethod
-    def of(codes: Ints, groupings: list[Bools]) -> tuple[Hierarchy, Ints]:
-        """From the leaves' ids as codes, (leaves, columns). Also gives all series' codes, a total before its parts."""
-        keys = np.concatenate([np.where(kept, codes, SUMMED) for kept in groupings])
+    def of(codes: Ints, columns: list[Bools]) -> tuple[Hierarchy, Ints]:
+        """From the leaves' ids as codes, (leaves, id columns), and the `column_sets` to group them by.
+
+        It also gives the codes of all the series, each total before its parts.
+        """
+        keys = np.concatenate([np.where(kept, codes, SUMMED) for kept in columns])
         distinct, series = np.unique(keys, axis=0, return_inverse=True)
-        return Hierarchy(series.reshape(len(groupings), len(codes))), distinct
+        return Hierarchy(series.reshape(len(columns), len(codes))), distinct
 
     def __len__(self) -> int:
         return int(self.groups.max()) + 1
@@ -58,6 +70,12 @@ class Hierarchy:
 
         leaves = np.broadcast_to(np.arange(len(self.leaves)), self.groups.shape)
         return csr_array((np.ones(self.groups.size), (self.groups.ravel(), leaves.ravel())))
+
+    @cached_property
+    def groupings(self) -> list[Grouping]:
+        """The finest first."""
+        found = (np.unique(groups, return_inverse=True) for groups in self.groups[1:])
+        return [Grouping(subtotals, members, self.matrix[subtotals].astype(np.float32)) for subtotals, members in found]
 
     @cached_property
     def is_repeat(self) -> Bools:
@@ -100,7 +118,7 @@ class Hierarchy:
         return Hierarchy(np.searchsorted(series, self.groups[:, np.isin(self.leaves, series)]))
 
 
-def groupings_of(codes: Ints, most: int) -> list[Bools] | None:
+def column_sets(codes: Ints, most: int) -> list[Bools] | None:
     """The columns that each grouping keeps, the finest first. None if there are more than `most`.
 
     A column that lies within another, as region does in state, is never kept without it.

@@ -52,7 +52,7 @@ def summed_validation(
     label: str, validation: Validation, panel: Panel, summing: Summing, task: Task, limits: Limits
 ) -> Backtest | None:
     """The held-out part of a forecast's run. At each cutoff, the paths know only of the errors seen by then."""
-    summing = replace(summing, paths=0)
+    summing = summing.to_score()
     hierarchy = summing.hierarchy
     split = validation.split
     steps = validation.prediction
@@ -95,7 +95,7 @@ def _as_dependent_then(steps: Prediction, split: Split, spans: Spans, summing: S
 
 
 def _summed_baseline(steps: Prediction, views: History, spans: Spans, summing: Summing, task: Task) -> Prediction:
-    return summed(steps, views, spans, Dependence.prior(views.width), replace(summing, paths=0), task)
+    return summed(steps, views, spans, Dependence.prior(views.width), summing.to_score(), task)
 
 
 def _spans(split: Split, ends: Ints, summing: Summing) -> Spans:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.arrays import Floats, Ints, observed_mean, ratio
 from foretell.core.arrays.carrying import carried
 from foretell.core.arrays.ragged import Ragged
-from foretell.core.hierarchy import Hierarchy, groupings_of, lies_within
+from foretell.core.hierarchy import Hierarchy, column_sets, lies_within
 from foretell.core.panel import Column, Panel
 from foretell.errors import DataError, OptionError, listed
 from foretell.tables.cells.arrow import codes_of, is_text
@@ -27,6 +27,10 @@ from foretell.tables.table import Table
 ALL = "(all)"
 _TOTAL = r"\(all\)|(?:grand |sub-?)?totals?(?: \(.*\))?"
 MOST_GROUPINGS = 64  # six id columns that all cross; each grouping adds up every series once more
+# The start of the table that shows the series' sizes: a season or so, within this share of it.
+_EARLY_SHARE = 0.1
+_FEWEST_EARLY_STEPS = 12
+_LEAST_SIZE = 0.05  # of the usual one, so that a series that was zero at first still counts
 
 
 def with_subtotals(table: Table) -> tuple[Table, Hierarchy]:
@@ -99,14 +103,14 @@ def _check(table: Table) -> None:
 
 
 def _hierarchy_of(codes: Ints, table: Table) -> tuple[Hierarchy, Ints]:
-    groupings = groupings_of(codes, MOST_GROUPINGS)
-    if groupings is None:
+    columns = column_sets(codes, MOST_GROUPINGS)
+    if columns is None:
         raise OptionError(
             f"{table.source}: the id columns {listed(table.panel.schema.ids)} can be grouped in more than "
             f"{MOST_GROUPINGS} ways, which is the limit for --subtotals. Join some of them into one column, or add the "
             "table up over those that need no subtotals, with fewer --id and --duplicates sum."
         )
-    return Hierarchy.of(codes, groupings)
+    return Hierarchy.of(codes, columns)
 
 
 def _outlook(outlook: Outlook, panel: Panel, hierarchy: Hierarchy, source: str) -> Outlook:
@@ -135,13 +139,14 @@ def _with_sums(leaves: Panel, hierarchy: Hierarchy, ids: NDArray[Any]) -> Panel:
     is_stand_in = sums.per_row(hierarchy.is_subtotal)[:, None] & (counts.values > 0)
     targets = np.where(is_stand_in, sums.values, hierarchy.added_rows(leaves.targets, starts).values)
 
-    def covariates(rows: Ragged, columns: tuple[Column, ...]) -> Ragged:
-        layout = hierarchy.added_rows(rows.with_values(rows.values[:, :0]), starts)
+    sizes = _early_sizes(leaves)
 
-        def over_rows(values: Floats) -> Floats:
+    def covariates(rows: Ragged, columns: tuple[Column, ...]) -> Ragged:
+        def added(values: Floats) -> Floats:
             return hierarchy.added_rows(rows.with_values(values), starts).values
 
-        return layout.with_values(_typical(rows.values, columns, over_rows))
+        offsets = hierarchy.added_rows(rows.with_values(rows.values[:, :0]), starts).offsets
+        return Ragged(_typical(rows.values, rows.per_row(sizes), columns, added), offsets)
 
     return replace(
         leaves,
@@ -150,7 +155,7 @@ def _with_sums(leaves: Panel, hierarchy: Hierarchy, ids: NDArray[Any]) -> Panel:
         targets=sums.with_values(targets),
         past=covariates(leaves.past, schema.past),
         known=covariates(leaves.known, schema.known),
-        static=_typical(leaves.static, schema.static, hierarchy.added),
+        static=_typical(leaves.static, sizes, schema.static, hierarchy.added),
     )
 
 
@@ -158,14 +163,23 @@ def _presence(rows: Ragged) -> Ragged:
     return rows.with_values((~np.isnan(rows.values)).astype(float))
 
 
-def _typical(values: Floats, columns: tuple[Column, ...], added: Callable[[Floats], Floats]) -> Floats:
-    """A subtotal's covariates: the mean of its parts' numbers, and their text if they agree on it."""
+def _early_sizes(leaves: Panel) -> Floats:
+    """Each series' size against the usual one: (series, 1). It is from the table's start, which no backtest tests."""
+    steps = np.clip(int(_EARLY_SHARE * leaves.lengths.max()), 1, max(leaves.seasons[0], _FEWEST_EARLY_STEPS))
+    positions = (leaves.starts.min() - leaves.starts)[:, None] + np.arange(steps)
+    sizes = observed_mean(np.abs(leaves.targets.at(np.arange(len(leaves))[:, None], positions)), axis=1)
+    relative = np.nan_to_num(ratio(sizes, observed_mean(sizes, axis=0)), nan=1.0)
+    return np.asarray(relative.mean(axis=1, keepdims=True) + _LEAST_SIZE)
+
+
+def _typical(values: Floats, sizes: Floats, columns: tuple[Column, ...], added: Callable[[Floats], Floats]) -> Floats:
+    """A subtotal's covariates: the mean of its parts' numbers by their sizes, and their text if they agree on it."""
     seen = ~np.isnan(values)
     values = np.where(seen, values, 0.0)
     counts = added(seen.astype(float))
-    means = ratio(added(values), counts)
+    plain_means = ratio(added(values), counts)
     is_text = np.array([column.categories is not None for column in columns], bool)
-    if is_text.any():
-        differ = ratio(added(values[:, is_text] ** 2), counts[:, is_text]) > means[:, is_text] ** 2
-        means[:, is_text] = np.where(differ, np.nan, means[:, is_text])
-    return means
+    agreed_codes = np.where(ratio(added(values**2), counts) > plain_means**2, np.nan, plain_means)
+    # A lone value is kept to its last bit.
+    means = np.where(counts > 1, ratio(added(sizes * values), added(sizes * seen)), plain_means)
+    return np.where(is_text, agreed_codes, means)

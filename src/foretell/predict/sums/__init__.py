@@ -1,7 +1,6 @@
 """Sums over steps and over series, with intervals from joint sample paths.
 
 `marginals` turns each step's quantiles into a distribution to draw from. `dependence` learns how errors move together,
-over steps (`persistence`) and across series (`factors`), and `scores` draws normal scores that move so. `spans` says
-which steps are added up, `reconciliation` makes the subtotals' means agree, and a `block` puts these
-together. `summing` is the way in, and `past` adds up the history alike.
+and `scores` draws normal scores that move so. `spans` says which steps are added up, `reconciliation` makes the means
+of subtotals agree, and a `block` puts these together. `summing` is the way in, and `past` adds up the history alike.
 """

@@ -21,10 +21,9 @@ from foretell.predict.prediction import Prediction
 from foretell.predict.sums.dependence import Dependence, Traits
 from foretell.predict.sums.marginals import Marginals
 from foretell.predict.sums.reconciliation import error_weights, reconciled
-from foretell.predict.sums.scores import combined, draw_parts, fit_to_subtotals
+from foretell.predict.sums.scores import VALUES_AT_ONCE, combined, draw_parts, fit_to_subtotals
 from foretell.predict.sums.spans import Spans
 
-VALUES_AT_ONCE = 1_000_000  # bounds the memory of the arrays between scores and sums
 FEWEST_AT_ONCE = 4  # paths; with fewer, reading them out of the scores is most of the work
 MOST_SCORES = 500_000_000  # of a block. They are held at once, and take about 16 bytes each while they are drawn.
 RECENT = 400  # steps that show whether a series counts whole things
@@ -71,7 +70,8 @@ class Block:
             ordered[..., start:stop] = values[needs_paths]
             kept[..., start:stop] = values[..., : max(paths - start, 0)]
         ordered.sort(axis=-1)
-        quantiles[needs_paths] = ordered[..., (np.array(LEVELS) * 2 * draws).astype(np.int64)]
+        ranks = np.round(np.array(LEVELS) * (2 * draws + 1)).astype(np.int64)  # so that a range covers as it says
+        quantiles[needs_paths] = ordered[..., ranks - 1]
         quantiles[~self.spans.given] = np.nan
         return replace(sums, forecast=Forecast(quantiles, sums.forecast.mean), paths=kept if paths else None)
 
@@ -140,7 +140,7 @@ class Block:
         unbounded = Marginals.of(replace(self.prediction, bounds=no_bounds), self._whole)
         # The calibrated quantiles tell the mean better than the model did, unless many of them are zero.
         means = np.where(self._marginals.at_floor, self.prediction.forecast.mean, unbounded.mean)
-        weights = error_weights(self.hierarchy, unbounded.variance[self._leaves], self._traits.shortfall[:, None])
+        weights = error_weights(self.hierarchy, unbounded.variance, self._traits.shortfall[:, None])
         # The subtotals' forecasts know of no bound. So one that a leaf's own forecast passes is applied afterwards, or
         # the other leaves would make up what it takes.
         low = np.where(means < floors[:, None], -np.inf, floors[:, None])[self._leaves]

@@ -27,6 +27,12 @@ _MEAN_WEIGHTS = _HATS @ _DENSITY
 _SLOPE_WEIGHTS = _HATS @ (_GRID * _DENSITY)
 _SQUARE_WEIGHTS = (_HATS * _DENSITY) @ _HATS.T
 
+# Scores are placed among the knots by a table, which is several times as quick as a search.
+_CELLS_A_UNIT = 2048
+_CELL_MIDDLES = (np.arange(2 * FARTHEST * _CELLS_A_UNIT) + 0.5) / _CELLS_A_UNIT - FARTHEST
+_LEFT_KNOTS = np.searchsorted(KNOTS, _CELL_MIDDLES) - 1
+_SHARES = (_CELL_MIDDLES - KNOTS[_LEFT_KNOTS]) / np.diff(KNOTS)[_LEFT_KNOTS]
+
 
 @final
 @dataclass(frozen=True, eq=False)
@@ -94,9 +100,9 @@ class Marginals:
 
     def values(self, scores: Floats, rng: np.random.Generator) -> Floats:
         """At scores of (views, steps, targets, paths)."""
-        places = np.interp(scores, KNOTS, np.arange(len(KNOTS)))
-        left = np.minimum(places.astype(np.int64), len(KNOTS) - 2)
-        share = places - left
+        cells = ((scores + np.float32(FARTHEST)) * np.float32(_CELLS_A_UNIT)).astype(np.intp)
+        left = _LEFT_KNOTS.take(cells, mode="clip")
+        share = _SHARES.take(cells, mode="clip")
         left += len(KNOTS) * np.arange(self.mean.size).reshape(*self.mean.shape, 1)
         values = self.knots.take(left)
         values += share * (self.knots.take(left + 1) - values)

@@ -6,7 +6,9 @@ docs/sums.md has what was measured of the alternatives.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, final
 
 import numpy as np
 
@@ -23,18 +25,21 @@ TOLERANCE = 1e-9  # of the solver. The means add up exactly whatever it is, sinc
 BY_CHANCE = 1.2
 PER_SHORTFALL = 4.0  # times the parts' variance
 MOST_SHORTFALL = 100.0  # it then has no say to speak of
-MOST_ROUNDS = 20  # of finding which leaves lie on a bound; a few are usual
+MOST_ROUNDS = 50  # of finding which leaves lie on a bound; a few are usual
+MOST_HALVINGS = 20
 
 
 def error_weights(hierarchy: Hierarchy, variances: Floats, shortfalls: Floats | float = 0.0) -> Floats:
-    """From the variances of the leaves' forecasts to how much each series' forecast is doubted: (series, ...).
+    """From the variance of each series' forecast to how much that forecast is doubted. Both are (series, ...).
 
     A subtotal is believed more than its parts' sum, by the root of their effective number. Their forecasts come from
-    one model and share its biases, which do not average out as their noise does. But it is believed less by its
-    `shortfalls`.
+    one model and share its biases, which do not average out as their noise does. It is believed less if it fell short
+    of that sum on held-out data, or is now less sure than the sum could be with all its parts in step.
     """
-    summed = hierarchy.added(variances)
-    return summed * (ratio(np.sqrt(summed), hierarchy.added(np.sqrt(variances)), 0.0) + PER_SHORTFALL * shortfalls)
+    independent = hierarchy.added(variances[hierarchy.leaves])
+    in_step = hierarchy.added(np.sqrt(variances[hierarchy.leaves])) ** 2
+    shortfalls = np.maximum(shortfalls, ratio(variances, in_step, 1.0) - 1)
+    return np.asarray(independent * (np.sqrt(ratio(independent, in_step, 0.0)) + PER_SHORTFALL * shortfalls))
 
 
 def learn_shortfalls(hierarchy: Hierarchy, views: History, errors: Floats) -> Floats:
@@ -60,43 +65,92 @@ def reconciled(
 
     A leaf moves in proportion to its weight, and stays between `low` and `high`. Only `heeded` subtotals have a say.
     """
-    shape = (len(hierarchy.leaves), *means.shape[1:])
-    low, high = (np.broadcast_to(bound, shape).reshape(shape[0], -1) for bound in (low, high))
+    leaves = hierarchy.leaves
+    shape = (len(leaves), *means.shape[1:])
     means = means.reshape(len(means), -1)
     weights = weights.reshape(means.shape)
-    summing = hierarchy.matrix[np.flatnonzero(heeded)]
-    base = means[hierarchy.leaves]
-    freedom = weights[hierarchy.leaves]
-    unbounded = base
-    pulls = np.zeros_like(means[heeded])
-    # Newton's method on the dual problem: solve with the leaves that pass a bound held there, until those are settled.
-    for _ in range(MOST_ROUNDS):
-        bounded = unbounded.clip(low, high)
-        is_free = bounded == unbounded
-        gaps = means[heeded] - summing @ np.where(is_free, base, bounded)
-        pulls = _solve(summing, freedom * is_free, weights[heeded], gaps, pulls)
-        unbounded = base + freedom * (summing.T @ pulls)
-        if np.array_equal(is_free, unbounded.clip(low, high) == unbounded):
-            break
-    return unbounded.clip(low, high).reshape(shape)
+    problem = _Problem(
+        summing=hierarchy.matrix[np.flatnonzero(heeded)],
+        leaf_means=means[leaves],
+        leaf_weights=weights[leaves],
+        subtotal_means=means[heeded],
+        subtotal_weights=weights[heeded],
+        low=np.broadcast_to(low, shape).reshape(len(leaves), -1),
+        high=np.broadcast_to(high, shape).reshape(len(leaves), -1),
+    )
+    return problem.solution().reshape(shape)
 
 
-def _solve(summing: csr_array, freedom: Floats, weights: Floats, gaps: Floats, start: Floats) -> Floats:
-    """`(summing · freedom · summing' + weights) x = gaps`, with the two diagonals of each column.
+@final
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Problem:
+    """Solved in its dual form, for the pull of each subtotal on its leaves. Each column is a problem of its own."""
 
-    Conjugate gradients never form that matrix, whose factors are dense where the id columns cross.
-    """
-    from scipy.sparse.linalg import LinearOperator, cg
+    summing: csr_array  # (subtotals, leaves)
+    leaf_means: Floats
+    leaf_weights: Floats
+    subtotal_means: Floats
+    subtotal_weights: Floats
+    low: Floats
+    high: Floats
 
-    # Scaled to a diagonal of ones. A subtotal whose parts are all certain gets a scale of zero, and so no say.
-    deviations = np.sqrt(summing @ freedom + weights)
-    scale = ratio(1.0, deviations, 0.0)
-    transposed = summing.T.tocsr()
+    def solution(self) -> Floats:
+        """By Newton's method: solve with the leaves that pass a bound held there, until those are settled."""
+        pulls = np.zeros_like(self.subtotal_means)
+        for _ in range(MOST_ROUNDS):
+            leaves, is_free = self._pulled(pulls)
+            gaps = self.subtotal_means - self.summing @ np.where(is_free, self.leaf_means, leaves)
+            proposed = self._solve(self.leaf_weights * is_free, gaps, pulls)
+            next_leaves, next_is_free = self._pulled(proposed)
+            if np.array_equal(is_free, next_is_free) and np.array_equal(leaves[~is_free], next_leaves[~is_free]):
+                return next_leaves
+            pulls = self._toward(proposed, pulls)
+        leaves, _ = self._pulled(pulls)
+        return leaves
 
-    def product(flat: Floats) -> Floats:
-        pulls = scale * flat.reshape(gaps.shape)
-        return np.ravel(scale * (summing @ (freedom * (transposed @ pulls)) + weights * pulls))
+    def _pulled(self, pulls: Floats) -> tuple[Floats, Bools]:
+        """The leaves' means, and which are not held by a bound."""
+        unbounded = self.leaf_means + self.leaf_weights * (self._spreading @ pulls)
+        bounded = unbounded.clip(self.low, self.high)
+        return bounded, bounded == unbounded
 
-    operator = LinearOperator((gaps.size, gaps.size), product, dtype=float)
-    solution, _ = cg(operator, np.ravel(scale * gaps), x0=np.ravel(deviations * start), rtol=TOLERANCE)
-    return np.asarray(scale * solution.reshape(gaps.shape))
+    def _toward(self, proposed: Floats, pulls: Floats) -> Floats:
+        """As far as improves the objective. Whole steps can go round in a circle."""
+        before = self._objective(pulls)
+        for _ in range(MOST_HALVINGS):
+            is_worse = self._objective(proposed) < before - TOLERANCE * np.abs(before)
+            if not is_worse.any():
+                break
+            proposed = np.where(is_worse, (proposed + pulls) / 2, proposed)
+        return proposed
+
+    def _objective(self, pulls: Floats) -> Floats:
+        """Of each column, to be made largest."""
+        leaves, _ = self._pulled(pulls)
+        moved = ratio((leaves - self.leaf_means) ** 2, 2 * self.leaf_weights, 0.0)
+        unmet = pulls * (self.subtotal_means - self.summing @ leaves - self.subtotal_weights * pulls / 2)
+        return np.asarray(moved.sum(axis=0) + unmet.sum(axis=0))
+
+    def _solve(self, freedom: Floats, gaps: Floats, start: Floats) -> Floats:
+        """`(summing · freedom · summing' + subtotal_weights) pulls = gaps`, with the two diagonals of each column.
+
+        Conjugate gradients never form that matrix, whose factors are dense where the id columns cross.
+        """
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        # Scaled to a diagonal of ones. A subtotal whose parts are all certain gets a scale of zero, and so no say.
+        deviations = np.sqrt(self.summing @ freedom + self.subtotal_weights)
+        scale = ratio(1.0, deviations, 0.0)
+
+        def product(flat: Floats) -> Floats:
+            pulls = scale * flat.reshape(gaps.shape)
+            moved = self.summing @ (freedom * (self._spreading @ pulls))
+            return np.ravel(scale * (moved + self.subtotal_weights * pulls))
+
+        operator = LinearOperator((gaps.size, gaps.size), product, dtype=float)
+        solution, _ = cg(operator, np.ravel(scale * gaps), x0=np.ravel(deviations * start), rtol=TOLERANCE)
+        return np.asarray(scale * solution.reshape(gaps.shape))
+
+    @cached_property
+    def _spreading(self) -> csr_array:
+        return self.summing.T.tocsr()

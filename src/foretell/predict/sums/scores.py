@@ -11,14 +11,16 @@ import numpy as np
 from foretell.core.arrays import Floats, ratio
 from foretell.core.hierarchy import Hierarchy
 from foretell.predict.sums.dependence import Traits
+from foretell.predict.sums.dependence.processes import mixed_draws, white
 from foretell.predict.sums.marginals import Marginals
-from foretell.predict.sums.persistence import mixed_draws, white
 
 # From a generator and a number of series to (series, steps, draws).
 _Noise: TypeAlias = Callable[[np.random.Generator, int], Floats]
 
-SWEEPS = 2
-# How far a sweep moves a subtotal's spread, in logs, from that of its parts' sum to that of its own forecast.
+VALUES_AT_ONCE = 1_000_000  # bounds the memory of the arrays in between
+SWEEPS = 2  # over the groupings, each of which upsets the others a little
+# How far a sweep moves a subtotal's spread, in logs, from that of its parts' sum to that of its own forecast. As in
+# calibration, wider is believed sooner: on made-up panels that kept totals nearer their coverage.
 TO_WIDER = 0.8
 TO_NARROWER = 0.3
 LEAST_SHARE = 0.1  # of a subtotal's variance that is left to move with its parts' scores
@@ -85,26 +87,22 @@ def fit_to_subtotals(
 def _fit_part(scores: Floats, hierarchy: Hierarchy, sizes: Floats, wanted: Floats) -> None:
     """Group by group, from the finest, the mean of the members' scores is made larger or smaller.
 
-    `sizes` are the leaves' deviations in this part, and `wanted` those of all the series. A step at a time keeps the
-    arrays small.
+    `sizes` are the leaves' deviations in this part, and `wanted` those of all the series.
     """
-    groupings = [np.unique(groups, return_inverse=True) for groups in hierarchy.groups[1:]]
-    matrices = [hierarchy.matrix[groups].astype(np.float32) for groups, _ in groupings]
     most = hierarchy.added(sizes)  # were the members wholly in step
-    wanted_share = np.minimum(ratio(wanted, most), 1)
-    for step, target in np.ndindex(sizes.shape[1:]):
-        cell = scores[:, step, target]
-        means = []
-        for (groups, members), matrix in zip(groupings, matrices, strict=True):
-            weights = ratio(sizes[:, step, target], most[groups, step, target][members], 0.0)
-            means.append(matrix.multiply(weights.astype(np.float32)).tocsr())
+    wanted_shares = np.minimum(ratio(wanted, most), 1)[..., None]
+    at_once = max(VALUES_AT_ONCE // scores[:, 0].size, 1)
+    for start in range(0, scores.shape[1], at_once):
+        steps = slice(start, start + at_once)
+        part = scores[:, steps]
         for _ in range(SWEEPS):
-            for (groups, members), averaging in zip(groupings, means, strict=True):
-                mean = averaging @ cell
-                factor = ratio(wanted_share[groups, step, target], _deviations(mean)[:, 0])
-                change = factor ** np.where(factor > 1, TO_WIDER, TO_NARROWER) - 1
-                cell += (np.nan_to_num(change)[:, None].astype(np.float32) * mean)[members]
-            _standardised(cell)
+            for groups, members, matrix in hierarchy.groupings:
+                weights = ratio(sizes[:, steps], most[groups[members], steps], 0.0).astype(np.float32)
+                means = (matrix @ (weights[..., None] * part).reshape(len(part), -1)).reshape(-1, *part.shape[1:])
+                factors = ratio(wanted_shares[groups, steps], _deviations(means))
+                means *= np.nan_to_num(factors ** np.where(factors > 1, TO_WIDER, TO_NARROWER) - 1).astype(np.float32)
+                part += means[members]
+            _standardised(part)
 
 
 def _deviations(scores: Floats) -> Floats:

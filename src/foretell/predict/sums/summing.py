@@ -14,14 +14,16 @@ from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.predict.prediction import Prediction
-from foretell.predict.sums.block import VALUES_AT_ONCE, Block
+from foretell.predict.sums.block import Block
 from foretell.predict.sums.dependence import Dependence
+from foretell.predict.sums.scores import VALUES_AT_ONCE
 from foretell.predict.sums.spans import Over, Spans
 
 # Each draw gives two paths, one with its scores' signs turned. More draws make quantiles steadier, and take longer.
 FEWEST_DRAWS = 200
 MOST_DRAWS = 5000
 USUAL_VALUES = 5_000_000  # drawn in all, between those limits
+DRAWS_TO_SCORE = 100  # scores are means over many forecasts, in which the noise of few draws averages out
 
 
 @final
@@ -33,10 +35,15 @@ class Summing:
     hierarchy: Hierarchy | None = None  # of the panel's series
     paths: int = 0  # to hand over
     intervals: bool = True
+    draws: int | None = None  # by default, as many as the size of the forecast allows
 
     @property
     def adds_up(self) -> bool:
         return self.over is not None or self.hierarchy is not None
+
+    def to_score(self) -> Summing:
+        """For forecasts that are scored and not handed over."""
+        return replace(self, paths=0, draws=DRAWS_TO_SCORE)
 
 
 def summed(
@@ -45,7 +52,8 @@ def summed(
     """(views, sums, targets), and NaN for a sum that has no step. Subtotals are made at each cutoff apart."""
     if not (summing.adds_up or summing.paths):
         return prediction
-    draws = max(int(np.clip(USUAL_VALUES // prediction.forecast.mean.size, FEWEST_DRAWS, MOST_DRAWS)), summing.paths)
+    usual_draws = int(np.clip(USUAL_VALUES // prediction.forecast.mean.size, FEWEST_DRAWS, MOST_DRAWS))
+    draws = max(summing.draws or usual_draws, summing.paths)
     if summing.hierarchy is None:
         size = max(VALUES_AT_ONCE // (draws * prediction.forecast.mean[0].size), 1)
         groups = np.split(np.arange(len(history)), range(size, len(history), size))

@@ -13,7 +13,7 @@ import numpy as np
 
 from foretell.core.arrays import Floats, Ints
 
-SWEEPS = 300  # of coordinate descent; the processes are alike, so it takes many
+MOST_MOVES = 300  # of the search for the mixture; the processes are alike, so it takes many
 LEAST_SHARE = 0.04  # of the lasting part; a process with less is not worth its draws
 
 
@@ -122,7 +122,7 @@ def mixed_correlation(shares: dict[str, float], early: Ints, late: Ints, season:
 def fit_mixture(correlations: Floats, early: Ints, late: Ints, season: int) -> dict[str, float]:
     """The processes' shares of the variance that best give these correlations between pairs of steps.
 
-    They add up to at most 1, and the rest does not last. Some share is left, however small.
+    They add up to at most 1, and the rest does not last.
     """
     horizon = int(late.max())
     names = [name for name, process in PROCESSES.items() if _shows_within(process, horizon, season)]
@@ -145,7 +145,7 @@ def _least_squares_on_simplex(gram: Floats, moments: Floats) -> Floats:
     moments = np.append(moments, 0.0)
     weights = np.zeros(len(moments))
     weights[-1] = 1.0
-    for _ in range(SWEEPS):
+    for _ in range(MOST_MOVES):
         slopes = gram @ weights - moments
         taker = slopes.argmin()
         giver = np.where(weights > 0, slopes, -np.inf).argmax()
