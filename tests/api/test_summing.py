@@ -154,6 +154,14 @@ def test_several_targets_are_each_added_up():
     assert frame.query("target == 'profit'")["forecast"].min() < 0
 
 
+def test_a_target_that_one_series_never_has_spoils_no_subtotal():
+    table = sales().assign(online=lambda table: table["units"].mask(table["shop"] == "a1"))
+    frame = ft.forecast(table, 2, target=["units", "online"], subtotals=True, **QUICK).frame
+    is_blank = (frame["shop"] == "a1") & (frame["target"] == "online")
+    assert frame[["forecast", "hi80"]].isna().eq(is_blank, axis=0).all(axis=None)
+    assert_adds_up(frame[~is_blank], by=["time", "target"])
+
+
 def test_a_planned_promotion_in_one_shop_shows_in_its_subtotals():
     table = sales(200, "D").query("product == 'tea'").drop(columns="product")
     table["units"] *= np.where(table["shop"] == "a1", 5, 1)

@@ -49,7 +49,8 @@ class Block:
         whole = self._whole
         if self.hierarchy is not None:
             whole = self.hierarchy.added((~whole[self._leaves]).astype(float)) == 0
-        return Prediction(Forecast.point(means), self._bounds_of_sums(), self.prediction.fell_back, whole=whole)
+        quantiles = np.repeat(means[..., None], len(LEVELS), axis=-1)
+        return Prediction(Forecast(quantiles, means), self._bounds_of_sums(), self.prediction.fell_back, whole=whole)
 
     def drawn(self, draws: int, paths: int, seed: int) -> Prediction:
         """The sums with the quantiles of twice `draws` paths, and with the first `paths` of those."""
@@ -57,7 +58,7 @@ class Block:
         own = np.random.default_rng([seed, 1, self.number])
         sums = self.means()
         shape = sums.forecast.mean.shape
-        quantiles = np.empty((*shape, len(LEVELS)))
+        quantiles = sums.forecast.quantiles
         needs_paths = np.ones(len(self.history), bool)
         if self.spans.over is None:
             quantiles[self._leaves] = self._leaf_marginals.quantiles()
@@ -73,7 +74,7 @@ class Block:
         ranks = np.round(np.array(LEVELS) * (2 * draws + 1)).astype(np.int64)  # so that a range covers as it says
         quantiles[needs_paths] = ordered[..., ranks - 1]
         quantiles[~self.spans.given] = np.nan
-        return replace(sums, forecast=Forecast(quantiles, sums.forecast.mean), paths=kept if paths else None)
+        return replace(sums, paths=kept if paths else None)
 
     def _paths(self, scores: Floats, rng: Generator) -> Iterator[tuple[int, Floats]]:
         """The sums of a few paths at a time, and the number of the first. The second half has the signs turned."""

@@ -10,9 +10,11 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.forecast import Forecast
 from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.task import Task
+from foretell.predict.bounds import Bounds
 from foretell.predict.prediction import Prediction
 from foretell.predict.sums.block import Block
 from foretell.predict.sums.dependence import Dependence
@@ -52,20 +54,18 @@ def summed(
     """(views, sums, targets), and NaN for a sum that has no step. Subtotals are made at each cutoff apart."""
     if not (summing.adds_up or summing.paths):
         return prediction
+    is_blank = np.asarray(np.isnan(prediction.forecast.mean).any(axis=1))
+    steps = _with_zeros_for(is_blank, prediction)
     usual_draws = int(np.clip(USUAL_VALUES // prediction.forecast.mean.size, FEWEST_DRAWS, MOST_DRAWS))
     draws = max(summing.draws or usual_draws, summing.paths)
-    if summing.hierarchy is None:
-        size = max(VALUES_AT_ONCE // (draws * prediction.forecast.mean[0].size), 1)
-        groups = np.split(np.arange(len(history)), range(size, len(history), size))
-    else:
-        groups = [np.flatnonzero(history.cutoffs == cutoff) for cutoff in np.unique(history.cutoffs)]
+    groups = _groups(history, draws * prediction.forecast.horizon, summing)
 
     def block(number: int, views: Ints) -> Block:
         own = history.take(views)
         hierarchy, heeded = _subtotals_among(own, summing.hierarchy)
         return Block(
             number=number,
-            prediction=prediction.take(views),
+            prediction=steps.take(views),
             history=own.compact(),
             spans=spans.take(views),
             dependence=dependence,
@@ -77,6 +77,9 @@ def summed(
     drawn = partial(Block.drawn, draws=draws, paths=summing.paths, seed=task.seed)
     job: Callable[[Block], Prediction] = drawn if summing.intervals or summing.paths else Block.means
     sums = Prediction.joined(task.executor.map(job, blocks)).take(np.argsort(np.concatenate(groups)))
+    for values in (sums.forecast.mean, sums.forecast.quantiles, sums.paths):
+        if values is not None:
+            values.swapaxes(1, 2)[is_blank] = np.nan
     return sums if summing.adds_up else replace(prediction, paths=sums.paths)
 
 
@@ -91,6 +94,24 @@ def summed_actuals(actual: Floats, history: History, spans: Spans, hierarchy: Hi
             present = hierarchy.among(history.series[views])
             sums[views] = present.added(sums[views[present.leaves]])
     return sums
+
+
+def _groups(history: History, values_a_target: int, summing: Summing) -> list[Ints]:
+    """The views of each block. Their number follows from the data alone, so that the workers' does not matter."""
+    if summing.hierarchy is not None:
+        return [np.flatnonzero(history.cutoffs == cutoff) for cutoff in np.unique(history.cutoffs)]
+    size = max(VALUES_AT_ONCE // (values_a_target * history.width), 1)
+    return np.split(np.arange(len(history)), range(size, len(history), size))
+
+
+def _with_zeros_for(is_blank: Bools, prediction: Prediction) -> Prediction:
+    """A target for which a series has had no value has no forecast, and adds nothing to a subtotal."""
+    if not is_blank.any():
+        return prediction
+    zeros = Forecast.point(np.zeros_like(prediction.forecast.mean))
+    floors, ceilings, running = prediction.bounds
+    bounds = Bounds(np.where(is_blank, 0.0, floors), np.where(is_blank, 0.0, ceilings), running)
+    return replace(prediction, forecast=zeros.where(is_blank[:, None], prediction.forecast), bounds=bounds)
 
 
 def _subtotals_among(views: History, whole: Hierarchy | None) -> tuple[Hierarchy | None, Bools]:
