@@ -85,7 +85,17 @@ def test_the_python_reference_has_every_name_and_parameter():
     text = text_of("python.md")
     names = {*ft.__all__, *Keywords.__annotations__} - set(CLASSES)
     assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
-    for function in (ft.forecast, ft.fit, ft.backtest, ft.read, ft.fit_curve, ft.describe, ft.Forecaster.predict):
+    for function in (
+        ft.forecast,
+        ft.fit,
+        ft.backtest,
+        ft.score,
+        ft.anomalies,
+        ft.read,
+        ft.fit_curve,
+        ft.describe,
+        ft.Forecaster.predict,
+    ):
         written = re.search(rf"`{function.__name__}\((.*?)\)`", text)[1]
         parameters = [name for name in inspect.signature(function).parameters if name not in ("self", "keywords")]
         assert re.findall(r"(?:^|, )([a-z_]+)", written) == parameters

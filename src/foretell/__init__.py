@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from foretell.api.functions import forecast as forecast
     from foretell.api.functions import read as read
     from foretell.api.result import Result as Result
+    from foretell.api.routine.anomalies import AnomalyResult as AnomalyResult
+    from foretell.api.routine.anomalies import anomalies as anomalies
+    from foretell.api.routine.score import ScoreResult as ScoreResult
+    from foretell.api.routine.score import score as score
     from foretell.auto.ensemble import Ensemble as Ensemble
     from foretell.auto.model import Auto as Auto
     from foretell.curves.auto import AutoCurve as AutoCurve
@@ -62,6 +66,10 @@ else:  # out of a type checker's sight, or it would take any misspelt name for a
         "load": "api.forecaster",
         "Forecaster": "api.forecaster",
         "Result": "api.result",
+        "score": "api.routine.score",
+        "ScoreResult": "api.routine.score",
+        "anomalies": "api.routine.anomalies",
+        "AnomalyResult": "api.routine.anomalies",
         "fit_curve": "api.curve",
         "CurveResult": "api.curve",
         "forecast_folder": "api.folder",

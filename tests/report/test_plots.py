@@ -14,7 +14,7 @@ from foretell.core.model import Fitted
 from foretell.report.draw.diagram import diagram
 from foretell.report.draw.terminal import sketch
 from foretell.report.plots import lead_chart, plot
-from foretell.report.text import model_name
+from foretell.report.text import model_name, number
 from tests.report import runs
 from tests.report.runs import mark
 
@@ -163,7 +163,7 @@ def test_a_long_series_makes_a_small_picture_with_its_spike():
     values[1234] = 50
     picture = ft.forecast(values, 5, model="naive", backtest=False, level=None).plot(kind="season")
     assert len(picture.svg) < 80_000
-    assert "50.0" in picture.charts[0].readings(500)["rows"][0][1].values()
+    assert "50.00" in picture.charts[0].readings(500)["rows"][0][1].values()
 
 
 @pytest.mark.parametrize("ascii_only", [False, True])
@@ -193,3 +193,42 @@ def test_a_picture_loads_no_heavy_library():
 def test_long_specs_keep_names_of_their_own():
     labels = [f"Prepared(model={kind}(lookback=24, calendar=True), cap=30)" for kind in ("MLP", "Linear")]
     assert len({model_name(label, labels) for label in labels}) == 2
+
+
+@pytest.mark.parametrize("slip", [1e30, 50_000, -9999])
+@pytest.mark.parametrize("kind", ["forecast", "backtest", "season"])
+def test_a_wild_past_value_runs_off_the_chart_and_the_caption_gives_it(kind, slip):
+    frame = runs.monthly()
+    highest = frame["sales"].max()
+    frame.loc[len(frame) - 40, "sales"] = slip
+    picture = ft.forecast(frame, 6, model="Auto(effort='fast')").plot(kind=kind)
+    chart = picture.charts[0]
+    assert 0 <= chart.y.low < chart.y.high < 2 * highest
+    assert f"Off the chart: {number(slip)} ({frame['month'].iloc[-40]:%b %Y})" in chart.caption
+    assert picture.png(scale=0.2)
+
+
+def test_rare_sales_and_one_series_of_several_keep_their_own_scales_and_captions():
+    frames = [runs.monthly().assign(shop=name) for name in "abcd"]
+    frames[0].loc[60, "sales"] = 1e6
+    frames[1]["sales"] = 0.0
+    frames[1].loc[60, "sales"] = 5
+    charts = {
+        chart.title: chart for chart in ft.forecast(pd.concat(frames), 6, model="naive", level=None).plot().charts
+    }
+    assert [title for title, chart in charts.items() if chart.caption] == ["a"]
+    assert charts["b"].y.high >= 5
+
+
+def test_an_explained_forecast_has_its_parts_drawn(tmp_path):
+    result = ft.forecast(runs.monthly(), 6, model="theta", explain=True)
+    whole, parts = result.plot(kind="explanation").charts
+    np.testing.assert_allclose(whole.marks[1].y, result.frame["from_level"])
+    np.testing.assert_allclose(parts.marks[0].y, result.frame["from_year"])
+    assert [chart.title for chart in result.plot().charts] == ["sales", parts.title]
+    result.report(tmp_path / "page.html")
+    assert "the largest part of the forecast is the time of year" in (tmp_path / "page.html").read_text("utf-8")
+    (bars,) = ft.forecast(runs.monthly(), 1, model="theta", explain=True).plot(kind="explanation").charts
+    assert bars.marks[0].x.sum() == pytest.approx(result.frame["forecast"][0], rel=0.05)
+    with pytest.raises(ft.OptionError, match="--explain"):
+        runs.one_series().plot(kind="explanation")

@@ -115,10 +115,10 @@ def forecast_folder(
     check_keywords(keywords, Keywords)
     label, chosen = choose_model(model, effort, keywords)
     output = choose_output(keywords)
-    if output.subtotals or output.paths:
+    if output.subtotals or output.paths or output.explain:
         raise OptionError(
-            "A folder is forecast one partition at a time, and --subtotals and --paths need all the series together. "
-            "Leave them out, or read the files as one table, with a pattern such as 'folder/*.parquet'."
+            "A folder is forecast one partition at a time, and --subtotals, --paths and --explain need all the series "
+            "together. Leave them out, or read the files as one table, with a pattern such as 'folder/*.parquet'."
         )
     options = read_options(keywords)
     path = check_destination(out, (".parquet", ".csv"))

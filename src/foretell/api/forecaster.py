@@ -11,6 +11,7 @@ from foretell.api.gathering import gather_findings
 from foretell.api.keywords import PredictKeywords, check_keywords, read_options
 from foretell.api.output import choose_output, over_remembered, remembered
 from foretell.api.result import Result
+from foretell.api.routine.explaining import with_forecast_explained
 from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_steps, running, whole_number
 from foretell.api.summing import Plan
 from foretell.core.card import NetworkCard
@@ -107,7 +108,7 @@ def predict_table(forecaster: Forecaster, table: Table, horizon: int | None, key
             wanted=wanted,
             hierarchy=plan.hierarchy,
         )
-        findings = plan.of_forecast(findings, spans, task)
+        findings = with_forecast_explained(plan.of_forecast(findings, spans, task), table.outlook.panel, spans, task)
     return Result(findings, table, forecaster)
 
 

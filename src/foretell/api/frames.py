@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from foretell.core.arrays import Bools, Floats, Ints
+from foretell.core.calendar import Calendar
 from foretell.core.history import History
 from foretell.evaluate.backtest import Backtest, By
+from foretell.evaluate.explanation.parts import Explanation
 from foretell.evaluate.findings import Findings, Output
 from foretell.predict.prediction import Prediction
 from foretell.tables.table import Table
@@ -21,17 +23,19 @@ def forecast_frame(findings: Findings, table: Table) -> pd.DataFrame:
     history = findings.history
     assert findings.prediction is not None and findings.wanted is not None
     keys = _keys(table, history, np.arange(1, findings.task.horizon + 1))
-    return _rows(keys, {}, findings.prediction, findings.output, findings.wanted)
+    return _rows(keys, {}, findings.prediction, findings.explanation, findings.output, findings.wanted)
 
 
-def backtest_frame(backtest: Backtest, table: Table, output: Output) -> pd.DataFrame:
+def backtest_frame(findings: Findings, table: Table) -> pd.DataFrame:
+    backtest = findings.backtest
+    assert backtest is not None
     frames = []
     for model in backtest.models:
         if backtest.training_fit:
-            frames.append(_backtest_rows(backtest.training_fit, model, table, output, in_sample=True))
-            frames.append(_backtest_rows(backtest, model, table, output, in_sample=False))
+            frames.append(_backtest_rows(backtest.training_fit, model, table, findings, in_sample=True))
+            frames.append(_backtest_rows(backtest, model, table, findings, in_sample=False))
         else:
-            frames.append(_backtest_rows(backtest, model, table, output, in_sample=None))
+            frames.append(_backtest_rows(backtest, model, table, findings, in_sample=None))
     return pd.concat(frames, ignore_index=True)
 
 
@@ -39,7 +43,7 @@ def score_frame(backtest: Backtest, table: Table, output: Output, by: By) -> pd.
     """A row for each model, the baselines too, and for each cutoff, step or series."""
     keys = _score_keys(backtest, table, by)
     frames = [
-        _beside(keys, {"model": model} | backtest.scores(model, by, output.point, output.scored_levels))
+        beside(keys, {"model": model} | backtest.scores(model, by, output.point, output.scored_levels))
         for model in backtest.predictions
     ]
     return pd.concat(frames, ignore_index=True)
@@ -50,9 +54,16 @@ def series_keys(table: Table, views: History) -> pd.DataFrame:
     return _keys(table, views, np.zeros(1, np.int64)).drop(columns=table.panel.schema.time)
 
 
-def dated_as(table: Table, views: History) -> Table:
+def dated_on(table: Table, calendar: Calendar) -> Table:
     """The table, to give the times of ticks that may count periods."""
-    return replace(table, panel=replace(table.panel, calendar=views.calendar))
+    return replace(table, panel=replace(table.panel, calendar=calendar))
+
+
+def with_targets(keys: pd.DataFrame, targets: tuple[str, ...], codes: Ints) -> pd.DataFrame:
+    """With a column that names each row's target, if there are several."""
+    if len(targets) == 1:
+        return keys
+    return beside(keys, {"target": pd.Index(targets).array.take(codes.ravel())})
 
 
 def free_name(name: str, ours: Collection[str]) -> str:
@@ -61,9 +72,10 @@ def free_name(name: str, ours: Collection[str]) -> str:
 
 
 def _backtest_rows(
-    backtest: Backtest, model: str, table: Table, output: Output, *, in_sample: bool | None
+    backtest: Backtest, model: str, table: Table, findings: Findings, *, in_sample: bool | None
 ) -> pd.DataFrame:
     """`in_sample` is None where the table has no such column."""
+    output = findings.output
     views = backtest.split.views
     steps = np.arange(1, backtest.split.horizon + 1)
     shape = (len(views), views.width, len(steps))
@@ -79,22 +91,29 @@ def _backtest_rows(
     else:
         ends = views.trained if in_sample else table.panel.lengths[views.series]
         inside = views.lengths[:, None] + steps <= ends[:, None]
-    return _rows(_keys(table, views, steps), columns, prediction, output, inside)
+    explanation = findings.backtest_explanations.get((backtest, model))
+    return _rows(_keys(table, views, steps), columns, prediction, explanation, output, inside)
 
 
 def _rows(
-    keys: pd.DataFrame, before: dict[str, Any], prediction: Prediction, output: Output, kept: Bools
+    keys: pd.DataFrame,
+    before: dict[str, Any],
+    prediction: Prediction,
+    explanation: Explanation | None,
+    output: Output,
+    kept: Bools,
 ) -> pd.DataFrame:
     """Of the `kept` steps of each view. Paths come by series, then target, then path, then step."""
     views, steps, width = prediction.forecast.mean.shape
     if prediction.paths is None:
-        frame = _beside(keys, before | _values(prediction, output))
+        parts = {name: _flat(values) for name, values in explanation.columns.items()} if explanation else {}
+        frame = beside(keys, before | _values(prediction, output) | parts)
         return frame if kept.all() else frame[kept.repeat(width, axis=0).ravel()].reset_index(drop=True)
     shape = (views, width, output.paths, steps)
     is_kept = np.broadcast_to(kept[:, None, None], shape)
     rows = np.broadcast_to(np.arange(len(keys)).reshape(views, width, 1, steps), shape)[is_kept]
     numbers = np.broadcast_to(np.arange(1, output.paths + 1)[:, None], shape)[is_kept]
-    frame = _beside(keys, before | {"path": 0, "value": 0.0}).take(rows).reset_index(drop=True)
+    frame = beside(keys, before | {"path": 0, "value": 0.0}).take(rows).reset_index(drop=True)
     return frame.assign(path=numbers, value=np.moveaxis(prediction.paths, 1, -1)[is_kept])
 
 
@@ -117,13 +136,10 @@ def _score_keys(backtest: Backtest, table: Table, by: By) -> pd.DataFrame:
 def _keys(table: Table, views: History, steps: Ints) -> pd.DataFrame:
     """Ids, time and target, by series, then target, then step."""
     shape = (len(views), views.width, steps.shape[-1])
-    keys = dated_as(table, views).keys(
+    keys = dated_on(table, views.calendar).keys(
         views.series[:, None, None], np.broadcast_to(views.cutoffs[:, None, None] + steps, shape)
     )
-    if views.width == 1:
-        return keys
-    codes = np.broadcast_to(np.arange(views.width)[:, None], shape).ravel()
-    return _beside(keys, {"target": pd.Index(views.schema.targets).array.take(codes)})
+    return with_targets(keys, views.schema.targets, np.broadcast_to(np.arange(views.width)[:, None], shape))
 
 
 def _values(prediction: Prediction, output: Output) -> dict[str, Any]:
@@ -137,6 +153,6 @@ def _flat(values: Floats) -> Floats:
     return values.swapaxes(1, 2).ravel()
 
 
-def _beside(keys: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+def beside(keys: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
     theirs = {free_name(name, columns): keys[name] for name in keys.columns}
     return pd.DataFrame(theirs | columns, index=keys.index, copy=False)

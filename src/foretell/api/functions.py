@@ -10,6 +10,7 @@ from foretell.api.gathering import gather_findings
 from foretell.api.keywords import FitKeywords, Keywords, check_keywords, read_options
 from foretell.api.output import choose_output, remembered
 from foretell.api.result import Result
+from foretell.api.routine.explaining import check_backtest, with_backtest_explained, with_forecast_explained
 from foretell.api.running import choose_horizon, choose_model, choose_steps, running, whole_number
 from foretell.api.summing import Plan, read_to_train
 from foretell.auto.candidates import Effort
@@ -91,6 +92,7 @@ def forecast_table(
             hierarchy=plan.hierarchy,
         )
         findings = plan.of_forecast(findings, spans, task, validation)
+        findings = with_forecast_explained(findings, plan.table.outlook.panel, spans, task)
     return Result(
         findings,
         plan.table,
@@ -140,6 +142,7 @@ def backtest(
     check_keywords(keywords, Keywords)
     chosen = _choose_models(models, model, effort, keywords)
     output = choose_output(keywords)
+    check_backtest(output, refit)
     plan = Plan.of(read_to_train(data, keywords), output)
     table = plan.table
     horizon = choose_horizon(horizon, table)
@@ -163,7 +166,7 @@ def backtest(
         findings = gather_findings(
             table, task, output, label=label, predictor=predictor, backtest=done, hierarchy=plan.hierarchy
         )
-        findings = plan.of_backtest(findings, task)
+        findings = with_backtest_explained(plan.of_backtest(findings, task), table.panel, task)
     return Result(
         findings,
         table,

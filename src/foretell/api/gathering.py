@@ -41,7 +41,7 @@ def gather_findings(
         notes = list(table.notes)
     else:
         history = History.of(table.panel)
-        notes = [note for note in table.notes if note not in table.outlook.notes]
+        notes = table.reading_notes
     notes += predictor.fitted.notes
     notes += _holiday_notes(history, task.horizon if prediction else 0)
     if task.overdue:

@@ -21,6 +21,7 @@ class OutputKeywords(TypedDict, total=False):
     subtotals: bool
     per: Per | Literal["none"] | None
     paths: int | None
+    explain: bool
 
 
 class RunKeywords(TypedDict, total=False):
@@ -48,6 +49,11 @@ class FitKeywords(ReadKeywords, PrepareKeywords, RunKeywords, total=False):
 
 class Keywords(FitKeywords, OutputKeywords, total=False):
     pass
+
+
+class AnomalyKeywords(ReadKeywords, total=False):
+    workers: int | None
+    progress: Progress
 
 
 def check_keywords(given: Mapping[str, Any], kind: type) -> None:

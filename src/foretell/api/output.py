@@ -42,12 +42,17 @@ def choose_output(keywords: Mapping[str, Any]) -> Output:
         subtotals=bool(keywords.get("subtotals")),
         per=_per(keywords),
         paths=0 if paths is None else whole_number("paths", paths, 0, MOST_PATHS),
+        explain=bool(keywords.get("explain")),
     )
+    if output.explain and output.paths:
+        raise OptionError(
+            "--explain splits one forecast into parts, and --paths gives many. Leave it out, or give --paths 0."
+        )
     return replace(output, point="mean") if output.adds_up else output
 
 
 def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """The same options as plain values, for a saved model."""
+    """The same options as plain values, for a saved model. It does not keep `explain`."""
     output = choose_output(keywords)
     return {
         "level": list(output.levels),

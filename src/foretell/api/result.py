@@ -76,7 +76,7 @@ class Result:
     def to_pandas(self) -> pd.DataFrame:
         findings = self.findings
         if findings.prediction is None and findings.backtest:
-            return frames.backtest_frame(findings.backtest, self.table, findings.output)
+            return frames.backtest_frame(findings, self.table)
         return frames.forecast_frame(findings, self.table)
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -98,8 +98,8 @@ class Result:
     ) -> Picture:
         """The forecast or the backtest as a picture, which is written to `path` (.png or .svg) if there is one.
 
-        `kind` is "forecast", "backtest", "errors", "season", "importance", "training", "attention" or "network".
-        `series` is an id or a target, or a list of them; without it, the largest few are drawn.
+        `kind` is "forecast", "backtest", "errors", "season", "explanation", "importance", "training", "attention" or
+        "network". `series` is an id or a target, or a list of them; without it, the largest few are drawn.
         """
         from foretell.report.plots import plot
 

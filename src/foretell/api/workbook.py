@@ -62,7 +62,7 @@ def _across(findings: Findings, table: Table) -> Across | None:
     subtotals = np.zeros(len(history), bool) if findings.hierarchy is None else findings.hierarchy.is_subtotal
     return Across(
         keys=_row_names(findings, table),
-        periods=frames.dated_as(table, history).times(history.series[views[firsts]], ticks),
+        periods=frames.dated_on(table, history.calendar).times(history.series[views[firsts]], ticks),
         months=history.calendar.every if history.calendar.unit == "month" else 0,
         values=grid.reshape(-1, len(periods)),
         parts=_part_names(findings, int(np.sum(is_ahead == 0))),

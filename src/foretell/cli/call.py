@@ -15,6 +15,8 @@ from foretell.cli.screen import progress_bars, show, write_lines
 if TYPE_CHECKING:
     from foretell.api.curve import CurveResult
     from foretell.api.result import Result
+    from foretell.api.routine.anomalies import AnomalyResult
+    from foretell.api.routine.score import ScoreResult
 
 Made = TypeVar("Made")
 
@@ -51,7 +53,9 @@ class Call:
         self.write("report", partial(result.report, command=self.command))
         self.write("plot", partial(result.plot, **self.drawing))
 
-    def deliver(self, result: Result | CurveResult, more: Callable[[Any], None] | None = None) -> None:
+    def deliver(
+        self, result: Result | CurveResult | AnomalyResult | ScoreResult, more: Callable[[Any], None] | None = None
+    ) -> None:
         """`more` adds to the summary. The files come before standard output, whose reader may leave early."""
         from foretell.cli.tables import MOST_ROWS, with_chart
         from foretell.tables.write import write_csv
@@ -67,6 +71,8 @@ class Call:
         frame = result.to_pandas()
         if not sys.stdout.isatty():
             write_csv(frame, sys.stdout.buffer)
+            return
+        if frame.empty:
             return
         self.tell([""])
         show(with_chart(frame, result.findings), sys.stdout)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from foretell.api.describe import Description
     from foretell.tables.table import Table
 
+_FOUND = 1  # the exit status for an anomaly, with --fail-on-anomaly
 _UNUSABLE = 2  # the exit status for input or options that cannot be used
 _OPTIONS: dict[str, o.Group] = {}  # of each command
 
@@ -127,7 +128,20 @@ def _main(
     pass
 
 
-@_command(o.DATA, o.COLUMNS, o.AHEAD, o.SUMS, o.NUMBERS, o.MODEL, o.UNTESTED, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
+@_command(
+    o.DATA,
+    o.COLUMNS,
+    o.AHEAD,
+    o.SUMS,
+    o.NUMBERS,
+    o.EXPLAIN,
+    o.MODEL,
+    o.UNTESTED,
+    o.OUTPUT,
+    o.PICTURE,
+    o.READING,
+    o.RUNNING,
+)
 def forecast(call: Call) -> None:
     """Forecast every series in a table, and score the model on the end of the data."""
     call.options["backtest"] = not call.options.pop("no_backtest", False)
@@ -150,7 +164,20 @@ def _forecast_folder(call: Call) -> None:
     call.write_files(result.sample)
 
 
-@_command(o.SAVED, o.DATA, o.COLUMNS, o.AHEAD, o.SUMS, o.NUMBERS, o.UPDATE, o.OUTPUT, o.PICTURE, o.READING, o.RUNNING)
+@_command(
+    o.SAVED,
+    o.DATA,
+    o.COLUMNS,
+    o.AHEAD,
+    o.SUMS,
+    o.NUMBERS,
+    o.EXPLAIN,
+    o.UPDATE,
+    o.OUTPUT,
+    o.PICTURE,
+    o.READING,
+    o.RUNNING,
+)
 def predict(call: Call) -> None:
     """Forecast with a saved model, from newer data or new series."""
     update = call.options.pop("update", False)
@@ -172,6 +199,7 @@ def predict(call: Call) -> None:
     o.pick(o.AHEAD, "horizon"),
     o.SUMS,
     o.NUMBERS,
+    o.EXPLAIN,
     o.OUTPUT,
     o.PICTURE,
     o.READING,
@@ -183,6 +211,43 @@ def backtest(call: Call) -> None:
 
     call.options["models"] = call.options.pop("model", ())
     call.deliver(call.run(foretell.backtest), show_scores)
+
+
+@_command(
+    o.ISSUED,
+    o.DATA,
+    o.pick(o.COLUMNS, "time", "target", "id"),
+    o.AS_MADE,
+    o.pick(o.OUTPUT, "out", "plot", "report", "quiet"),
+    o.pick(o.PICTURE, "plot_series"),
+    o.READING,
+)
+def score(call: Call) -> None:
+    """Set an earlier forecast beside what happened, and beside naive and seasonal naive."""
+    from foretell.cli.tables import show_outcome
+
+    call.deliver(foretell.score(**call.options), show_outcome)
+
+
+@_command(
+    o.DATA,
+    o.pick(o.COLUMNS, "time", "target", "id", "known"),
+    o.ANOMALIES,
+    o.pick(o.MODEL, "holidays"),
+    o.pick(o.OUTPUT, "out", "plot", "report", "quiet"),
+    o.pick(o.PICTURE, "plot_series"),
+    o.READING,
+    o.pick(o.RUNNING, "workers"),
+)
+def anomalies(call: Call) -> None:
+    """Find spikes, dips, collapses, stuck values and shifts, anywhere in the history."""
+    fails = call.options.pop("fail_on_anomaly", False)
+    result = call.run(foretell.anomalies)
+    with suppress(BrokenPipeError):  # the status counts even if the reader leaves early
+        call.deliver(result)
+        sys.stdout.flush()
+    if fails and len(result.findings.anomalies):
+        raise typer.Exit(_FOUND)
 
 
 @_command(o.DATA, o.COLUMNS, o.pick(o.AHEAD, "future"), o.JSON, o.pick(o.OUTPUT, "out", "quiet"), o.READING)

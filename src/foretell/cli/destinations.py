@@ -18,7 +18,7 @@ _SUFFIXES = {
     "report": PAGE_SUFFIXES,
     "save": (),
 }
-_INPUTS = ("data", "future", "at", "saved", "subject")
+_INPUTS = ("data", "future", "at", "saved", "subject", "forecast")
 
 
 def take_destinations(given: dict[str, Any]) -> dict[str, Path]:

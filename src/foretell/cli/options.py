@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args
 import typer
 
 from foretell.core.text import decoded
+from foretell.evaluate.anomalies import STRICTNESS
 from foretell.report.kinds import CURVE_KINDS, KINDS
 from foretell.tables.options import DUPLICATES, ENDED, GAPS
 
@@ -84,6 +85,7 @@ DATA = _argument(
 ) | _options("Database", query=(str, "SQL", "The rows to read, where DATA is a postgresql:// or sqlite:/// URL."))
 CONFIG = _options("Running", config=(str, "FILE", "A TOML file of options, and `data`. The command line wins."))
 SAVED = _argument("saved", "MODEL", "A file that --save wrote.")
+ISSUED = _argument("forecast", "FORECAST", "A file that `forecast` or `predict` wrote with --out.")
 SUBJECT = _argument("subject", "SPEC|MODEL", "A name from `foretell models`, a spec, or a file that --save wrote.")
 
 COLUMNS = _options(
@@ -130,6 +132,19 @@ NUMBERS = _options(
     point=(Literal["median", "mean"], "median|mean", "What the forecast column holds."),
     floor=(str, "auto|none|N", "The least value. 'auto' is 0 for a series that was never negative."),
     ceiling=(str, "auto|none|N", "The greatest value. 'auto' is 100 for a percentage, or a capacity often hit."),
+)
+EXPLAIN = _options("Forecast", explain=(bool, "", "Add the parts of each forecast: level, seasons, holidays, columns."))
+AS_MADE = _options(
+    "How FORECAST was made, where its rows do not show it",
+    per=(Literal["week", "month", "quarter", "year"], "PERIOD", "Its rows are sums by week, month, quarter or year."),
+    totals=(bool, "", "Its rows are sums over the horizon. Give --horizon too."),
+    horizon=(int, "N", "Its steps ahead. Without --per or --totals, each row is one step."),
+)
+ANOMALIES = _options(
+    "Anomalies",
+    sensitivity=(Literal[tuple(STRICTNESS)], "low|normal|high", "How small a departure counts. The default is normal."),
+    since=(str, "TIME", "Report only from this time on, or over the data's last 24h, 7d and so on."),
+    fail_on_anomaly=(bool, "", "Exit with 1 if there is one."),
 )
 MODEL = _options(
     "Model",

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from foretell.api.result import Result
+    from foretell.api.routine.score import ScoreResult
 
 # About a screenful. A longer table keeps its two ends, and more windows are not shown one by one.
 MOST_ROWS = 60
@@ -31,7 +32,17 @@ _NARROWEST_CHART = 30
 _WIDEST_CHART = 64
 _GAP = 3
 
-_HEADINGS = {"mse": "MSE", "rmse": "RMSE", "mae": "MAE", "smape": "sMAPE", "mase": "MASE", "quantile_loss": "Q-loss"}
+_HEADINGS = {
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "smape": "sMAPE",
+    "mase": "MASE",
+    "quantile_loss": "Q-loss",
+    "wape": "% error",
+    "bias": "bias",
+    "bias_percent": "% bias",
+}
 
 
 def tidy(frame: pd.DataFrame, stream: TextIO, blank: str = "") -> Table:
@@ -80,6 +91,13 @@ def show_scores(result: Result) -> None:
         show(tidy(frame, sys.stderr, "undefined"), sys.stderr)
 
 
+def show_outcome(result: ScoreResult) -> None:
+    """An issued forecast beside the baselines that had a history."""
+    scores = result.scores[result.scores["rows"] > 0]
+    write_lines([""], sys.stderr)
+    show(tidy(_headed(scores), sys.stderr), sys.stderr)
+
+
 def weights_text(weights: dict[str, Floats]) -> Iterator[str]:
     """Every number, in as many digits as tell it apart."""
     for name, array in weights.items():
@@ -101,7 +119,7 @@ def _short_names(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _headed(scores: pd.DataFrame) -> pd.DataFrame:
     held = {name: f"% in {name.removeprefix('coverage')}" for name in scores.columns if name.startswith("coverage")}
-    kept = scores[["model", *(name for name in _HEADINGS if name in scores), *held]]
+    kept = scores[[name for name in ("target", "model", "rows", *_HEADINGS, *held) if name in scores]]
     rounded = kept.round(dict.fromkeys(held, 0)).astype(dict.fromkeys(held, "Int64"))
     return rounded.rename(columns=_HEADINGS | held)
 

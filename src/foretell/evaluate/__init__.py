@@ -1,1 +1,1 @@
-"""What a run shows: backtests, metrics, the verdict, importance, anomalies, and a series' trend and season."""
+"""Backtests, scores and the verdict; what a forecast is made of; and the anomalies in a history."""

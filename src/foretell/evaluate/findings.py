@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import final
 
-from foretell.core.arrays import Bools, Floats, even_indices, observed_mean
+import numpy as np
+
+from foretell.core.arrays import Bools, Floats, Ints, even_indices, observed_mean
 from foretell.core.card import NetworkCard
 from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.periods import Per
 from foretell.core.task import Task
-from foretell.evaluate.anomalies import Anomalies, find_anomalies
+from foretell.evaluate.anomalies.finder import Anomalies, find_anomalies
 from foretell.evaluate.backtest import DEFAULT_LEVELS, Backtest
+from foretell.evaluate.explanation.parts import Explanation
 from foretell.evaluate.importance import Importance, importances
 from foretell.evaluate.verdict import Verdict, judge
 from foretell.predict.bounds import AUTOMATIC, Limits
 from foretell.predict.prediction import Point, Prediction
 from foretell.predict.predictor import Predictor
 
+MOST_SEARCHED_VALUES = 1_000_000  # for a page's anomalies, which then take about a second
 MOST_ATTENTION_VIEWS = 128  # each costs a run of the network, and only their mean is kept
 
 
@@ -37,6 +41,7 @@ class Output:
     subtotals: bool = False
     per: Per | None = None
     paths: int = 0  # in place of the forecast and its intervals
+    explain: bool = False
 
     @property
     def adds_up(self) -> bool:
@@ -88,6 +93,8 @@ class Findings:
     # Where sums were asked for, `history`, `prediction`, `wanted`, `backtest` and the task's horizon are of those sums.
     in_steps: Findings | None = None  # the same run before anything was added up, and before it was reconciled
     hierarchy: Hierarchy | None = None  # of the history's series, with subtotals
+    explanation: Explanation | None = None  # of the prediction, if it was asked for
+    backtest_explanations: Mapping[tuple[Backtest, str], Explanation] = field(default_factory=dict)  # by part and model
 
     @property
     def steps(self) -> Findings:
@@ -129,13 +136,23 @@ class Findings:
         return importances(backtest, self.steps.task, self.output.point, self.output.limits)
 
     @cached_property
+    def searched(self) -> tuple[Ints, int]:
+        """The largest views, in which anomalies are looked for, and how many there are that are no subtotal."""
+        history = self.steps.history
+        views = np.arange(len(history)) if self.hierarchy is None else self.hierarchy.leaves
+        sizes = np.abs(np.nan_to_num(history.targets().mean()[views, 0]))
+        largest_first = views[np.argsort(-sizes, kind="stable")]
+        affordable = np.cumsum(history.lengths[largest_first]) * history.width <= MOST_SEARCHED_VALUES
+        return np.sort(largest_first[: max(affordable.sum(), 1)]), len(views)
+
+    @cached_property
     def anomalies(self) -> Anomalies:
-        """None are looked for in sums, without a backtest, or without intervals to judge by."""
-        if self.in_steps or self.backtest is None or not self.output.scored_levels:
-            return Anomalies()
-        anomalies = find_anomalies(self.backtest, self.label, self.task, self.output.limits)
-        shown = set(self.history.series.tolist())
-        return replace(anomalies, found=tuple(each for each in anomalies.found if each.series in shown))
+        """In the data's own steps."""
+        history = self.steps.history
+        views, _ = self.searched
+        found = find_anomalies(history.take(views).compact(), self.steps.task)
+        places, targets = np.divmod(found.tracks, history.width)
+        return replace(found, tracks=views[places] * history.width + targets)
 
     @cached_property
     def attention(self) -> dict[str, Floats]:

@@ -10,13 +10,18 @@ from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.verdict import Verdict
+from foretell.report.reasons import Reasons
 from foretell.report.text import LEAST_PERCENT, against, model_name
+from foretell.report.tracks import Tracks
 
 
 def summary(findings: Findings) -> list[str]:
     lines = [f"Read {findings.source}: {findings.reading}."]
     if findings.prediction:
         lines.append(_model_line(findings))
+    if findings.explanation:
+        tracks = Tracks(findings)
+        lines.append(Reasons(tracks, int(tracks.ranked[0])).sentence)
     backtest = findings.backtest
     if backtest:
         test_part = counted(backtest.steps.test_size, findings.steps.history.calendar.period)

@@ -9,15 +9,13 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, observed_mean
-from foretell.core.arrays.ragged import Ragged
-from foretell.errors import OptionError, did_you_mean, listed
 from foretell.evaluate.findings import Findings
 from foretell.predict.prediction import Prediction
+from foretell.report.past import Past
 
 # A track's size is taken over a season, but over enough steps to be steady and few enough to be recent.
 _FEWEST_SIZE_STEPS = 12
 _MOST_SIZE_STEPS = 400
-_MOST_SUGGESTED = 5000  # names searched for a near miss, which is slow
 
 
 @final
@@ -28,16 +26,11 @@ class Tracks:
     findings: Findings
 
     def __len__(self) -> int:
-        return len(self.findings.history) * self.findings.history.width
+        return len(self._past)
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
-        history = self.findings.history
-        targets = history.schema.targets
-        if not history.schema.ids:
-            return list(targets)
-        names = history.names.tolist()
-        return names if len(targets) == 1 else [f"{name} / {target}" for name in names for target in targets]
+        return self._past.names
 
     @cached_property
     def sizes(self) -> Floats:
@@ -74,7 +67,7 @@ class Tracks:
         history = self.findings.history
         if self.findings.in_steps or len(history) == 1 or history.width > 1 or np.ptp(history.cutoffs):
             return None
-        values = self._values.filled()
+        values = self._past.rows.filled()
         first = int(history.starts.min())
         places = (history.starts - first)[values.owners()] + values.positions()
         sums = np.bincount(places, np.nan_to_num(values.values[:, 0])).astype(float)
@@ -90,19 +83,7 @@ class Tracks:
         return np.asarray(self.findings.prediction.point("mean").sum(axis=(0, 2)))
 
     def find(self, wanted: object) -> Ints:
-        """The tracks that go by these names: a series' id, a target, or both as in "north / sales"."""
-        history = self.findings.history
-        ids = history.names.repeat(history.width)
-        targets = np.tile(history.schema.targets, len(history))
-        names = np.ravel(np.array(wanted, object)).tolist() or [wanted]
-        found = []
-        for name in map(str, names):
-            matches = (np.array(self.names) == name) | (ids == name) | (targets == name)
-            if not matches.any():
-                hint = did_you_mean(name, self.names[:_MOST_SUGGESTED]) or f" There are {listed(self.names, 5)}."
-                raise OptionError(f"There is no series {name!r} to draw.{hint}")
-            found += self.ranked[matches[self.ranked]].tolist()
-        return np.array(list(dict.fromkeys(found)), np.int64)
+        return self._past.find(wanted, self.ranked)
 
     def place(self, track: int) -> tuple[int, int]:
         """Its view and its target."""
@@ -113,25 +94,22 @@ class Tracks:
         view, _ = self.place(track)
         return int(self.findings.history.series[view])
 
-    def track_of(self, series: int, target: int) -> int:
-        """From a series of the panel."""
-        history = self.findings.history
-        return int(np.searchsorted(history.series, series)) * history.width + target
-
     def past(self, track: int) -> tuple[Ints, Floats]:
         """Its ticks and its values."""
-        series, target = self.place(track)
-        values = self._values.values[self._values.offsets[series] : self._values.offsets[series + 1], target]
-        if self.findings.output.totals:  # moving sums run on as a gap, to where the one that is forecast ends
-            values = values[: self.findings.steps.history.lengths[series]]
-        return self._starts[series] + np.arange(len(values)), values
+        ticks, values = self._past.values(track)
+        if not self.findings.output.totals:
+            return ticks, values
+        # Moving sums run on as a gap, to where the one that is forecast ends.
+        view, _ = self.place(track)
+        length = self.findings.steps.history.lengths[view]
+        return ticks[:length], values[:length]
 
     def ahead(self, track: int) -> tuple[Ints, Prediction]:
         """The ticks that are forecast, and the prediction of its series alone."""
         series, _ = self.place(track)
         prediction = self.findings.prediction
         assert prediction is not None
-        start = self._starts[series] + self._values.lengths[series]
+        start = self._past.starts[series] + self._past.rows.lengths[series]
         return start + np.arange(prediction.forecast.horizon), self.own(prediction, track)
 
     def own(self, prediction: Prediction, track: int) -> Prediction:
@@ -145,9 +123,5 @@ class Tracks:
         return np.unique(backtest.split.views.series) if backtest else np.empty(0, np.int64)
 
     @cached_property
-    def _values(self) -> Ragged:
-        return self.findings.history.targets()
-
-    @cached_property
-    def _starts(self) -> Ints:
-        return self.findings.history.starts
+    def _past(self) -> Past:
+        return Past(self.findings.history)

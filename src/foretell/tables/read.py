@@ -59,7 +59,7 @@ def read_table(
     `among` is the activity of a larger table that `data` is a part of, which then decides where the series end.
     `is_part` says that a series which an option names may be in another part.
     """
-    opened = _opened(data, options or ReadOptions())
+    opened = open_table(data, options or ReadOptions())
     if future is not None:
         opened = _with_future_opened(opened, future)
     asked = opened.options if like is None else like.options.overlaid(opened.options)
@@ -167,17 +167,18 @@ def _naming_guessed_ids(roles: Roles, named: Roles) -> Iterator[None]:
         ) from None
 
 
-def _opened(data: Any, options: ReadOptions) -> Opened:
+def open_table(data: Any, options: ReadOptions) -> Opened:
     """A `Table` is not opened again: its cells are read anew, with whatever more has been said about them."""
-    if not isinstance(data, Table):
+    if not isinstance(data, Table | Opened):
         journal = Journal()
         parts = tuple(open_parts(data, options, journal))
         return Opened(parts=parts, future=None, options=options, journal=journal, native=native_of(data))
-    combined = data.opened.options.overlaid(options)
+    opened = data.opened if isinstance(data, Table) else data
+    combined = opened.options.overlaid(options)
     for name in ("query", "sheet", "encoding", "separator"):
-        if getattr(combined, name) != getattr(data.opened.options, name):
-            raise OptionError(f"{data.source} is already open. Give {name} where it is first read.")
-    return replace(data.opened, options=combined)
+        if getattr(combined, name) != getattr(opened.options, name):
+            raise OptionError(f"{opened.cells.source} is already open. Give {name} where it is first read.")
+    return replace(opened, options=combined)
 
 
 def _with_future_opened(opened: Opened, future: Any) -> Opened:

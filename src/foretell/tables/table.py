@@ -66,6 +66,11 @@ class Table:
         return self.outlook.usual_steps
 
     @property
+    def reading_notes(self) -> list[str]:
+        """Without those on which series are to be forecast."""
+        return [note for note in self.notes if note not in self.outlook.notes]
+
+    @property
     def summary(self) -> str:
         """One line on what was read."""
         panel = self.panel

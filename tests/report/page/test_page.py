@@ -86,14 +86,14 @@ def test_a_planted_spike_is_the_one_anomaly(row, tmp_path):
     frame = runs.monthly()
     frame.loc[row, "sales"] += 90
     result = ft.forecast(frame, 6, model="theta")
-    found = result.findings.anomalies.found
-    assert [each.actual for each in found] == [frame["sales"][row]]
-    assert f"{frame['month'][row]:%Y-%m-%d}" in Page(result, tmp_path).text
+    assert result.findings.anomalies.actual.tolist() == ft.anomalies(frame).frame["actual"].tolist()
+    assert result.findings.anomalies.actual.tolist() == [frame["sales"][row]]
+    assert f"{frame['month'][row]:%b %Y}" in Page(result, tmp_path).text
 
 
 def test_ordinary_noise_is_no_anomaly():
     findings = runs.one_series().findings
-    assert findings.anomalies.found == ()
+    assert len(findings.anomalies) == 0
 
 
 def test_a_backtest_and_a_curve_get_the_parts_that_apply(tmp_path):

@@ -13,10 +13,11 @@ from foretell.evaluate.backtest import BASELINES, Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.importance import Importance
 from foretell.evaluate.metrics import group_means
-from foretell.report.draw.axes import named_axis, value_axis
+from foretell.report.draw.axes import Axis, named_axis, value_axis
 from foretell.report.draw.chart import BOLD, GREY, INK, Bars, Chart, Dots, Line, Mark, diagonal, line_style, spanning
 from foretell.report.text import model_name
 
+BASELINE_NAMES = {"seasonal-naive": "Same as last season", "naive": "Same as last value"}
 MOST_BARS = 15  # more make a chart too tall to take in
 MOST_STEPS = 60  # on a line of errors; a longer horizon is averaged in groups, or its lines hide each other
 _BASELINE_STYLES = ((INK, "6 4"), (GREY, "1 4"))  # colour and dash; the first baseline stands out more
@@ -31,8 +32,7 @@ _LONGEST_COLUMN_NAME = 20  # in cells
 
 def baselines(findings: Findings) -> dict[str, str]:
     """Their labels and their names in plain words, first the one that a reader would think of."""
-    seasonal = {"seasonal-naive": "Same as last season"} if findings.steps.history.season > 1 else {}
-    return seasonal | {"naive": "Same as last value"}
+    return BASELINE_NAMES if findings.steps.history.season > 1 else {"naive": BASELINE_NAMES["naive"]}
 
 
 def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
@@ -107,19 +107,30 @@ def importance(found: Sequence[Importance]) -> list[Chart]:
 
 
 def _importance_chart(title: str, columns: Sequence[Importance]) -> Chart:
-    shown = columns[:MOST_BARS][::-1]  # the y axis runs upwards
+    shown = columns[:MOST_BARS]
     rises = 100 * np.array([each.importance for each in shown])
     spanned = np.append(_ROOM_FOR_LABELS * rises, [0, _LEAST_RISE_SHOWN])
     caption = "How much held-out error rises when the column is shuffled. Near zero, it adds nothing."
     if len(shown) < len(columns):
         caption += f" These are the first {len(shown)} of {len(columns):,}."
+    return sideways_bars(
+        title=title,
+        caption=caption,
+        names=[shortened(each.column, _LONGEST_COLUMN_NAME) for each in shown],
+        lengths=rises,
+        x=value_axis(spanned, "Rise in error", unit="%", margin=0, place=-1),
+    )
+
+
+def sideways_bars(*, title: str, caption: str, names: Sequence[str], lengths: Floats, x: Axis) -> Chart:
+    """The first at the top, although the y axis runs upwards."""
     return Chart(
         title=title,
         caption=caption,
-        x=value_axis(spanned, "Rise in error", unit="%", margin=0, place=-1),
-        y=named_axis([shortened(each.column, _LONGEST_COLUMN_NAME) for each in shown], most=MOST_BARS),
-        marks=[Bars("", rises, np.arange(len(shown), dtype=float), sideways=True)],
-        height=_BAR_HEIGHT * len(shown) + _BARS_PADDING,
+        x=x,
+        y=named_axis(names[::-1], most=MOST_BARS),
+        marks=[Bars("", lengths[::-1], np.arange(len(names), dtype=float), sideways=True)],
+        height=_BAR_HEIGHT * len(names) + _BARS_PADDING,
     )
 
 

@@ -12,6 +12,7 @@ from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.predict.prediction import Prediction
+from foretell.report.charts.scales import ACTUAL, with_usual_scale
 from foretell.report.draw.axes import time_axis
 from foretell.report.draw.chart import (
     BLUE,
@@ -64,7 +65,7 @@ def fan(tracks: Tracks, track: int) -> Chart:
         marks.append(Dots("", ticks, point, BLUE))
     thin_lines = " Thin lines are some of the paths." if findings.output.paths else ""
     calendar = findings.history.calendar
-    return Chart(
+    chart = Chart(
         title=tracks.names[track],
         caption=f"{_fan_subject(findings)}{thin_lines} Model: {model_name(findings.label)}.",
         x=time_axis(calendar, int(past.x[0]), int(ticks[-1])),
@@ -72,6 +73,7 @@ def fan(tracks: Tracks, track: int) -> Chart:
         marks=marks,
         shaded=(float(past.x[-1]), "Forecast"),
     )
+    return with_usual_scale(chart)
 
 
 def _fan_subject(findings: Findings) -> str:
@@ -97,7 +99,7 @@ def overview(tracks: Tracks) -> list[Chart]:
         marks=marks,
         shaded=(float(past.x[-1]), "Forecast"),
     )
-    return [chart]
+    return [with_usual_scale(chart)]
 
 
 def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> Chart:
@@ -121,7 +123,7 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
     tested, prediction = _end_to_end(backtest, model, series)
     point = prediction.point(findings.output.point)[..., target]
     marks: list[Mark] = [*_bands(tested, prediction, target, findings.output.scored_levels[:1], RED)]
-    marks.append(Line("Actual", ticks, values, INK, width=1 if crowded else 1.5))
+    marks.append(Line(ACTUAL, ticks, values, INK, width=1 if crowded else 1.5))
     if backtest.training_fit and start <= cutoff:
         marks.append(_in_sample_line(tracks, track, backtest.training_fit, model, cutoff, crowded))
     marks.append(Line(f"Test forecast, {ahead}", *_with_breaks(tested, point), RED, width=1 if crowded else 2))
@@ -132,7 +134,7 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
 
     calendar = findings.history.calendar
     subject = f"the last {counted(last, calendar.period)}" if last else model_name(model, backtest.models)
-    return Chart(
+    chart = Chart(
         title=f"{tracks.names[track]}: {subject}",
         caption=_replay_caption(findings, horizon, len(tested), dotted),
         x=time_axis(calendar, start, stop),
@@ -140,6 +142,7 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
         marks=marks,
         shaded=(cutoff + 0.5, "Test part"),
     )
+    return with_usual_scale(chart)
 
 
 def _recent(findings: Findings, ticks: Ints, values: Floats) -> Line:
@@ -148,7 +151,7 @@ def _recent(findings: Findings, ticks: Ints, values: Floats) -> Line:
     for_season = min(_PAST_SEASONS * findings.history.season, _MOST_PAST_HORIZONS * horizon)
     wanted = max(_PAST_HORIZONS * horizon, for_season, _FEWEST_PAST_STEPS)
     start = 0 if len(values) <= _WHOLE_PAST * wanted else -wanted
-    return Line("Actual", ticks[start:], values[start:])
+    return Line(ACTUAL, ticks[start:], values[start:])
 
 
 def _end_of(line: Line) -> tuple[float, float]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from foretell.core.arrays import Floats, Ints
 from foretell.core.calendar import DAY, Calendar, weekday_of
 from foretell.core.history import History
 from foretell.errors import counted
-from foretell.evaluate.anomalies import Anomaly
 from foretell.evaluate.decomposition import SeasonalEffects, Trend, season_of, trend_of
+from foretell.report.charts.scales import ACTUAL, usual_range, with_usual_scale
 from foretell.report.draw.axes import MOST_TICKS, named_axis, time_axis
 from foretell.report.draw.chart import BLUE, PALE_GREY, RED, Bars, Chart, Dots, Line, Mark, spanning
 from foretell.report.text import TimeParts
@@ -24,30 +23,31 @@ _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def trend_and_season(
-    name: str, history: History, ticks: Ints, values: Floats, anomalies: Sequence[Anomaly] = ()
+    name: str, history: History, ticks: Ints, values: Floats, odd_ticks: Ints | None = None
 ) -> list[Chart]:
-    """Those of the two that the series is long enough to show."""
+    """Those of the two that the series is long enough to show. Wild values shape neither."""
     charts = []
-    trend = trend_of(values, history.season)
+    low, high = usual_range(values)
+    tame = np.where((values < low) | (values > high), np.nan, values)
+    trend = trend_of(tame, history.season)
     if trend:
-        charts.append(_trend_chart(name, history.calendar, ticks, values, trend, anomalies))
-    season = season_of(values, history.season)
+        charts.append(_trend_chart(name, history.calendar, ticks, values, trend, odd_ticks))
+    season = season_of(tame, history.season)
     if season:
         charts.append(_season_chart(name, history.calendar, ticks, season))
     return charts
 
 
 def _trend_chart(
-    name: str, calendar: Calendar, ticks: Ints, values: Floats, trend: Trend, anomalies: Sequence[Anomaly]
+    name: str, calendar: Calendar, ticks: Ints, values: Floats, trend: Trend, odd_ticks: Ints | None
 ) -> Chart:
     marks: list[Mark] = [
-        Line("Actual", ticks, values, PALE_GREY, width=1),
+        Line(ACTUAL, ticks, values, PALE_GREY, width=1),
         Line("Trend", ticks, trend.values, BLUE, width=2.4),
     ]
-    if anomalies:
-        at = np.unique([anomaly.tick for anomaly in anomalies])
-        marks.append(Dots("Possible anomaly", at, values[at - ticks[0]], RED, radius=5, hollow=True))
-    return Chart(
+    if odd_ticks is not None and len(odd_ticks):
+        marks.append(Dots("Possible anomaly", odd_ticks, values[odd_ticks - ticks[0]], RED, radius=5, hollow=True))
+    chart = Chart(
         title=f"Trend: {name}",
         caption=f"The whole history, with its mean over {counted(trend.window, calendar.period)} at a time.",
         x=time_axis(calendar, int(ticks[0]), int(ticks[-1])),
@@ -55,6 +55,7 @@ def _trend_chart(
         marks=marks,
         small=True,
     )
+    return with_usual_scale(chart)
 
 
 def _season_chart(name: str, calendar: Calendar, ticks: Ints, season: SeasonalEffects) -> Chart:

@@ -26,6 +26,8 @@ GREY = "#66717d"
 PALE_GREY = "#9aa4ae"
 BOLD = 2.2  # the width in pixels of the line that a chart is about
 
+EVERYTHING = (-math.inf, math.inf)
+
 # Bands lie one on another and add up, so each is paler than it will look.
 _LONE_BAND_OPACITY = 0.17
 _WIDEST_BAND_OPACITY = 0.13
@@ -42,6 +44,7 @@ class Line:
     width: float = 1.5
     dash: str = ""
     origin: tuple[float, float] | None = None  # where it is drawn from, although that point is not one of its own
+    scaled: tuple[float, float] = EVERYTHING  # values beyond these do not count for the axis, and run off the chart
 
 
 @final
@@ -65,6 +68,7 @@ class Dots:
     colour: str = INK
     radius: float = 3
     hollow: bool = False
+    scaled: tuple[float, float] = EVERYTHING  # a dot that lies off the chart is drawn at its edge
 
 
 @final
@@ -104,13 +108,13 @@ class Chart:
     def readings(self, most: int) -> dict[str, Any]:
         """What hovering shows: about `most` places across the chart, their names, and each mark's value at each."""
         named = self.legend or [mark for mark in self.marks if mark.label]
-        kept = [mark.x[extremes(_heights(mark)[0], most)] for mark in named if not isinstance(mark, Band)]
+        kept = [mark.x[extremes(heights(mark)[0], most)] for mark in named if not isinstance(mark, Band)]
         places = np.unique(np.concatenate([np.empty(0), *kept], dtype=float))
         rows = []
         for mark in named:
-            seen = np.flatnonzero(~np.isnan(_heights(mark)[0]))
+            seen = np.flatnonzero(~np.isnan(heights(mark)[0]))
             _, where, index = np.intersect1d(places, mark.x[seen], return_indices=True)
-            described = [self.y.describe(values[seen[index]]) for values in _heights(mark)]
+            described = [self.y.describe(values[seen[index]]) for values in heights(mark)]
             texts = [" to ".join(ends) for ends in zip(*described, strict=True)]
             rows.append([mark.label, dict(zip(where.tolist(), texts, strict=True))])
         return {"at": self.x.share(places).round(4).tolist(), "names": self.x.describe(places), "rows": rows}
@@ -135,7 +139,7 @@ def diagonal(ends: Floats) -> Line:
 
 def spanning(marks: Sequence[Mark], title: str = "", *, unit: str = "", zero: bool = False) -> Axis:
     """The y axis that holds these marks. With `zero` it holds 0 too, as it does anyway if they come near it."""
-    values = [heights for mark in marks for heights in _heights(mark)]
+    values = [each for mark in marks for each in _scaled_heights(mark)]
     if zero:
         values.append(np.zeros(1))
     return value_axis(np.concatenate(values), title, unit=unit, zero=True)
@@ -154,6 +158,13 @@ def extremes(values: Floats, most: int) -> Ints:
     return np.unique(np.concatenate([[0, len(values) - 1], starts + lows, starts + highs]))
 
 
-def _heights(mark: Mark) -> tuple[Floats, ...]:
+def _scaled_heights(mark: Mark) -> tuple[Floats, ...]:
+    if not isinstance(mark, Line | Dots):
+        return heights(mark)
+    low, high = mark.scaled
+    return (mark.y[(low <= mark.y) & (mark.y <= high)],)
+
+
+def heights(mark: Mark) -> tuple[Floats, ...]:
     """A band has two at each x, and other marks one."""
     return (mark.low, mark.high) if isinstance(mark, Band) else (mark.y,)

@@ -38,6 +38,7 @@ _KEY_HEIGHT = 12
 _KEY_DARKENING = 1.6  # a band's sample is small, and on the chart a band has others under it
 _TO_BASELINE = FONT_SIZE // 3  # from the middle of a line of text
 _TEXT_GAP = 5  # between a text and the edge that it stands by
+_FAR = 100_000  # pixels off the chart, from where a line is as good as upright; renderers fail on much more
 _TICK_LENGTH = 4
 _Y_LABEL_GAP = 8
 _X_LABELS_HEIGHT = 24
@@ -154,7 +155,7 @@ class Plot:
 
     def _dots(self, dots: Dots) -> str:
         kept = extremes(dots.y, MOST_POINTS)
-        points = zip(dots.x[kept].tolist(), self._y(dots.y[kept]).round(1).tolist(), strict=True)
+        points = zip(dots.x[kept].tolist(), self._y(dots.y[kept]).clip(0, self.height).round(1).tolist(), strict=True)
         circles = (tag("circle", cx=self._across(x), cy=y, r=dots.radius) for x, y in points if not np.isnan(y))
         return tag("g", "".join(circles), **_dot_style(dots))
 
@@ -191,7 +192,7 @@ class Plot:
             yield label(text, self._across(np.fmax(x, 0)), float(self._y(y)) + _TO_BASELINE, dx=_TEXT_GAP, fill=INK)
 
     def _points(self, x: Floats, y: Floats) -> str:
-        pixels = np.column_stack([self.chart.x.share(x) * self.width, self._y(y)]).round(1)
+        pixels = np.column_stack([self.chart.x.share(x) * self.width, self._y(y).clip(-_FAR, _FAR)]).round(1)
         return " ".join(f"{value:g}" for value in pixels.ravel().tolist())
 
     def _across(self, x: float) -> str:

@@ -14,11 +14,15 @@ from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.report.charts import evidence, networks, patterns
 from foretell.report.charts.forecasts import overview
+from foretell.report.charts.reasons import part_charts
 from foretell.report.page import story
+from foretell.report.page.anomalies import event_grid
 from foretell.report.page.document import Block, Document, Download, Facts, Grid
 from foretell.report.page.listing import listing
 from foretell.report.page.sections import MOST_RESULT_ROWS, first_rows_remark, network_section, origin, weights_grid
+from foretell.report.past import Past
 from foretell.report.plots import SMALL_PANEL, fans, replays
+from foretell.report.reasons import Reasons
 from foretell.report.summary import sums_name
 from foretell.report.text import NOTHING, dates, number, percent, writer
 from foretell.report.tracks import Tracks
@@ -35,20 +39,27 @@ def page(findings: Findings, frame: pd.DataFrame, command: str = "") -> Document
     tracks = Tracks(findings)
     title, subtitle = story.heading(tracks)
     notes = [f"Read {findings.reading}.", *findings.notes]
-    if findings.anomalies.found:
-        values = counted(len(findings.anomalies.found), "past value")
-        notes.append(f"{values} lay far outside the expected range: see “Possible anomalies”.")
+    if len(findings.anomalies):
+        notes.append(
+            f"The history has {counted(findings.anomalies.event_count, 'odd event')}: see “Possible anomalies”."
+        )
     download = Download.of(frame, "forecast" if findings.prediction else "backtest")
     return Document(
         title=title,
         subtitle=subtitle,
-        passages=[list(story.outlook(tracks)), list(story.record(tracks))],
+        passages=[list(story.outlook(tracks)), list(story.reasons(tracks)), list(story.record(tracks))],
         notes=notes,
         sections={
             "Forecast": _forecast(tracks) if findings.prediction else [],
             "Series": [listing(tracks)] if len(tracks) > 1 else [],
             "Evidence": list(_evidence(tracks, findings.backtest)) if findings.backtest else [],
-            "Why": [*_patterns(tracks), *evidence.importance(findings.importances), *networks.attention(findings)],
+            "Why": [
+                *_parts(tracks),
+                *_patterns(tracks),
+                _anomalies(findings),
+                *evidence.importance(findings.importances),
+                *networks.attention(findings),
+            ],
             "Network": network_section(networks.cards(findings), folded=bool(findings.weights)),
             "Repeat it": [_settings(findings, command), download],
         },
@@ -93,8 +104,6 @@ def _evidence(tracks: Tracks, backtest: Backtest) -> Iterator[Block]:
     yield from evidence.coverage(findings, backtest)
     yield _leaderboard(findings, backtest)
     yield from weights_grid(findings.weights)
-    if findings.anomalies.steps_searched:
-        yield _anomalies(tracks)
 
 
 def _leaderboard(findings: Findings, backtest: Backtest) -> Grid:
@@ -123,39 +132,40 @@ def _score_text(score: str, value: float) -> str:
     return f"{number(value)}%" if score == "smape" else number(value)
 
 
-def _anomalies(tracks: Tracks) -> Grid:
-    history = tracks.findings.history
-    anomalies = tracks.findings.anomalies
-    where = f"the last {counted(anomalies.steps_searched, history.calendar.period)}"
-    if not anomalies.found:
-        return Grid("Possible anomalies", (), (), f"None: no value in {where} lay far outside its range.")
-    several = len(tracks) > 1
-    rows = []
-    for each in anomalies.found[:MOST_ANOMALIES]:
-        write = writer(np.array([each.low, each.high, each.actual]))
-        cells = [history.calendar.label(each.tick), write(each.actual), f"{write(each.low)} to {write(each.high)}"]
-        if several:
-            cells.insert(0, shortened(tracks.names[tracks.track_of(each.series, each.target)]))
-        rows.append(cells)
-    caption = (
-        f"Values in {where} that lay over twice as far from their forecast as the edge of its 95% range. Each may be a "
-        "slip in the data or a real event. None was changed."
-    )
-    if len(anomalies.found) > MOST_ANOMALIES:
-        caption += f" These are the farthest {MOST_ANOMALIES} of {len(anomalies.found):,}."
-    keys = ["Series", history.schema.time] if several else [history.schema.time]
-    return Grid("Possible anomalies", [*keys, "Actual", "95% range"], rows, caption, words=len(keys))
+def _parts(tracks: Tracks) -> list[Block]:
+    """Of the first or largest series."""
+    findings = tracks.findings
+    if findings.explanation is None:
+        return []
+    reasons = Reasons(tracks, int(tracks.ranked[0]))
+    values = np.column_stack([reasons.forecast, *reasons.parts.values()])
+    write = writer(values)
+    times = dates(findings.history.calendar, reasons.ticks[:MOST_RESULT_ROWS])
+    rows = [[when, *map(write, row)] for when, row in zip(times, values, strict=False)]
+    names = [findings.history.schema.time, "Forecast", *(shortened(part.name) for part in reasons.parts)]
+    title = f"{shortened(tracks.names[reasons.track])}: the parts" if len(tracks) > 1 else "The parts"
+    return [*part_charts(reasons), Grid(title, names, rows, first_rows_remark(len(values)))]
+
+
+def _anomalies(findings: Findings) -> Grid:
+    grid = event_grid("Possible anomalies", Past(findings.steps.history), findings.anomalies, MOST_ANOMALIES)
+    searched, count = findings.searched
+    if len(searched) == count:
+        return grid
+    limit = f"Only the largest {len(searched):,} of the {count:,} series were searched; `foretell anomalies` takes all."
+    return replace(grid, caption=f"{grid.caption} {limit}")
 
 
 def _patterns(tracks: Tracks) -> list[Block]:
     """Of all series together where they add up, and otherwise of the first or largest."""
+    anomalies = tracks.findings.anomalies
     tracks = Tracks(tracks.findings.steps) if tracks.findings.output.totals else tracks
     findings = tracks.findings
     if tracks.total:
         charts = patterns.trend_and_season("all series added up", findings.history, *tracks.total)
     else:
         track = int(tracks.ranked[0])
-        own = [each for each in findings.anomalies.found if tracks.track_of(each.series, each.target) == track]
+        own = anomalies.ticks[anomalies.tracks == track] if findings.output.per is None else None
         charts = patterns.trend_and_season(tracks.names[track], findings.history, *tracks.past(track), own)
     return [replace(chart, small=len(charts) > 1) for chart in charts]
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from markupsafe import Markup
 
-from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.arrays import Floats, Ints, fenced, ratio
 from foretell.core.text import shortened
 from foretell.evaluate.metrics import group_means
 from foretell.report.charts.evidence import baselines
@@ -155,7 +155,7 @@ def _sparks(tracks: Tracks) -> list[str]:
     if findings.prediction:
         ahead = findings.prediction.point(findings.output.point)[:, :_SPARK_AHEAD]
         values = np.concatenate([values, ahead], axis=1)
-    values = values.swapaxes(1, 2).reshape(len(tracks), -1)
+    values = fenced(values.swapaxes(1, 2).reshape(len(tracks), -1))
     low = np.fmin.reduce(values, axis=1)[:, None]
     high = np.fmax.reduce(values, axis=1)[:, None]
     heights = ratio(values - low, high - low, otherwise=0.5)

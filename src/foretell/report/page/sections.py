@@ -1,4 +1,4 @@
-"""The parts that a forecast's page and a curve's page share."""
+"""The parts that the pages share."""
 
 from __future__ import annotations
 
@@ -6,16 +6,32 @@ from collections.abc import Mapping
 from importlib.metadata import version
 
 from foretell.core.card import NetworkCard
+from foretell.core.history import History
+from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.report.charts import networks
 from foretell.report.draw.diagram import diagram, shape_text
-from foretell.report.page.document import Block, Facts, Grid, Network
+from foretell.report.page.document import LONGEST_NAME, Block, Facts, Grid, Network
 from foretell.report.summary import main_members
 from foretell.report.text import percent
 
 # Longer tables would not be read, and only add to the page's size.
 MOST_RESULT_ROWS = 60
 MOST_LAYER_ROWS = 200
+_MOST_NAMED_TARGETS = 3  # in a title; more are counted
+
+
+def subject_of(history: History) -> str:
+    """What a page is about, for its title."""
+    targets = history.schema.targets
+    subject = f"{len(targets):,} columns"
+    if len(targets) <= _MOST_NAMED_TARGETS:
+        subject = shortened(", ".join(targets), LONGEST_NAME)
+    if len(history) == 1:
+        return subject
+    if subject == "value":  # what a column with no name of its own is called
+        return f"{len(history):,} series"
+    return f"{subject} in {len(history):,} series"
 
 
 def first_rows_remark(count: int) -> str:
@@ -30,9 +46,14 @@ def network_section(cards: dict[str, NetworkCard], *, folded: bool = False) -> l
     return [*networks.training(cards), *layers]
 
 
-def origin(command: str, seed: int, **facts: str) -> Facts:
+def origin(command: str, seed: int | None = None, **facts: str) -> Facts:
     """How a run was made."""
-    known = {"Command": command, **facts, "Seed": str(seed), "Version": f"foretell {version('foretell')}"}
+    known = {
+        "Command": command,
+        **facts,
+        "Seed": "" if seed is None else str(seed),
+        "Version": f"foretell {version('foretell')}",
+    }
     return Facts({name: value for name, value in known.items() if value})
 
 

@@ -17,11 +17,12 @@ from foretell.predict.prediction import Prediction
 from foretell.report.charts.evidence import baselines
 from foretell.report.page.document import LONGEST_NAME, Figure, Passage
 from foretell.report.page.listing import track_scores
+from foretell.report.page.sections import subject_of
+from foretell.report.reasons import Reasons
 from foretell.report.summary import horizon_name, sums_name, verdict_sentence
 from foretell.report.text import against, dates, model_name, number, percent, writer
 from foretell.report.tracks import Tracks
 
-_MOST_NAMED_TARGETS = 3  # in the title; more are counted
 _LONGEST_FIGURE = 40  # in cells, since a key figure is set large
 
 
@@ -29,7 +30,7 @@ def heading(tracks: Tracks) -> tuple[str, str]:
     """The title and the subtitle."""
     findings = tracks.findings
     history = findings.steps.history
-    subject = _subject(history)
+    subject = subject_of(history)
     steps = horizon_name(findings)
     kind = f", as {sums_name(findings)}" if findings.in_steps else ""
     if findings.prediction is None:
@@ -77,6 +78,11 @@ def outlook(tracks: Tracks) -> Passage:
     yield Figure(f"Average of the {steps}", write(float(values.mean())), change)
 
 
+def reasons(tracks: Tracks) -> Passage:
+    if tracks.findings.explanation:
+        yield Reasons(tracks, int(tracks.ranked[0])).sentence
+
+
 def record(tracks: Tracks) -> Passage:
     """How the model did on data that it had not seen; of several, the one that did best."""
     findings = tracks.findings
@@ -110,18 +116,6 @@ def record(tracks: Tracks) -> Passage:
         share = percent(backtest.coverage(model, level) / 100)
         yield f"The {level:g}% range held {share} of the actual values."
         yield Figure(f"The {level:g}% range held", share, "of the held-out values")
-
-
-def _subject(history: History) -> str:
-    targets = history.schema.targets
-    subject = f"{len(targets):,} columns"
-    if len(targets) <= _MOST_NAMED_TARGETS:
-        subject = shortened(", ".join(targets), LONGEST_NAME)
-    if len(history) == 1:
-        return subject
-    if subject == "value":  # what a column with no name of its own is called
-        return f"{len(history):,} series"
-    return f"{subject} in {len(history):,} series"
 
 
 def _names_of_steps(findings: Findings, ticks: Ints) -> list[str]:
