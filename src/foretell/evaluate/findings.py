@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import final
+from typing import TYPE_CHECKING, final
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.periods import Per
 from foretell.core.task import Task
-from foretell.evaluate.anomalies.finder import Anomalies, find_anomalies
 from foretell.evaluate.backtest import DEFAULT_LEVELS, Backtest
 from foretell.evaluate.explanation.parts import Explanation
 from foretell.evaluate.importance import Importance, importances
@@ -23,6 +22,9 @@ from foretell.evaluate.verdict import Verdict, judge
 from foretell.predict.bounds import AUTOMATIC, Limits
 from foretell.predict.prediction import Point, Prediction
 from foretell.predict.predictor import Predictor
+
+if TYPE_CHECKING:
+    from foretell.evaluate.anomalies.finder import Anomalies
 
 MOST_SEARCHED_VALUES = 1_000_000  # for a page's anomalies, which then take about a second
 MOST_ATTENTION_VIEWS = 128  # each costs a run of the network, and only their mean is kept
@@ -148,6 +150,8 @@ class Findings:
     @cached_property
     def anomalies(self) -> Anomalies:
         """In the data's own steps."""
+        from foretell.evaluate.anomalies.finder import find_anomalies  # only a page needs it
+
         history = self.steps.history
         views, _ = self.searched
         found = find_anomalies(history.take(views).compact(), self.steps.task)

@@ -72,7 +72,7 @@ class Scorecard:
     @cached_property
     def steps_ahead(self) -> Ints:
         """From 1 for each track's first row."""
-        return self.steps.ticks - least_by(self.tracks, self.steps.ticks)[self.tracks] + 1
+        return self.steps.ticks - _least_by(self.tracks, self.steps.ticks)[self.tracks] + 1
 
     @property
     def outside(self) -> Floats:
@@ -110,7 +110,7 @@ class Scorecard:
         return float(1 - ratio(np.abs(self.errors[both]).sum(), theirs[both].sum()))
 
 
-def least_by(groups: Ints, values: Ints) -> Ints:
+def _least_by(groups: Ints, values: Ints) -> Ints:
     least = np.full(groups.max() + 1, values.max())
     np.minimum.at(least, groups, values)
     return least
@@ -124,7 +124,7 @@ def actual_values(history: History, tracks: Ints, steps: Covered) -> Floats:
 def baseline_forecasts(history: History, tracks: Ints, steps: Covered) -> dict[str, Floats]:
     """Each is made from the values before its series' first row, and from nothing later."""
     views = tracks // history.width
-    lengths = least_by(views, steps.firsts) - history.starts
+    lengths = _least_by(views, steps.firsts) - history.starts
     before = history.cut(np.arange(len(history)), lengths, lengths)
     usable = np.flatnonzero(before.targets().count().any(axis=1))
     horizon = _span(history, tracks, steps)

@@ -123,6 +123,12 @@ def test_totals_are_refused_until_their_horizon_is_given(horizon):
         assert result.frame.set_index("shop")["actual"].to_dict() == pytest.approx(ahead.to_dict())
 
 
+def test_totals_of_some_steps_alone_are_refused():
+    future = pd.DataFrame({"day": pd.to_datetime(["2024-05-22", "2024-05-25"])})
+    with pytest.raises(ft.OptionError, match="only some of the steps"):
+        ft.score(issue(None, totals=True, future=future), sales())
+
+
 def test_one_step_is_not_taken_for_a_sum():
     frame = ft.score(issue(1).frame, sales()).frame
     assert sorted(frame["actual"]) == sorted(sales().query("'2024-05-20' < day < '2024-05-22'")["units"])

@@ -80,6 +80,14 @@ def test_the_parts_of_hourly_load_are_recovered_from_a_horizon_shorter_than_a_da
     assert "the largest part of the forecast is the day of the week" in result.summary
 
 
+@pytest.mark.parametrize("end", ["2024-03-30 23:00", "2024-10-25"])
+def test_the_time_of_day_follows_the_local_clock(end):
+    times = pd.date_range(end=end, periods=900, freq="h", tz="Europe/Berlin")
+    times = times.append(pd.date_range(times[-1], periods=73, freq="h")[1:])
+    parts = {"level": np.full(len(times), 101.0), "day": 24.0 * (times.hour == 8) - 1, "week": np.zeros(len(times))}
+    assert_recovers(ft.forecast(table(times, parts, 72)[:-72], 72, model="ets", explain=True).frame, parts, within=1.5)
+
+
 def test_a_date_that_stands_out_every_year_belongs_to_the_year():
     days = pd.date_range("2020-01-01", "2024-12-30")
     parts = {

@@ -19,7 +19,7 @@ from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.history import History
 from foretell.core.periods import Per
 from foretell.errors import DataError, OptionError, counted, listed
-from foretell.evaluate.scoring import ISSUED, Scorecard, actual_values, baseline_forecasts, least_by
+from foretell.evaluate.scoring import ISSUED, Scorecard, actual_values, baseline_forecasts
 from foretell.report import outcome
 from foretell.tables.issued.reading import FORECAST, Issued, read_issued
 from foretell.tables.issued.series import IssuedSeries, read_actuals
@@ -49,8 +49,7 @@ def score(
     check_keywords(keywords, ReadKeywords)
     declared = _declared(per, totals, horizon)
     if isinstance(forecast, Result):
-        output = forecast.findings.output
-        declared = Declared(per=output.per, totals=output.totals, horizon=forecast.findings.steps.task.horizon)
+        declared = _as_made(forecast)
         forecast = forecast.to_pandas()
     journal = Journal()
     issued = read_issued(forecast, journal)
@@ -58,9 +57,8 @@ def score(
     series = IssuedSeries.of(issued, table, journal)
     steps = covered_steps(issued, series, table, declared, journal)
     card = _scorecard(issued, series, steps, table)
-    return ScoreResult(
-        table, replace(card, notes=(*table.reading_notes, *journal.notes, *_notes(card))), issued, series
-    )
+    notes = (*table.reading_notes, *journal.notes, *_notes(card))
+    return ScoreResult(table, replace(card, notes=notes), issued, series)
 
 
 def _declared(per: Per | None, totals: bool, horizon: int | None) -> Declared:
@@ -74,11 +72,23 @@ def _declared(per: Per | None, totals: bool, horizon: int | None) -> Declared:
     return Declared(per=per, totals=totals, horizon=steps)
 
 
+def _as_made(result: Result) -> Declared:
+    output = result.findings.output
+    steps = result.findings.steps
+    if output.totals and steps.wanted is not None and not steps.wanted.all():
+        raise OptionError(
+            "These totals are of only some of the steps ahead, and a score sums them all. Score the forecast that "
+            "--totals adds up."
+        )
+    return Declared(per=output.per, totals=output.totals, horizon=steps.task.horizon)
+
+
 def _scorecard(issued: Issued, series: IssuedSeries, steps: Covered, table: Table) -> Scorecard:
     panel = table.panel
     if steps.lasts.min() > panel.ends.max() or steps.firsts.max() < panel.starts.min():
         raise _nothing_to_score(issued, steps, table)
-    history = History.of(series.panel(panel, ends=-least_by(series.of_rows, -steps.lasts)))
+    ends = pd.Series(steps.lasts).groupby(series.of_rows).max().to_numpy()
+    history = History.of(series.panel(panel, ends))
     tracks = series.of_rows.astype(np.int64) * history.width + series.targets
     card = Scorecard(
         source=issued.cells.source,

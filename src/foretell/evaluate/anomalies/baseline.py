@@ -10,7 +10,7 @@ import numpy as np
 
 from foretell.core.arrays import Bools, Floats, first_positive, observed_mean, observed_median, observed_quantiles
 from foretell.evaluate.anomalies.seasons import Cycle, season_of
-from foretell.evaluate.anomalies.windows import block_medians, filled, lagged, per_step, side_medians
+from foretell.evaluate.rows import block_medians, filled, lagged, per_step, side_medians
 
 LOG_OFFSET = 0.1  # of the series' mean, added before a log; with less, its smallest values would seem the wildest
 FENCE = 10.0  # times the range of the middle values; a slip is pulled in to here before anything is learned

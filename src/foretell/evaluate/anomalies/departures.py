@@ -15,7 +15,7 @@ from foretell.evaluate.anomalies.baseline import Expectation
 from foretell.evaluate.anomalies.batch import Batch, Ranges
 from foretell.evaluate.anomalies.limits import habit_limit, local_spread, noise_limit, usual_peak
 from foretell.evaluate.anomalies.seasons import usual_zeros
-from foretell.evaluate.anomalies.windows import moving_mean, runs_with
+from foretell.evaluate.rows import moving_mean, runs_with
 
 FAR_BLOCKS = 9  # on each side, in the level; an event of up to four leaves it where it was
 NEAR_STEPS = 5  # on each side, in the level of a series that wanders

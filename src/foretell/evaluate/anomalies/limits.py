@@ -11,7 +11,7 @@ import numpy as np
 
 from foretell.core.arrays import Floats, observed_mean, observed_median, observed_quantiles, ratio
 from foretell.evaluate.anomalies.seasons import Cycle
-from foretell.evaluate.anomalies.windows import blocks, per_step, side_medians
+from foretell.evaluate.rows import blocks, per_step, side_medians
 
 DEVIATIONS = 4.4  # normal noise goes further once in 90,000 values
 FEW_VALUES = 10.0  # over the count of values: the share by which the limit grows, since their deviation is unsure

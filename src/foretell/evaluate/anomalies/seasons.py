@@ -8,8 +8,8 @@ from typing import NamedTuple, final
 import numpy as np
 
 from foretell.core.arrays import Bools, Floats, Ints, first_positive, observed_mean, observed_median, observed_quantiles
-from foretell.core.calendar import DAY, HOUR, Calendar, Times
-from foretell.evaluate.anomalies.windows import filled, moving_mean
+from foretell.core.calendar import DAY, Calendar, Times
+from foretell.evaluate.rows import clock_places, filled, moving_mean
 
 # Cycles. More have less noise, and fewer follow a season that changes. With the value's own they make two whole
 # weeks of days, and so hold as many weekends at the ends of a series as inside it.
@@ -37,16 +37,10 @@ class Cycle:
     def of(calendar: Calendar, period: int, ticks: Ints) -> Cycle:
         is_year_of_days = (calendar.period, period) == ("day", _DAYS_A_YEAR)
         is_year_of_weeks = (calendar.period, period) == ("week", _WEEKS_A_YEAR)
-        has_clock_changes = calendar.elapsed and HOUR % calendar.duration == 0
-        if not (is_year_of_days or is_year_of_weeks or has_clock_changes):
-            return Cycle(period, ticks, period)
+        if not (is_year_of_days or is_year_of_weeks):
+            return Cycle(period, clock_places(calendar, ticks), period)
         distinct, index = np.unique(ticks, return_inverse=True)
-        times = calendar.times(distinct)
-        places: Ints
-        if has_clock_changes:
-            places = times.astype("M8[us]").astype(np.int64) // calendar.duration
-        else:
-            places = _places_in_years(times.astype("M8[D]"), period, calendar.duration // DAY)
+        places = _places_in_years(calendar.times(distinct).astype("M8[D]"), period, calendar.duration // DAY)
         return Cycle(period, places[index].reshape(ticks.shape), MONTH if is_year_of_days else period)
 
     def is_repeated(self, values: Floats) -> Bools:

@@ -13,7 +13,7 @@ from foretell.core.arrays import Bools, Floats, Ints
 from foretell.evaluate.anomalies.batch import Batch, Ranges
 from foretell.evaluate.anomalies.departures import FAR_BLOCKS
 from foretell.evaluate.anomalies.limits import habit_limit, noise_limit
-from foretell.evaluate.anomalies.windows import block_medians, run_numbers, side_medians
+from foretell.evaluate.rows import block_medians, run_numbers, side_medians
 
 SIDE_BLOCKS = 3  # on each side of a jump; with fewer, one odd block would be a jump
 GAP = 1.9  # times the jumps that the series makes by habit

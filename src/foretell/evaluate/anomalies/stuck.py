@@ -9,7 +9,7 @@ import numpy as np
 from foretell.core.arrays import Bools, Floats, Ints, ratio
 from foretell.evaluate.anomalies.batch import Batch
 from foretell.evaluate.anomalies.limits import habit_limit
-from foretell.evaluate.anomalies.windows import run_numbers
+from foretell.evaluate.rows import run_numbers
 
 BLOCKS = 8  # in a series; they are long, so that each holds a weekend or a quiet spell if the series has them
 LONGEST_BLOCK = 10  # in blocks of habits; longer ones would take a fault that comes every few months for a habit

@@ -12,10 +12,10 @@ from typing import final
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from foretell.core.arrays import Floats, observed_mean, observed_median
+from foretell.core.arrays import Floats, Ints, observed_mean, observed_median
 from foretell.core.calendar import DAY, HOUR, Calendar
 from foretell.core.history import History
-from foretell.evaluate.anomalies.windows import filled
+from foretell.evaluate.rows import clock_places, filled
 from foretell.models.local.seasonality import Season
 
 YEAR = "year"
@@ -62,7 +62,12 @@ class Seasons:
         """Each is (views, horizon, targets). `path` is the forecast, and `history` is free of covariates' effects."""
         views, steps, targets = path.shape
         rows = path.swapaxes(1, 2).reshape(views * targets, steps)
-        parts = dict.fromkeys(self.names, np.zeros_like(rows)) | self._short_parts(rows)
+        places = _local_places(history, steps).repeat(targets, axis=0)
+        on_clock = np.full(rows.shape, np.nan)
+        np.put_along_axis(on_clock, places, rows, axis=1)
+        parts = dict.fromkeys(self.names, np.zeros_like(rows))
+        for name, part in self._short_parts(filled(on_clock)).items():
+            parts[name] = np.take_along_axis(part, places, axis=1)
         if self.week:
             parts[YEAR] = _time_of_year(history.univariate(), self.week, steps)
         if self.week and self.is_daily:
@@ -88,6 +93,13 @@ class Seasons:
             parts[name] = _repeating(swings - shorter, self.periods[name])
             shorter = shorter + parts[name]
         return {shortest: swings - sum(parts.values())} | parts
+
+
+def _local_places(history: History, steps: int) -> Ints:
+    """Of the steps ahead, from 0: (views, steps)."""
+    ticks = history.cutoffs[:, None] + 1 + np.arange(steps)
+    places = clock_places(history.calendar, ticks)
+    return np.asarray((places - places[:, :1]).clip(0, steps - 1))
 
 
 def _named(calendar: Calendar, periods: list[int]) -> dict[str, int]:

@@ -32,10 +32,9 @@ def with_usual_scale(chart: Chart) -> Chart:
     ]
     farthest = wild[np.abs(actual.y[wild] - np.clip(actual.y[wild], low, high)).argmax()]
     value = f"{number(actual.y[farthest])} ({chart.x.describe(actual.x[[farthest]].astype(float))[0]})"
-    remark = (
-        f"{OFF_THE_CHART}: {value}" if len(wild) == 1 else f"{OFF_THE_CHART}: {len(wild):,} values, as far as {value}"
-    )
-    return replace(chart, marks=marks, y=spanning(marks), caption=f"{chart.caption} {remark}.".lstrip())
+    if len(wild) > 1:
+        value = f"{len(wild):,} values, as far as {value}"
+    return replace(chart, marks=marks, y=spanning(marks), caption=f"{chart.caption} {OFF_THE_CHART}: {value}.".lstrip())
 
 
 def usual_range(values: Floats, *others: Floats) -> tuple[float, float]:

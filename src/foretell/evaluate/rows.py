@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from foretell.core.arrays import Bools, Floats, Ints, observed_median, ratio
+from foretell.core.calendar import HOUR, Calendar
 
 
 def blocks(values: Floats, size: int) -> Floats:
@@ -53,6 +54,15 @@ def filled(values: Floats) -> Floats:
     seen = ~np.isnan(values)
     sources = np.where(seen, np.arange(values.shape[1]), seen.argmax(axis=1)[:, None])
     return np.take_along_axis(values, np.maximum.accumulate(sources, axis=1), axis=1)
+
+
+def clock_places(calendar: Calendar, ticks: Ints) -> Ints:
+    """As the ticks, but counted on the local clock, so that a day has as many when the clocks change."""
+    if not calendar.elapsed or HOUR % calendar.duration:
+        return ticks
+    distinct, index = np.unique(ticks, return_inverse=True)
+    places = calendar.times(distinct).astype("M8[us]").astype(np.int64) // calendar.duration
+    return np.asarray(places[index].reshape(ticks.shape))
 
 
 def run_numbers(labels: Floats | Bools) -> Ints:
