@@ -11,7 +11,7 @@ from types import ModuleType
 import pytest
 
 import foretell as ft
-from foretell.api.keywords import Keywords
+from foretell.api.options.keywords import Keywords
 from foretell.catalog import CLASSES, PRESETS
 from foretell.cli.commands import run
 

@@ -11,7 +11,7 @@ import pytest
 import typer
 
 import foretell as ft
-from foretell.api.keywords import Keywords
+from foretell.api.options.keywords import Keywords
 from foretell.catalog import PRESETS
 from foretell.cli import options
 from foretell.cli.commands import app

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from foretell.api.frames import free_name
-from foretell.api.keywords import RunKeywords, check_keywords, only
-from foretell.api.output import choose_output
-from foretell.api.running import running
+from foretell.api.options.keywords import RunKeywords, check_keywords, only
+from foretell.api.options.output import choose_output
+from foretell.api.options.running import running
 from foretell.catalog import parse
 from foretell.core.arrays import Floats
 from foretell.core.card import NetworkCard

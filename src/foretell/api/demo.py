@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from foretell.api.functions import forecast_table
-from foretell.api.keywords import RunKeywords
+from foretell.api.options.keywords import RunKeywords
+from foretell.api.options.running import choose_model
 from foretell.api.result import Result
-from foretell.api.running import choose_model
 from foretell.auto.candidates import Effort
 from foretell.evaluate.findings import Output
 from foretell.tables.read import read_table

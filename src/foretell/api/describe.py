@@ -14,7 +14,7 @@ import pandas as pd
 
 from foretell.api.curve import CurveResult
 from foretell.api.forecaster import Forecaster, load
-from foretell.api.running import LONGEST_HORIZON, whole_number
+from foretell.api.options.running import LONGEST_HORIZON, whole_number
 from foretell.catalog import PRESETS, parse
 from foretell.core.arrays import Floats
 from foretell.core.card import NetworkCard

@@ -17,10 +17,10 @@ import pyarrow.parquet as pq
 
 from foretell.api.forecaster import Forecaster, predict_table
 from foretell.api.functions import forecast_table
-from foretell.api.keywords import Keywords, OutputKeywords, check_keywords, only, read_options
-from foretell.api.output import choose_output
+from foretell.api.options.keywords import Keywords, OutputKeywords, check_keywords, only, read_options
+from foretell.api.options.output import choose_output
+from foretell.api.options.running import choose_model, running
 from foretell.api.result import Result
-from foretell.api.running import choose_model, running
 from foretell.auto.candidates import Effort
 from foretell.cluster.executor import Cluster
 from foretell.cluster.folder import Folder, Partitions, ray_data

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack, final
 
 from foretell.api.gathering import gather_findings
-from foretell.api.keywords import PredictKeywords, check_keywords, read_options
-from foretell.api.output import choose_output, over_remembered, remembered
+from foretell.api.options.keywords import PredictKeywords, check_keywords, read_options
+from foretell.api.options.output import choose_output, over_remembered, remembered
+from foretell.api.options.running import LARGEST_SEED, LONGEST_HORIZON, choose_steps, running, whole_number
 from foretell.api.result import Result
 from foretell.api.routine.explaining import with_forecast_explained
-from foretell.api.running import LARGEST_SEED, LONGEST_HORIZON, choose_steps, running, whole_number
 from foretell.api.summing import Plan
 from foretell.core.card import NetworkCard
 from foretell.core.history import History

@@ -7,11 +7,11 @@ from typing import Any, Unpack
 
 from foretell.api.forecaster import Forecaster
 from foretell.api.gathering import gather_findings
-from foretell.api.keywords import FitKeywords, Keywords, check_keywords, read_options
-from foretell.api.output import choose_output, remembered
+from foretell.api.options.keywords import FitKeywords, Keywords, check_keywords, read_options
+from foretell.api.options.output import choose_output, remembered
+from foretell.api.options.running import choose_horizon, choose_model, choose_steps, running, whole_number
 from foretell.api.result import Result
 from foretell.api.routine.explaining import check_backtest, with_backtest_explained, with_forecast_explained
-from foretell.api.running import choose_horizon, choose_model, choose_steps, running, whole_number
 from foretell.api.summing import Plan, read_to_train
 from foretell.auto.candidates import Effort
 from foretell.core.history import History

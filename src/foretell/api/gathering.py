@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from foretell.api.running import at_rest
+from foretell.api.options.running import at_rest
 from foretell.cluster.executor import Cluster
 from foretell.core.arrays import Bools
 from foretell.core.hierarchy import Hierarchy

@@ -9,8 +9,8 @@ from typing import Any, final
 import numpy as np
 
 from foretell.api.gathering import scale_notes
-from foretell.api.keywords import read_options
-from foretell.api.running import MOST_FORECAST_VALUES
+from foretell.api.options.keywords import read_options
+from foretell.api.options.running import MOST_FORECAST_VALUES
 from foretell.core.arrays import Bools
 from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from foretell.api import frames
-from foretell.api.keywords import AnomalyKeywords, check_keywords, read_options
+from foretell.api.options.keywords import AnomalyKeywords, check_keywords, read_options
+from foretell.api.options.running import running
 from foretell.api.routine.review import Review
-from foretell.api.running import running
 from foretell.core.history import History
 from foretell.errors import OptionError, counted, listed
 from foretell.evaluate.anomalies import KINDS, STRICTNESS, Sensitivity

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from foretell.api import frames
-from foretell.api.keywords import check_keywords, read_options
+from foretell.api.options.keywords import check_keywords, read_options
+from foretell.api.options.running import LONGEST_HORIZON, whole_number
 from foretell.api.result import Result
 from foretell.api.routine.review import Review
-from foretell.api.running import LONGEST_HORIZON, whole_number
 from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.history import History
 from foretell.core.periods import Per

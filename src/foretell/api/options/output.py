@@ -7,7 +7,7 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any, cast, get_args
 
-from foretell.api.running import whole_number
+from foretell.api.options.running import whole_number
 from foretell.core.periods import Per
 from foretell.errors import OptionError
 from foretell.evaluate.backtest import DEFAULT_LEVELS

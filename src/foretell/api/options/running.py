@@ -9,7 +9,7 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from foretell.api.keywords import PrepareKeywords, only
+from foretell.api.options.keywords import PrepareKeywords, only
 from foretell.catalog import parse
 from foretell.cluster.executor import Cluster, on_cluster
 from foretell.core.arrays import Bools
