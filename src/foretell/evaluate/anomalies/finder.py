@@ -22,7 +22,7 @@ from foretell.evaluate.anomalies.stuck import find_stuck
 from foretell.evaluate.effects import KnownEffects
 
 FEWEST_VALUES = 8  # in a series; with fewer, nothing can be called unusual
-VALUES_AT_ONCE = 100_000  # larger batches fall out of the processor's cache
+VALUES_AT_ONCE = 100_000  # larger batches take more memory, and smaller ones more calls
 # Series are padded to one of these lengths in each doubling, which sets their windows. So the others in a table
 # change nothing, and a fifth of a batch is padding at the most.
 LENGTHS_PER_DOUBLING = 4
