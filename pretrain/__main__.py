@@ -36,7 +36,8 @@ def main(arguments: list[str] | None = None) -> None:
     weights = recipe.initial(plan)
     if options.start:
         with safe_open(options.start, "numpy") as earlier:
-            weights = {name: earlier.get_tensor(name).astype(np.float32) for name in weights}
+            # Blocks that the earlier network lacked start out small, so a run can deepen it.
+            weights |= {name: earlier.get_tensor(name).astype(np.float32) for name in earlier.keys()}  # noqa: SIM118
             metadata |= {"command": f"{command} --start START", "start": json.dumps(earlier.metadata(), sort_keys=True)}
 
     # A checkpoint serves only the plan that made it.

@@ -22,7 +22,7 @@ from pretrain.generator.frequencies import FREQUENCIES
 from pretrain.generator.sampler import Sampler
 from pretrain.plan import Layer, Plan, decoder_layers, random_weights, residual_blocks
 
-PLAN = Plan(rounds=160, series=8192, passes=1, batch_size=128, width=96, blocks=2, decoder_width=64, decoder_blocks=2)
+PLAN = Plan(rounds=160, series=8192, passes=1, batch_size=128, width=96, blocks=4, decoder_width=64, decoder_blocks=3)
 GROUP = 64  # examples that share a frequency; more are quicker to make, and mix less well
 FAR_SHARE = 0.1  # of the groups have three times the usual horizon, so that far steps stay sane
 ATTENTION_HEADS = 2
@@ -87,10 +87,7 @@ def initial(plan: Plan) -> dict[str, Floats]:
         **residual_blocks("cycles", 1, width),
         "coming": Layer(inputs.coming.shape[-1], width),
         "coming_summary": Layer(2 * width, width),
-        **residual_blocks("attention", 1, width, expansion=2),
-        **{f"attention.0.{part}": Layer(width, width) for part in ("query", "key", "value")},
-        "attention.0.position": Layer(width, ATTENTION_HEADS),
-        "attention.0.result": Layer(width, width, 0.3),
+        **_attention_blocks(max(plan.blocks // 2, 1), width),
         "copy.query": Layer(width, heads * KEY_WIDTH, 0.5),
         "copy.key": Layer(width, heads * KEY_WIDTH),
         "copy.relations": Layer(width, heads * len(RELATIONS), 0.2),
@@ -107,6 +104,15 @@ def initial(plan: Plan) -> dict[str, Floats]:
     weights["output.bias"][outputs["offsets"]] = -0.75
     weights["output.bias"][outputs["trends"]] = -2
     return weights
+
+
+def _attention_blocks(count: int, width: int) -> dict[str, Layer]:
+    layers = residual_blocks("attention", count, width, expansion=2)
+    for block in range(count):
+        layers |= {f"attention.{block}.{part}": Layer(width, width) for part in ("query", "key", "value")}
+        layers[f"attention.{block}.position"] = Layer(width, ATTENTION_HEADS)
+        layers[f"attention.{block}.result"] = Layer(width, width, 0.3)
+    return layers
 
 
 def group(rng: np.random.Generator) -> TrainingBatch:

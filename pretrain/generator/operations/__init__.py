@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from foretell.core.arrays import Floats
-from pretrain.generator.operations import sources
+from pretrain.generator.operations import responses, sources
 from pretrain.generator.operations.disturbances import disturbed, recorded
 from pretrain.generator.operations.paths import logistic, regimes
 from pretrain.generator.operations.sources import Signal, Source
@@ -20,11 +20,15 @@ SOURCES: dict[Source, float] = {
     sources.activity: 34,
     sources.weather: 22,
     sources.plant: 22,
-    sources.backlog: 8,
+    sources.backlog: 5,
     sources.machine: 9,
     sources.steady: 7,
     sources.sunshine: 4,
     sources.epidemic: 1.5,
+    responses.queue: 6,
+    responses.congestion: 5,
+    responses.price: 5,
+    responses.river: 3,
 }
 
 

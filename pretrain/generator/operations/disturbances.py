@@ -5,13 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from foretell.core.arrays import Floats
-from pretrain.generator.operations.paths import regimes, spells
+from pretrain.generator.operations.paths import lagging, regimes, spells
 from pretrain.generator.operations.sources import Signal
 from pretrain.generator.operations.timeline import Timeline
 
 
 def disturbed(time: Timeline, signal: Signal) -> Signal:
     """With passing events, shifts of level and spikes."""
+    if time.bernoulli(0.22):
+        signal = _with_second_mode(time, signal)
     events = np.zeros(time.steps, np.float32)
     if time.bernoulli(0.55):
         days = time.log_uniform(1, 20) if time.is_daily else time.log_uniform(0.15, 8)
@@ -28,6 +30,20 @@ def disturbed(time: Timeline, signal: Signal) -> Signal:
         return _placed(time, signal.values + events * signal.noise, signal.noise)
     relative_noise = min(signal.noise / (float(signal.values.mean()) + 1e-6), 0.35)
     return signal._replace(values=signal.values * np.exp((events * relative_noise).clip(-3, 2.5)))
+
+
+def _with_second_mode(time: Timeline, signal: Signal) -> Signal:
+    """For hours or weeks a part is switched off or on, which moves level and swing alike. Then all is as it was."""
+    days = time.log_uniform(1, 40) if time.is_daily else time.log_uniform(0.5, 20)
+    away = np.abs(spells(time, time.log_uniform(0.03, 0.35) / days, days)).clip(0, 1.3)
+    if time.bernoulli(0.4):
+        away = lagging(away, time.day * days * time.log_uniform(0.02, 0.3))
+    change = time.uniform(0.1, 0.75) * time.sign(0.2)
+    if signal.positive:
+        return signal._replace(values=signal.values * (1 + change * away))
+    rest = signal.values.mean() - signal.values.std() * time.log_uniform(2, 15)
+    swing = (signal.values - signal.values.mean()) * time.uniform(0, 1) + signal.values.mean() - rest
+    return signal._replace(values=signal.values + change * away * swing)
 
 
 def _placed(time: Timeline, values: Floats, noise: float) -> Signal:
