@@ -21,14 +21,15 @@ from foretell.predict.evidence import independent_windows, over_steps, step_grou
 MISS_RATES = 2 * np.array(LEVELS[:MEDIAN])  # of the nested intervals, the widest first
 CENTRAL = slice(1, 4)  # the 90%, 80% and 60% intervals, which set the level
 MOST_SCORES = 20_000  # a quantile of more is hardly more exact
+STRETCHES = 4  # of the held-out time; with more, each has too few errors to agree with the others
 LEAST_FACTOR = 1e-3
 LARGEST_FACTOR = 1e6
 
 # Independent errors at which the evidence for each part counts for half.
 WIDER = 20.0
 NARROWER = 50.0
-PROFILE = 60.0
-SHAPE = 150.0  # the tails need the most
+PROFILE = 300.0
+SHAPE = 300.0
 # A model that gives points alone has no spread worth keeping, so its errors are believed almost at once.
 POINT_WIDER = 0.0
 POINT_NARROWER = 1.0
@@ -92,16 +93,33 @@ def _factors(errors: Floats, offsets: Floats, history: History, horizon: int, po
     # Errors within one forecast are correlated: its steps count as their square root.
     evidence = independent_windows(history, errors) * np.sqrt(horizon)
     profile = _profile(errors, offsets, horizon, evidence, point_only)
-    overall = _log_factors(errors[:, :horizon] / np.exp(profile), offsets[:, :horizon])
+    errors = errors[:, :horizon] / np.exp(profile)
+    offsets = offsets[:, :horizon]
+    overall = _log_factors(errors, offsets)
     level = float(np.nan_to_num(observed_mean(overall[CENTRAL])))
     shape = np.nan_to_num(overall - level) * _trust(evidence, SHAPE)
     if point_only:
         trust = _trust(evidence, POINT_WIDER if level > 0 else POINT_NARROWER)
     else:
         trust = _trust(evidence, WIDER if level > 0 else NARROWER)
+        level = _lasting(level, errors, offsets, history)
     # A spread estimated from few errors has the wider tails of Student's t, here to first order.
     allowance = 1 + np.sqrt(trust) * (SCORES[:MEDIAN] ** 2 + 1) / (4 * evidence)
     return np.asarray(np.exp(trust * level + profile + shape) * allowance)
+
+
+def _lasting(level: float, errors: Floats, offsets: Floats, history: History) -> float:
+    """The part of the level that every stretch of the held-out time calls for.
+
+    Calm and stormy spells outlast a horizon. On real series, the held-out part's level told nothing of the next part's
+    wherever the model's own intervals were about right, and following it made them cover less evenly.
+    """
+    times = (history.lengths - history.trained)[:, None] + np.arange(errors.shape[1])
+    seen = times[~np.isnan(errors).all(axis=2)]
+    stretch = ((times - seen.min()) * STRETCHES // (np.ptp(seen) + 1))[..., None]
+    by_stretch = [_log_factors(np.where(stretch == each, errors, np.nan), offsets) for each in range(STRETCHES)]
+    levels = observed_mean(np.stack(by_stretch)[:, CENTRAL], axis=1)
+    return float(np.clip(0.0, np.nanmin([level, *levels]), np.nanmax([level, *levels])))
 
 
 def _profile(errors: Floats, offsets: Floats, horizon: int, evidence: float, point_only: bool) -> Floats:
