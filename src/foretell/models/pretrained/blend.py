@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from foretell.core.forecast import DECILES, LEVELS
 from foretell.core.history import History
 from foretell.models.pretrained.layers import Weights
 from foretell.models.pretrained.long import predict as long
+from foretell.models.pretrained.long.days import with_daily_level
 from foretell.models.pretrained.long.folding import FEWEST_CYCLES, Folding, foldings
 from foretell.models.pretrained.short import predict as short
 
@@ -22,7 +23,12 @@ TRUSTED_YEARS = 2
 
 
 def blended(
-    networks: Mapping[str, Weights], history: History, skipped: Ints, horizon: int, progress: Callable[[], None]
+    networks: Mapping[str, Weights],
+    known: Sequence[str],
+    history: History,
+    skipped: Ints,
+    horizon: int,
+    progress: Callable[[], None],
 ) -> Floats:
     """(views, horizon, LEVELS), from `skipped` steps after each cutoff on. No view may end in a gap."""
     quantiles = np.full((len(history), horizon, len(LEVELS)), np.nan)
@@ -32,7 +38,7 @@ def blended(
         return short.predict(networks["short"], history.take(views), skipped[views], horizon, progress)
 
     def long_forecast(views: Ints, folding: Folding, steps: int) -> Floats:
-        return long.predict(networks["long"], folding, history.take(views), skipped[views], steps, progress)
+        return long.predict(networks["long"], folding, history.take(views), skipped[views], steps, progress, known)
 
     choices = foldings(history.seasons, history.calendar) if "long" in networks else []
     for folding in choices:
@@ -42,6 +48,10 @@ def blended(
         pending[views] = False
         if folding.slow and len(views):
             quantiles[views] = _with_short(quantiles[views], short_forecast(views), history.lengths[views], folding)
+        if not folding.slow and "days" in networks and len(views):
+            quantiles[views] = with_daily_level(
+                quantiles[views], networks["days"], folding, history.take(views), skipped[views], progress
+            )
         finest = choices[-1]
         if folding != finest:
             near = min(finest.period, horizon)

@@ -24,6 +24,8 @@ from foretell.models.pretrained.layers import Weights
 from foretell.models.pretrained.long import features as long_features
 from foretell.models.pretrained.long import network as long_network
 from foretell.models.pretrained.long.folding import foldings
+from foretell.models.pretrained.long.known import readable_columns, widened, without_known
+from foretell.models.pretrained.long.network import DECODER_LAYERS
 from foretell.models.pretrained.short import features as short_features
 from foretell.models.pretrained.short import network as short_network
 from foretell.models.windows.gaps import trailing_gaps
@@ -98,22 +100,34 @@ class Pretrained(Model):
 
     def fit(self, history: History, task: Task) -> Fitted:
         parts = dict(shipped_weights())
-        if not foldings(history.seasons, history.calendar):
+        choices = foldings(history.seasons, history.calendar)
+        if not choices:
             parts.pop("long", None)  # it would only make a saved model larger
-        return FittedPretrained(self, parts).tuned(history, task, 1.0)
+        daily_decoder = {}
+        if "long" in parts and not choices[0].slow:
+            daily_decoder = {
+                name: each for name, each in parts["long"].weights.items() if name.startswith(DECODER_LAYERS)
+            }
+        return FittedPretrained(self, parts, daily_decoder).tuned(history, task, 1.0)
 
     def restore(self, state: State) -> Fitted:
         """A model with no long network forecasts everything with the short one."""
         parts = {}
+        known = tuple(state.get("known", ()))
+        daily_decoder = state.get("daily_decoder", {})
         for name in ("short", "long") if "long_weights" in state else ("short",):
             architecture = _ARCHITECTURES[name]
             try:
                 weights = state[f"{architecture.key_prefix}weights"]
-                architecture.quantiles(weights, architecture.sample_inputs())
+                forms = [without_known(weights, len(known))] if name == "long" else [weights]
+                if name == "long" and daily_decoder:
+                    forms.append(weights | daily_decoder)
+                for form in forms:
+                    architecture.quantiles(form, architecture.sample_inputs())
             except (KeyError, ValueError, TypeError, AttributeError):
                 raise ModelFileError("its weights do not fit the pretrained network") from None
             parts[name] = Network(weights, state[f"{architecture.key_prefix}epochs"])
-        return FittedPretrained(self, parts)
+        return FittedPretrained(self, parts, daily_decoder, known)
 
 
 @final
@@ -121,6 +135,9 @@ class Pretrained(Model):
 class FittedPretrained(Fitted):
     model: Pretrained
     parts: Mapping[str, Network]
+    # As shipped, for daily means, since fine-tuning on shorter steps would spoil it. Without it those are not forecast.
+    daily_decoder: Mapping[str, Floats] = field(default_factory=dict)
+    known: tuple[str, ...] = ()  # columns that the long network was taught to read, where an ensemble passed it some
 
     def tuned(self, history: History, task: Task, share: float) -> FittedPretrained:
         """One network is trained. Where the two are blended it is the short one, which gained more on validation."""
@@ -132,14 +149,19 @@ class FittedPretrained(Fitted):
 
         folding = leading_folding(history) if "long" in self.parts else None
         name = "long" if folding else "short"
-        tunable = TunableLong(folding) if folding else TunableShort(short_features.context(history.seasons))
         before = self.parts[name]
+        weights = before.single_precision()
+        known = self.known
+        if folding and not before.epochs:
+            known = tuple(readable_columns(history))
+            weights = widened(weights, len(known))
+        tunable = TunableLong(folding, known) if folding else TunableShort(short_features.context(history.seasons))
         rng = np.random.default_rng((task.seed, len(before.epochs.get("loss", ()))))
-        trained = tune(tunable, before.single_precision(), history.univariate(), self.model.training, share, task, rng)
+        trained = tune(tunable, weights, history.univariate(), self.model.training, share, task, rng)
         if trained is None:
             return self
         epochs = {metric: [*before.epochs.get(metric, ()), *log] for metric, log in trained.epochs.items()}
-        return replace(self, parts={**self.parts, name: Network(trained.network, epochs)})
+        return replace(self, parts={**self.parts, name: Network(trained.network, epochs)}, known=known)
 
     def update(self, history: History, task: Task) -> Fitted:
         return self.tuned(history, task, UPDATE_SHARE)
@@ -154,7 +176,9 @@ class FittedPretrained(Fitted):
         single = single.rewound(gaps)
         jobs = [(number, single.take(batch).compact(), gaps[batch]) for number, batch in enumerate(batches)]
         weights = {name: network.single_precision() for name, network in self.parts.items()}
-        parts = task.executor.map(partial(_forecast, weights, task, len(jobs)), jobs)
+        if self.daily_decoder:
+            weights["days"] = weights["long"] | Network(self.daily_decoder).single_precision()
+        parts = task.executor.map(partial(_forecast, weights, self.known, task, len(jobs)), jobs)
         task.progress("Pretrained", 1, 1)
         shape = (len(single), task.horizon, 1)
         whole = Forecast(np.full((*shape, len(LEVELS)), np.nan), np.full(shape, np.nan))
@@ -166,7 +190,7 @@ class FittedPretrained(Fitted):
         return whole if self.model.abilities.quantiles else Forecast.point(whole.median)
 
     def state(self) -> State:
-        state: State = {}
+        state: State = {"known": self.known, "daily_decoder": dict(self.daily_decoder)}
         for name, network in self.parts.items():
             prefix = _ARCHITECTURES[name].key_prefix
             state |= {f"{prefix}weights": dict(network.weights), f"{prefix}epochs": dict(network.epochs)}
@@ -184,7 +208,11 @@ def _card(architecture: _Architecture, network: Network) -> NetworkCard:
     return NetworkCard(architecture.title, tuple(layers), network.epochs)
 
 
-def _forecast(weights: Mapping[str, Weights], task: Task, total: int, job: tuple[int, History, Ints]) -> Forecast:
+def _forecast(
+    weights: Mapping[str, Weights], known: Sequence[str], task: Task, total: int, job: tuple[int, History, Ints]
+) -> Forecast:
     number, history, gaps = job
-    quantiles = blended(weights, history, gaps, task.horizon, partial(task.progress, "Pretrained", number, total))
+    quantiles = blended(
+        weights, known, history, gaps, task.horizon, partial(task.progress, "Pretrained", number, total)
+    )
     return Forecast.from_quantiles(quantiles[:, :, None])

@@ -43,6 +43,7 @@ class Tunable(Protocol):
     context: int  # steps that it reads
     most_cutoffs: int
     batch_size: int
+    pace: float  # times the usual learning rate
     least_memory: int  # steps back that cutoffs are drawn from, however short the horizon
 
     def learns(self, weight: str) -> bool: ...
@@ -86,7 +87,7 @@ def tune(
     available = np.maximum(history.lengths - network.fewest_values, 0)  # cutoffs in each series
     if not available.any():
         return None
-    training = training.filled(batch_size=network.batch_size, **_defaults(int(available.sum()), task.horizon))
+    training = training.filled(batch_size=network.batch_size, **_defaults(network, int(available.sum()), task.horizon))
     if training.steps:
         training = replace(training, steps=math.ceil(share * training.steps))
     memory = max(MEMORY_HORIZONS * task.horizon, network.least_memory)
@@ -106,12 +107,12 @@ def tune(
     return replace(trained, network=weights | trained.network)
 
 
-def _defaults(cutoffs: int, horizon: int) -> dict[str, float]:
+def _defaults(network: Tunable, cutoffs: int, horizon: int) -> dict[str, float]:
     """Neighbouring cutoffs forecast the same values, so it is the number of whole horizons that bears training."""
     horizons = cutoffs / horizon
     return {
         "steps": int(np.clip(STEPS_FACTOR * horizons**0.5, *STEPS_RANGE)),
-        "learning_rate": float(np.clip(RATE_FACTOR * horizons**0.5, *RATE_RANGE)),
+        "learning_rate": network.pace * float(np.clip(RATE_FACTOR * horizons**0.5, *RATE_RANGE)),
         "clip": 1.0,
     }
 

@@ -22,7 +22,7 @@ _LEAST_CONTEXT = 3 * WEEK  # cycles; the median of three weeks ignores one odd d
 _SHORTEST_PERIOD = 4
 _LONGEST_PERIOD = 1440  # a day of minutes
 _LONGEST_WITH_YEAR = 24  # steps in a cycle; finer data is seldom forecast so far ahead that the year matters
-_DAYS_IN_WEEK = (5, 6, 7)  # with or without the weekend
+DAYS_IN_WEEK = (5, 6, 7)  # with or without the weekend
 _WEEKS_IN_CYCLE = 4
 _LONGEST_SLOW_SEASON = 12  # months and quarters are the short network's
 YEAR_MARGIN = 3  # cycles past the horizon, since last year's level is a centred mean
@@ -84,7 +84,7 @@ def foldings(seasons: tuple[int, ...], calendar: Calendar) -> list[Folding]:
         return [Folding(_WEEKS_IN_CYCLE, cycles_in_year, cycles_in_year, slow=True)]
     positions, remainder = divmod(periods[-1], shortest)
     within_days = calendar.dated and calendar.duration < DAY
-    if shortest in _DAYS_IN_WEEK and not within_days:
+    if shortest in DAYS_IN_WEEK and not within_days:
         has_year = by_calendar or positions == WEEKS_IN_YEAR
         return [Folding(shortest, 1, WEEKS_IN_YEAR if has_year else 0, slow=True)]
     if calendar.dated and not within_days:

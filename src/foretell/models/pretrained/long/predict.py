@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from foretell.models.pretrained.layers import Weights
 from foretell.models.pretrained.long import network
 from foretell.models.pretrained.long.features import Features, read
 from foretell.models.pretrained.long.folding import FEWEST_CYCLES, Folding
+from foretell.models.pretrained.long.known import with_known
 from foretell.models.pretrained.views import MOST_VALUES
 
 MOST_FORECASTS = 32_768  # views times steps decoded at once, which bounds the memory of a long horizon
@@ -20,11 +21,17 @@ _LEAST_COVERAGE = 0.5  # of the fewest cycles; a window with fewer values is nea
 
 
 def predict(
-    weights: Weights, folding: Folding, history: History, skipped: Ints, horizon: int, progress: Callable[[], None]
+    weights: Weights,
+    folding: Folding,
+    history: History,
+    skipped: Ints,
+    horizon: int,
+    progress: Callable[[], None],
+    known: Sequence[str] = (),
 ) -> Floats:
     """(views, horizon, LEVELS), from `skipped` steps after each cutoff on. NaN for a view with too few values.
 
-    No view may end in a gap.
+    No view may end in a gap. `known` are the columns that these weights were taught to read.
     """
     quantiles = np.empty((len(history), horizon, len(LEVELS)))
     size = batch_size(folding, horizon)
@@ -33,7 +40,7 @@ def predict(
         steps = skipped[views, None] + 1 + np.arange(horizon)
         features = read(folding.window(history.take(views), steps), folding)
         unit = np.where(has_enough_values(features), features.cycles.unit, np.nan)
-        scaled = _at_steps(weights, features, steps, progress)
+        scaled = _at_steps(weights, features, history.take(views), known, steps, progress)
         quantiles[views] = features.cycles.origin[:, None, None] + unit[:, None, None] * scaled
     return quantiles
 
@@ -46,7 +53,14 @@ def has_enough_values(features: Features) -> Bools:
     return np.asarray(features.cycles.coverage.sum(axis=1) >= _LEAST_COVERAGE * FEWEST_CYCLES)
 
 
-def _at_steps(weights: Weights, features: Features, steps: Ints, progress: Callable[[], None]) -> Floats:
+def _at_steps(
+    weights: Weights,
+    features: Features,
+    history: History,
+    known: Sequence[str],
+    steps: Ints,
+    progress: Callable[[], None],
+) -> Floats:
     """The network forecasts a table of cycles by phases, and consecutive steps are read off it."""
     count, horizon = steps.shape
     period = features.cycles.folding.period
@@ -59,6 +73,8 @@ def _at_steps(weights: Weights, features: Features, steps: Ints, progress: Calla
     parts = []
     for start in range(0, len(rows), rows_at_once):
         progress()
-        inputs = features.inputs(first_cycles + rows[start : start + rows_at_once], phases[:, :columns])
-        parts.append(network.quantiles(weights, inputs))
+        cycles = first_cycles + rows[start : start + rows_at_once]
+        encoded = network.encode(weights, features.inputs(cycles, phases[:, :columns]))
+        table_steps = (cycles[..., None] + 1) * period - phases[:, None, :columns]
+        parts.append(network.decode(weights, with_known(encoded, history, known, table_steps, period)))
     return np.asarray(np.concatenate(parts, axis=1)[np.arange(count)[:, None], table_rows, np.arange(horizon) % period])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import final
 
@@ -14,6 +15,7 @@ from foretell.models.pretrained.layers import Weights
 from foretell.models.pretrained.long.batch import TrainingBatch, stratified, training_batch
 from foretell.models.pretrained.long.features import read
 from foretell.models.pretrained.long.folding import FEWEST_CYCLES, Folding
+from foretell.models.pretrained.long.known import with_known
 from foretell.models.pretrained.long.network import DECODER_LAYERS, Inputs, encode
 from foretell.models.pretrained.long.predict import batch_size, has_enough_values
 from foretell.nn.training import Loss
@@ -28,8 +30,10 @@ MEMORY_CYCLES = 364  # from the last few weeks alone it would learn their luck
 class TunableLong:
     most_cutoffs = 4096  # each takes about 10 kB, and as long to read as to forecast
     batch_size = 64
+    pace = 2.0  # from 1 to 3 scored alike on the validation windows, and known columns need the faster
 
-    def __init__(self, folding: Folding) -> None:
+    def __init__(self, folding: Folding, known: Sequence[str]) -> None:
+        self.known = known
         self.folding = folding
         self.context = folding.context
         self.least_memory = MEMORY_CYCLES * folding.period
@@ -52,4 +56,5 @@ class TunableLong:
         features = read(self.folding.window(pasts, steps), self.folding)
         batch = training_batch(features, steps, np.where(has_enough_values(features)[:, None, None], actual, np.nan))
         assert isinstance(batch.inputs, Inputs)
-        return replace(batch, inputs=encode(weights, batch.inputs), objective=loss)
+        encoded = with_known(encode(weights, batch.inputs), pasts, self.known, steps, self.folding.period)
+        return replace(batch, inputs=encoded, objective=loss)
