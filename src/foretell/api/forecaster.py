@@ -18,6 +18,7 @@ from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.errors import OptionError
+from foretell.predict.catching_up import caught_up
 from foretell.predict.predictor import Predictor
 from foretell.tables.layout import Layout
 from foretell.tables.read import read_table
@@ -60,7 +61,7 @@ class Forecaster:
     def predict(
         self, data: Any = None, horizon: int | None = None, *, future: Any = None, **keywords: Unpack[PredictKeywords]
     ) -> Result:
-        """Forecasts from the end of `data`, which may be newer or hold new series. Nothing is trained."""
+        """Forecasts from the end of `data`, which may be newer or hold new series. The forecaster does not change."""
         check_keywords(keywords, PredictKeywords)
         choose_output(over_remembered(self.options, keywords))  # refuses a wrong option before the data is read
         return predict_table(self, self._read(data, future, keywords), horizon, keywords)
@@ -72,7 +73,8 @@ class Forecaster:
         plan = Plan.of(table, choose_output(over_remembered(self.options, keywords)))
         with running(self.horizon, {"seed": self.seed, **keywords}) as task:
             predictor = self.predictor.updated(History.of(plan.table.panel), task)
-        return replace(self, predictor=predictor, table=table)
+        layout = replace(self.layout, options=replace(self.layout.options, ignore=table.layout.options.ignore))
+        return replace(self, predictor=predictor, table=table, layout=layout)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file that holds no code and none of the training data's rows."""
@@ -95,8 +97,8 @@ def predict_table(forecaster: Forecaster, table: Table, horizon: int | None, key
     table = plan.table
     wanted = choose_steps(horizon, table, forecaster.horizon)
     spans = plan.spans(wanted)
-    predictor = forecaster.predictor
     with running(wanted.shape[1], {"seed": forecaster.seed, **keywords}) as task:
+        predictor = caught_up(forecaster.predictor, History.of(table.panel), replace(task, horizon=forecaster.horizon))
         prediction = predictor.predict(table.outlook.history, task, output.limits)
         findings = gather_findings(
             table,

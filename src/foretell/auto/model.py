@@ -14,6 +14,7 @@ from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.models.oddities.screening import Screening
 from foretell.models.regression.learning import Search
+from foretell.models.related.leads import Leads
 from foretell.models.wrappers import Adapted, Adapter, Wrapped
 from foretell.models.wrappers.aligned import Aligned
 from foretell.models.wrappers.regressed import Effects
@@ -29,7 +30,7 @@ class Auto(Model):
     """An ensemble of the models that suit the data's shape, weighed on held-out errors. The default.
 
     The effects of known columns and dates are taken out first, so that a promotion or Christmas is no wild value. Then
-    oddities are screened out, and the ensemble forecasts what is left.
+    oddities are screened out, and the ensemble forecasts what is left. Series that run ahead of others move those.
     """
 
     effort: Effort = "balanced"
@@ -49,18 +50,23 @@ class Auto(Model):
         passed = relevant_columns(remainder, task.horizon)
         if self.effort == "best" or has_trees(remainder, self.effort):  # Chronos-2 or trees may find more in them
             passed += sorted(regression.columns)
-        aligned = Aligned().adapt(remainder.with_only(passed), 0).history
+        remainder = remainder.with_only(passed)
+        aligned = Aligned().adapt(remainder, 0).history
         ensemble = candidates(aligned, task.horizon, self.effort).fit(aligned, task)
-        return _around(ensemble, Effects(SEARCH, regression, tuple(passed)))
+        return _around(ensemble, Effects(SEARCH, regression, tuple(passed)), Leads.learn(remainder))
 
     def restore(self, state: State) -> Fitted:
         if "members" in state:  # format version 1, in which each member had its own regression
             return restore_ensemble(state)
-        return _around(restore_ensemble(state["rest"]), Effects.restore(SEARCH, state))
+        rest = state["rest"]
+        return _around(restore_ensemble(rest), Effects.restore(SEARCH, state), Leads.restore(rest))
 
 
-def _around(ensemble: Fitted, effects: Effects) -> Fitted:
-    return Wrapped(_Sampled(), Wrapped(effects, Wrapped(Screening(), Wrapped(Aligned(), ensemble))))
+def _around(ensemble: Fitted, effects: Effects, leads: Leads) -> Fitted:
+    fitted = ensemble
+    for adapter in reversed((_Sampled(), effects, Screening(), leads, Aligned())):
+        fitted = Wrapped(adapter, fitted)
+    return fitted
 
 
 @final

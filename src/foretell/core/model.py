@@ -75,6 +75,14 @@ class Fitted(ABC):
         """Learns from the data that it was fitted on together with the part that was held out."""
         return self.update(history, task)
 
+    def is_outgrown(self, history: History) -> bool:
+        """Whether a part of it that is quick to learn has learned from much less than this history holds."""
+        return False
+
+    def caught_up(self, history: History, task: Task) -> Fitted:
+        """With that part learned again, and all else as it is."""
+        return self
+
     def validate(self, history: History, actual: Floats, task: Task) -> HeldOut:
         """Forecasts held-out views whose `actual` values, (views, steps, targets), it may then choose by."""
         forecast = self.predict(history, task)

@@ -40,6 +40,7 @@ class Regression:
     units: Floats  # (names,)
     gates: list[Term]
     gated: Bools  # (names + 1, gates)
+    steps: int = 0  # in the typical series that it learned from; 0 in a model saved without that
 
     @property
     def columns(self) -> frozenset[str]:

@@ -165,4 +165,5 @@ def _regression(history: History, scaling: Scaling, sample: Sample, estimate: Es
         units=units,
         gates=gates.terms,
         gated=gates.applies,
+        steps=int(np.median(history.lengths)),
     )

@@ -56,6 +56,17 @@ class Adapter(ABC):
         """For an adapter that learns: itself, having learned from this history."""
         return self
 
+    def validated(self, history: History, errors: Floats) -> Adapter:
+        """For one that chooses by the inner model's held-out errors, (views, steps, targets): itself, having chosen."""
+        return self
+
+    def is_outgrown(self, history: History) -> bool:
+        """For one that is quick to learn: whether this history has much more to teach it than it has learned."""
+        return False
+
+    def caught_up(self, history: History, task: Task) -> Adapter:
+        return self.relearned(history, task)
+
     def covariates(self, inner: frozenset[str] | None) -> frozenset[str] | None:
         """Those that can move the forecast, given those of the model inside."""
         return inner
@@ -100,11 +111,25 @@ class Wrapped(Fitted):
 
     def validate(self, history: History, actual: Floats, task: Task) -> HeldOut:
         adapted = self.adapter.adapt(history, task.horizon)
-        inner = self.inner.validate(adapted.history, adapted.forward(actual), adapted.task(task))
+        inner_actual = adapted.forward(actual)
+        inner = self.inner.validate(adapted.history, inner_actual, adapted.task(task))
         at_the_time = adapted.restored(inner.at_the_time)
-        same = inner.in_hindsight is inner.at_the_time
-        in_hindsight = at_the_time if same else adapted.restored(inner.in_hindsight)
-        return HeldOut(replace(self, inner=inner.fitted), at_the_time, in_hindsight)
+        adapter = self.adapter.validated(history, inner_actual - inner.in_hindsight.median)
+        if adapter is not self.adapter:
+            in_hindsight = adapter.adapt(history, task.horizon).restored(inner.in_hindsight)
+        elif inner.in_hindsight is inner.at_the_time:
+            in_hindsight = at_the_time
+        else:
+            in_hindsight = adapted.restored(inner.in_hindsight)
+        return HeldOut(Wrapped(adapter, inner.fitted), at_the_time, in_hindsight)
+
+    def is_outgrown(self, history: History) -> bool:
+        return self.adapter.is_outgrown(history) or self.inner.is_outgrown(history)
+
+    def caught_up(self, history: History, task: Task) -> Fitted:
+        if self.adapter.is_outgrown(history):
+            return replace(self, adapter=self.adapter.caught_up(history, task))
+        return replace(self, inner=self.inner.caught_up(self.adapter.adapt(history, 0).history, task))
 
     def update(self, history: History, task: Task) -> Fitted:
         adapter = self.adapter.relearned(history, task)

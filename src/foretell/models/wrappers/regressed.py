@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import final
 
+import numpy as np
+
+from foretell.core.calendar import DAY
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
@@ -15,6 +18,15 @@ from foretell.models.unfit import Unfit
 from foretell.models.windows.encoder import Encoder
 from foretell.models.wrappers import Adapted, Adapter, Wrapped, Wrapper
 from foretell.models.wrappers.aligned import Aligned
+
+# Effects that were learned in spring are wrong by autumn. On daily load, rentals and smog with three months to learn
+# from, learning them again at each forecast of the next nine cut the loss by 6 to 30%.
+OUTGROWN = 1.1  # times the steps that were learned from
+ENOUGH_VALUES = 20_000  # from which effects are settled, and take too long to learn at every forecast
+CAUGHT_UP = (
+    "The history is much longer than the model learned from, so the effects of known columns and dates were estimated "
+    "again for this forecast. --update --save keeps them."
+)
 
 
 @final
@@ -54,6 +66,7 @@ class Effects(Adapter):
     search: Search  # by which the regression is learned again from more data
     regression: Regression
     passed: tuple[str, ...]  # the covariates that the model inside gets
+    is_provisional: bool = False  # learned for one forecast, and not kept
 
     def fit_around(self, model: Model, history: History, task: Task) -> Wrapped:
         remainder = _alignment(model).adapt(self.adapt(history, 0).history, 0).history
@@ -64,6 +77,25 @@ class Effects(Adapter):
 
     def relearned(self, history: History, task: Task) -> Adapter:
         return replace(self, regression=self.search.learn(history, task))
+
+    def is_outgrown(self, history: History) -> bool:
+        """Never where the model inside has learned what this regression left of the known columns."""
+        learned = self.regression
+        known = {column.name for column in history.schema.known}
+        calendar = history.calendar
+        has_dates = self.search.dates and calendar.dated and calendar.duration >= DAY
+        if not (known or calendar.country or has_dates) or known.intersection(self.passed):
+            return False
+        has_all_series = len(history) * history.width >= len(learned.names)
+        has_grown = bool(np.median(history.lengths) >= OUTGROWN * learned.steps)
+        return has_all_series and has_grown and 0 < learned.steps * len(learned.names) < ENOUGH_VALUES
+
+    def caught_up(self, history: History, task: Task) -> Adapter:
+        return replace(self, regression=self.search.learn(history, task), is_provisional=True)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (CAUGHT_UP,) if self.is_provisional and (self.regression.terms or self.regression.gates) else ()
 
     def adapt(self, history: History, horizon: int) -> Adapted:
         adapted = self.regression.adapt(history, horizon)

@@ -1,0 +1,27 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import foretell as ft
+
+DAYS = np.arange(328)
+RNG = np.random.default_rng(0)
+WARMTH = 12 - 12 * np.cos(2 * np.pi * DAYS / 365) + 3 * RNG.normal(size=len(DAYS))
+LOAD = 100 + 4 * np.abs(WARMTH - 15) + RNG.normal(size=len(DAYS))  # heating, and then cooling
+TABLE = pd.DataFrame({"t": pd.date_range("2023-01-01", periods=len(DAYS)), "load": LOAD, "warmth": WARMTH})
+
+
+def predict(forecaster, cutoff):
+    return forecaster.predict(TABLE[:cutoff], future=TABLE[cutoff : cutoff + 14].drop(columns="load"))
+
+
+@pytest.mark.parametrize("model", ["auto", "Regressed(model=ets)", "Prepared(model=Regressed(model=ets), cap=9)"])
+def test_effects_learned_in_winter_are_estimated_again_in_summer(model, tmp_path):
+    ft.fit(TABLE[:70], 14, model=model, target="load", known="warmth").save(tmp_path / "winter.foretell")
+    winter = ft.load(tmp_path / "winter.foretell")
+    spring = predict(winter, 74)
+    summer = predict(winter, 200)
+    assert np.abs(summer.frame["forecast"] - LOAD[200:214]).mean() < 4
+    assert any("estimated again" in note for note in summer.notes)
+    assert not any("estimated again" in note for note in spring.notes)
+    pd.testing.assert_frame_equal(predict(winter, 74).frame, spring.frame)
