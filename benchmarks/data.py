@@ -42,9 +42,13 @@ class Benchmark:
         ids = np.repeat(np.arange(len(lengths)), lengths)
         return pd.DataFrame({"unique_id": ids, "ds": times, "y": np.concatenate(self.train)})
 
+    def scales(self) -> np.ndarray:
+        """Each series' in-sample error of seasonal naive: (series, 1)."""
+        return np.array([np.abs(y[self.season :] - y[: -self.season]).mean() for y in self.train])[:, None]
+
     def score(self, quantiles: np.ndarray, levels: np.ndarray) -> dict[str, float]:
         """Scores of (series, horizon, levels) quantiles, which hold the deciles."""
-        scale = np.array([np.abs(y[self.season :] - y[: -self.season]).mean() for y in self.train])[:, None]
+        scale = self.scales()
         at = {round(level, 3): quantiles[..., index] for index, level in enumerate(levels)}
         loss = quantile_loss(self.test, np.stack([at[level] for level in DECILES], axis=-1))
         scores = {"loss": (loss / scale).mean(), "MASE": (np.abs(self.test - at[0.5]) / scale).mean()}

@@ -1,13 +1,12 @@
-"""Finds the fixed weights for `auto`'s members that do best on the validation windows of some leaderboard tasks.
+"""Finds the fixed weights for `auto`'s members that do best on validation windows, for each shape of data.
 
-Choose tasks of one shape, such as those at hourly steps. It shows which members earn their time there. Held-out errors
-move the weights in a real run, so confirm a change to `auto/candidates.py` with `leaderboards --validation`.
+It prints the table in `auto/priors.py`, and shows which members earn their time. Held-out errors move the weights in a
+real run, so confirm a change with `leaderboards --validation`.
 """
 
 import argparse
 import time
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,9 @@ from scipy.optimize import minimize
 
 import foretell as ft
 from benchmarks.accuracy.tasks import LeaderboardTask, load_tasks
-from benchmarks.data import DECILES, quantile_loss
-from foretell.auto.candidates import candidates
+from benchmarks.data import DECILES, OTHER_SETS, SETS, Benchmark, load, quantile_loss
+from foretell.auto.candidates import members_for
+from foretell.auto.priors import PRIORS, Shape, shape_of
 from foretell.catalog import parse
 from foretell.core.arrays import Floats, even_indices, ratio
 from foretell.core.forecast import Forecast
@@ -25,28 +25,31 @@ from foretell.core.history import History
 from foretell.core.model import Fitted, Model
 from foretell.core.runtime.threads import one_blas_thread
 from foretell.core.task import Task
+from foretell.core.zeros import sparse
 from foretell.models.wrappers import Adapted, Adapter, Wrapped
 
 MOST_CELLS = 5000  # of a task; a handful of weights needs no more
-EVENNESS = 0.001  # the pull of the log weights toward each other, so that like members share and none runs to zero
+# The pull of the log weights toward each other. Like members then share, and one that seldom helps keeps enough weight
+# for held-out errors to raise it where it does.
+EVENNESS = 0.0005
 
 
 @dataclass(frozen=True)
 class Evidence:
     """One task's validation windows, in the units of its loss."""
 
+    shape: Shape
     actual: Floats  # (cells,)
+    is_sparse: Floats  # (cells, 1) 1 for a series that is often zero, the only kind that `intermittent` serves
     deciles: dict[str, Floats]  # each member's: (cells, deciles)
-    priors: dict[str, float]  # as they are now
     seconds: dict[str, float]
 
     def loss(self, weights: dict[str, float]) -> float:
-        shares = np.array([weights.get(name, 0.0) for name in self.deciles])
-        return float(quantile_loss(self.actual, np.tensordot(shares / shares.sum(), self._stacked, 1)).mean())
-
-    @cached_property
-    def _stacked(self) -> Floats:
-        return np.stack(list(self.deciles.values()))
+        shares = {name: weights.get(name, 0.0) * np.ones_like(self.is_sparse) for name in self.deciles}
+        if "intermittent" in shares and len(weights) > 1:
+            shares["intermittent"] *= self.is_sparse
+        blend = sum(share * self.deciles[name] for name, share in shares.items()) / sum(shares.values())
+        return float(quantile_loss(self.actual, blend).mean())
 
 
 def validation_views(task: LeaderboardTask) -> tuple[History, Floats, Floats]:
@@ -63,6 +66,14 @@ def validation_views(task: LeaderboardTask) -> tuple[History, Floats, Floats]:
     actual = np.concatenate([window.actual[order] for window in windows])
     scale = np.concatenate([window.scale[order] for window in windows])
     return views, actual, scale if task.is_scaled else np.ones_like(scale)
+
+
+def set_views(benchmark: Benchmark) -> tuple[History, Floats, Floats]:
+    """The same for one of the sets of many series."""
+    earlier = benchmark.validation()
+    history = History.of(ft.read(earlier.table()).panel)
+    order = history.names.astype(int)
+    return history, earlier.test[order, :, None], earlier.scales()[order]
 
 
 def adapters_of_auto(training: History, job: Task) -> list[Adapter]:
@@ -94,28 +105,26 @@ def held_out_forecast(fitted: Fitted, layers: list[Adapted], actual: Floats, job
     return forecast
 
 
-def gather(task: LeaderboardTask, others: list[Model]) -> Evidence:
+def gather(views: History, actual: Floats, unit: Floats, others: dict[str, Model]) -> Evidence:
     """Fits each of `auto`'s members, and the other models as if they were members, before the first window."""
-    views, actual, unit = validation_views(task)
+    horizon = actual.shape[1]
     training, _ = views.training()
-    job = Task(horizon=task.horizon)
+    job = Task(horizon=horizon)
     adapters = adapters_of_auto(training, job)
     remainder = adapted(adapters, training, 0)[-1].history
-    layers = adapted(adapters, views, task.horizon)
-    ensemble = candidates(remainder, task.horizon, "balanced")
+    layers = adapted(adapters, views, horizon)
+    shape = shape_of(remainder)
+    members = {
+        name: forms for name, forms in members_for(remainder, horizon, "balanced").items() if name in PRIORS[shape]
+    }
     floors = np.where(views.never_negative(), 0, -np.inf)[:, None, :, None]
 
     deciles = {}
-    priors = {}
     seconds = {}
-    for member, prior in (
-        dict.fromkeys(others, 0.0) | dict(zip(ensemble.members, ensemble.weights, strict=True))
-    ).items():
+    for name, forms in ({name: (model,) for name, model in others.items()} | members).items():
         began = time.process_time()
-        alone = ft.Ensemble(members=(member,)).fit(remainder, job)
+        alone = ft.Ensemble(members=forms).fit(remainder, job)
         forecast = held_out_forecast(alone, layers, actual, job)
-        (name,) = alone.weights
-        priors[name] = prior
         seconds[name] = time.process_time() - began
         values = ratio(np.maximum(forecast.at(DECILES), floors), unit[:, None, :, None])
         deciles[name] = values.reshape(-1, len(DECILES))
@@ -123,7 +132,8 @@ def gather(task: LeaderboardTask, others: list[Model]) -> Evidence:
     scaled = ratio(actual, unit[:, None]).ravel()
     complete = np.flatnonzero(np.isfinite(scaled) & np.isfinite(list(deciles.values())).all(axis=(0, 2)))
     cells = complete[even_indices(len(complete), MOST_CELLS)]
-    return Evidence(scaled[cells], {name: values[cells] for name, values in deciles.items()}, priors, seconds)
+    is_sparse = np.broadcast_to(sparse(views)[:, None], actual.shape).ravel()[cells, None].astype(float)
+    return Evidence(shape, scaled[cells], is_sparse, {name: each[cells] for name, each in deciles.items()}, seconds)
 
 
 def best_weights(tasks: list[Evidence], names: list[str]) -> dict[str, float]:
@@ -142,17 +152,18 @@ def report(tasks: list[Evidence]) -> pd.DataFrame:
     """For each member, its best weight, its seconds, and losses over those under today's priors."""
 
     def relative(weights: dict[str, float], among: list[Evidence]) -> float:
-        return float(np.exp(np.mean([np.log(task.loss(weights) / task.loss(task.priors)) for task in among])))
+        return float(np.exp(np.mean([np.log(task.loss(weights) / task.loss(PRIORS[task.shape])) for task in among])))
 
     names = list(dict.fromkeys(name for task in tasks for name in task.deciles))
     best = best_weights(tasks, names)
-    rows = {"all": {"weight": 1.0, "alone": relative(best, tasks)}}
+    rows = {"all": {"weight": np.nan, "alone": relative(best, tasks)}}
     for name in names:
         joined = [task for task in tasks if name in task.deciles]
+        rest = [each for each in names if each != name]
         rows[name] = {
-            "weight": best[name],
+            "weight": best[name] / best["pretrained"],
             "alone": relative({name: 1.0}, joined),
-            "the rest without it": relative(best_weights(tasks, [each for each in names if each != name]), tasks),
+            "the rest without it": relative(best_weights(tasks, rest), tasks),
             "seconds": np.mean([task.seconds[name] for task in joined]),
             "tasks": len(joined),
         }
@@ -161,14 +172,20 @@ def report(tasks: list[Evidence]) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds tasks.json and data/")
-    parser.add_argument("parts", nargs="*", help="use the tasks whose names hold any of these; all if left out")
+    parser.add_argument("folders", type=Path, nargs="+", help="each holds tasks.json and data/")
+    parser.add_argument("--part", action="append", default=[], help="use only tasks whose names hold this; repeatable")
+    parser.add_argument("--sets", nargs="*", default=[*SETS, *OTHER_SETS], help="of many series, to use as well")
     parser.add_argument("--also", action="append", default=[], help="a preset or spec to try as a member; repeatable")
-    options = parser.parse_intermixed_args()
-    others = [parse(spec) for spec in options.also]
+    options = parser.parse_args()
+    others = {spec: parse(spec) for spec in options.also}
     with one_blas_thread():
-        tasks = [gather(task, others) for task in load_tasks(options.folder, options.parts)]
-    print(report(tasks).round(3).to_string())
+        leaderboards = (task for folder in options.folders for task in load_tasks(folder, options.part))
+        tasks = [gather(*validation_views(task), others) for task in leaderboards]
+        tasks += [gather(*set_views(load(name)), others) for name in options.sets]
+    for shape in PRIORS:
+        alike = [task for task in tasks if task.shape == shape]
+        if alike:
+            print(f"\n{shape}\n{report(alike).round(3).to_string()}")
 
 
 if __name__ == "__main__":

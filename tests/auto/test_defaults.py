@@ -98,3 +98,13 @@ def test_one_wild_value_does_not_move_the_forecast_far(at, wild):
 def test_steady_compound_growth_goes_on():
     values = 100 * 1.08 ** np.arange(72) * (1 + 0.02 * NOISE[0, :72])
     np.testing.assert_allclose(forecast(dated(values[:60]), 12)["forecast"], values[60:], rtol=0.15)
+
+
+def test_idle_weekends_do_not_pull_down_the_working_days():
+    hours = np.arange(14 * 168)
+    usual = np.where(hours // 24 % 7 < 5, 20 + 10 * np.sin(2 * np.pi * hours / 120), 0)[hours % 168]
+    jobs = np.random.default_rng(0).poisson(usual).astype(float)
+    frame = forecast(dated(jobs[:-504], "h"), 504)
+    working = usual[-504:] > 0
+    assert frame["forecast"][working].mean() == pytest.approx(usual[-504:][working].mean(), rel=0.04)
+    assert frame["forecast"][~working].mean() < 0.2

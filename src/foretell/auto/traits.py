@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from foretell.core.arrays import Floats, even_indices, observed_mean
+from foretell.core.arrays import Floats, even_indices, observed_mean, ratio
 from foretell.core.history import History
 
 # These bound the time that the tests take.
@@ -25,7 +25,7 @@ NEIGHBOUR_ERROR = 0.6  # of the linear rule's; on noise, neighbours do worse tha
 FEWEST_STEPS = 300
 FEWEST_WINDOWS = 200
 FEWEST_DISTINCT = 20
-FEWEST_CYCLES = 8  # for the linear rule to be given a whole season of lags
+FEWEST_CYCLES = 3  # of a season, for the linear rule to be told its shape
 
 
 def multiplicative(history: History) -> bool:
@@ -44,27 +44,41 @@ def multiplicative(history: History) -> bool:
 
 
 def deterministic(history: History) -> bool:
-    """Whether what followed the most similar past moments foretells far more than any straight-line rule does."""
+    """Whether what followed the most similar past moments foretells far more than any straight-line rule does.
+
+    That rule knows the seasons too, or a day whose shape depends on the weekday would pass.
+    """
     if len(history) * history.width > MOST_NEIGHBOUR_SERIES or history.lengths.min() < FEWEST_STEPS:
         return False
     length = min(int(history.lengths.min()), MOST_NEIGHBOUR_STEPS)
-    return all(_repeats(values, history.season) for values in history.univariate().window(length)[..., 0])
+    return all(_repeats(values, history.seasons) for values in history.univariate().window(length)[..., 0])
 
 
-def _repeats(values: Floats, season: int) -> bool:
-    lags = LINEAR_LAGS + season if season < len(values) // FEWEST_CYCLES else LINEAR_LAGS
-    windows = sliding_window_view(values - observed_mean(values), lags + LEADS[-1])
-    windows = windows[~np.isnan(windows).any(axis=1)]
-    if len(windows) < FEWEST_WINDOWS or len(np.unique(values)) < FEWEST_DISTINCT:
+def _repeats(values: Floats, seasons: tuple[int, ...]) -> bool:
+    centred = values - observed_mean(values)
+    shapes = [_in_other_cycles(centred, season) for season in seasons if 1 < season <= len(values) // FEWEST_CYCLES]
+    windows = sliding_window_view(np.stack([centred, *shapes]), LINEAR_LAGS + LEADS[-1], axis=1)
+    windows = windows[:, ~np.isnan(windows).any(axis=(0, 2))]
+    if windows.shape[1] < FEWEST_WINDOWS or len(np.unique(values)) < FEWEST_DISTINCT:
         return False
-    behind = windows[:, :lags]
-    ahead = windows[:, lags - 1 + np.array(LEADS)]
-    linear_errors = np.abs(ahead - behind @ np.linalg.lstsq(behind, ahead)[0]).mean(axis=0)
+    leads = LINEAR_LAGS - 1 + np.array(LEADS)
+    behind = windows[0, :, :LINEAR_LAGS]
+    ahead = windows[0][:, leads]
+    inputs = np.column_stack([behind, *windows[1:, :, [LINEAR_LAGS - 1, *leads]]])
+    linear_errors = np.abs(ahead - inputs @ np.linalg.lstsq(inputs, ahead)[0]).mean(axis=0)
 
     states = behind[:, -NEIGHBOUR_LAGS:]
-    times = np.arange(len(windows))
+    times = np.arange(len(states))
     distances = (states**2).sum(axis=1) - 2 * states @ states.T
     distances[np.abs(times[:, None] - times) <= NEIGHBOUR_LAGS + LEADS[-1]] = np.inf  # they share values
     nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
     neighbour_errors = np.abs(ahead - ahead[nearest].mean(axis=1)).mean(axis=0)
     return bool((neighbour_errors < NEIGHBOUR_ERROR * linear_errors).any())
+
+
+def _in_other_cycles(values: Floats, season: int) -> Floats:
+    """For each step, the mean of the other values at the same point of the season."""
+    phases = np.arange(len(values)) % season
+    seen = ~np.isnan(values)
+    filled = np.where(seen, values, 0)
+    return ratio(np.bincount(phases, filled)[phases] - filled, np.bincount(phases, seen)[phases] - seen)

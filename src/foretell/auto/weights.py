@@ -16,9 +16,10 @@ from foretell.predict.evidence import independent_windows, over_steps, series_sh
 SCORED = slice(DECILES.start, DECILES.stop, 2)  # every other decile tells about as much as all nine
 MOST_CELLS = 12_000  # bounds the time; a handful of weights needs no more
 WILD_CELLS = 0.99  # the quantile of the errors' sizes to which larger ones are scaled down
-STRENGTH = 1.0  # of one independent forecast against the prior
+# Of one independent forecast against the prior. On the validation windows 0.3 to 0.4 did best, and 3 was 0.7% worse.
+STRENGTH = 0.4
 STEPS_POWER = 0.25  # a forecast's steps count as this power of their number, since their errors move together
-MOST_STRENGTH = 30.0  # however many series there are, they were all held out over the same stretch of time
+MOST_STRENGTH = 12.0  # however many series there are, they were all held out over the same stretch of time
 STEP_STRENGTH = 0.2  # of the evidence for a group of steps to differ from the rest
 PRIOR_SHARE = 0.1  # of a group's starting point, so that a member which lost overall can still win there
 
