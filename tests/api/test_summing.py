@@ -228,6 +228,8 @@ def test_guessed_ids_gain_the_columns_that_they_lie_within():
     assert list(result.frame)[:3] == IDS
     assert noted(result, "Took 'state' as ids too")
     assert "in 6 series" in result.summary
+    ignoring = ft.forecast(sales(), 2, model="naive", subtotals=True, ignore="A / a1 / tea=2021-01..2021-02")
+    assert ignoring.table.to_pandas()["units"].isna().sum() == 2
 
 
 def test_ids_that_are_numbers_become_text_in_any_library():

@@ -31,6 +31,7 @@ _BLOCKS_PER_SERIES = 30  # of a long test part; fewer and longer blocks depend l
 # mean of its ordinary ones. That is far beyond a normal's reach, and lower would pass over real misses.
 WILD = 10.0
 _ORDINARY = 2.0  # times the mean of all its errors, which a slip may swell
+_WORTH_TELLING = 1.1  # times the errors without them, since any large table has a few wild values
 _ECHO = 0.5  # of a wild value's error; a baseline that misses by as much is taken to be repeating it
 
 # A random walk changes three times as much over nine steps as over one. The range allows for a sample's noise.
@@ -47,7 +48,7 @@ class Verdict:
     gains: dict[str, float]  # the share by which the scaled error is lower than each baseline's; NaN if that is 0
     rival: str  # the better baseline, which `kind` is about
     random_walk: bool  # whether the data behaves like one
-    has_wild_values: bool = False  # which count in `error` in full, and in the rest as usual values do
+    has_wild_values: bool = False  # that matter; they count in `error` in full, and in the rest as usual values do
 
 
 def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
@@ -56,7 +57,8 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     excess = _excess_of_wild_values(backtest, errors)
     scale = split.views.scale()[:, None] * excess
     # All three have a say in what an odd series is, so that none is flattered.
-    scale = scale / series_shares(split.views, sum(errors.values(), np.zeros(1)) / scale)[:, None]
+    sizes = sum(errors.values(), np.zeros(1)) / scale
+    scale = scale / series_shares(split.views, sizes)[:, None]
     scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
     gains = {name: float(1 - ratio(scaled[model], scaled[name])) for name in BASELINES}
     rival = min(BASELINES, key=scaled.__getitem__)
@@ -66,7 +68,7 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
         gains=gains,
         rival=rival,
         random_walk=rival == "naive" and _is_random_walk(backtest.steps.training),
-        has_wild_values=bool((excess > 1).any()),
+        has_wild_values=bool(np.nansum(sizes * excess) > _WORTH_TELLING * np.nansum(sizes)),
     )
     if scaled[rival] < _NO_ERROR:
         return verdict("exact")

@@ -55,13 +55,26 @@ def with_subtotals(table: Table) -> tuple[Table, Hierarchy]:
     return replace(table, panel=panel, outlook=outlook, id_frame=id_frame, notes=notes), hierarchy
 
 
-def with_parent_ids(table: Table) -> Table:
-    """Guessed ids are the fewest that tell the series apart. Subtotals also want the text columns that they lie in."""
+def with_parent_ids(table: Table, ignore: tuple[str, ...]) -> Table:
+    """Guessed ids are the fewest that tell the series apart. Subtotals also want the text columns that they lie in.
+
+    The table is read again with those, and with the stretches to `ignore`.
+    """
+    parents = _parent_columns(table)
+    if not parents:
+        return read_table(table, ReadOptions(ignore=ignore)) if ignore else table
+    ids = tuple(name for name in table.opened.cells.columns if name in (*table.panel.schema.ids, *parents))
+    wider = read_table(table, ReadOptions(id=ids, ignore=ignore))
+    note = f"Took {listed(parents)} as ids too, for their subtotals, since the series lie within them; --id chooses."
+    return replace(wider, notes=(*wider.notes, note))
+
+
+def _parent_columns(table: Table) -> list[str]:
     cells = table.opened.cells
     future = table.opened.future
     ids = table.panel.schema.ids
     if table.opened.options.id or not set(ids) <= set(cells.columns):
-        return table
+        return []
     unused = [name for name in cast("list[str]", table.decisions["unused"]) if name in cells.columns]
     labels = [
         name for name in unused if is_text(cells.columns[name]) and not is_numeric(cells, name, table.opened.options)
@@ -73,12 +86,7 @@ def with_parent_ids(table: Table) -> Table:
     def holds(parent: str, child: str) -> bool:
         return 0 < codes[parent].max() < codes[child].max() and lies_within(codes[child], codes[parent])
 
-    parents = [name for name in labels if any(holds(name, child) for child in ids)]
-    if not parents:
-        return table
-    wider = read_table(table, ReadOptions(id=tuple(name for name in cells.columns if name in (*ids, *parents))))
-    note = f"Took {listed(parents)} as ids too, for their subtotals, since the series lie within them; --id chooses."
-    return replace(wider, notes=(*wider.notes, note))
+    return [name for name in labels if any(holds(name, child) for child in ids)]
 
 
 def _check(table: Table) -> None:

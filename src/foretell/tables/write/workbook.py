@@ -31,7 +31,7 @@ _LEAST_WIDTH = 10
 _MOST_WIDTH = 50
 _MARGIN = 2
 _FILTER_BUTTON = 3
-_TEXT_WIDTH = 120
+_TEXT_WIDTH = 100
 _LINE_HEIGHT = 15  # in points. A file gives its rows' heights itself, since not every program fits them to the text.
 _PERIODS_A_PAGE = 24
 
