@@ -178,6 +178,16 @@ def test_a_planned_promotion_in_one_shop_shows_in_its_subtotals():
     assert day[[("A", "a1"), ("A", "a2"), (ALL, ALL)]].tolist() == pytest.approx([2000, 200, 2400], rel=0.08)
 
 
+def test_a_series_that_lacks_a_known_value_is_named_and_other_times_for_one_are_refused():
+    table = sales().assign(price=2.0)
+    table.loc[table["time"] > "2024-06", "units"] = np.nan
+    with pytest.raises(ft.DataError, match="for 'B / b1 / urn'; the first missing is at 2024-08"):
+        ft.forecast(table[:-1], 2, model="linear", id=IDS, known="price", subtotals=True)
+    future = table.loc[table["time"] > "2024-06", [*IDS, "time"]][:-1]
+    with pytest.raises(ft.DataError, match="other times for some series"):
+        ft.forecast(table.dropna().drop(columns="price"), future=future, subtotals=True, **QUICK)
+
+
 def test_a_future_of_some_times_gives_subtotals_for_those():
     future = pd.DataFrame({"time": pd.to_datetime(["2024-10-01", "2024-12-01"])})
     frame = ft.forecast(sales(), future=future, subtotals=True, **QUICK).frame

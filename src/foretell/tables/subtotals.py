@@ -122,20 +122,21 @@ def _hierarchy_of(codes: Ints, table: Table) -> tuple[Hierarchy, Ints]:
 
 
 def _outlook(outlook: Outlook, panel: Panel, hierarchy: Hierarchy, source: str) -> Outlook:
-    """The subtotals have rows for the steps that all the series do."""
-    ahead, counts = np.unique(outlook.given.ahead, return_counts=True)
-    is_common = counts == len(outlook.series)
-    if outlook.is_exact and not is_common.all():
+    """A subtotal has a row for each step that any series has, so that a message names the series that lack one."""
+    horizon = int(outlook.given.ahead.max(initial=0))
+    of_leaves = outlook.given.mask(outlook.series, horizon)
+    if outlook.is_exact and (of_leaves != of_leaves[0]).any():
         raise DataError(
             f"{source}: the future table has other times for some series than for others, so they cannot be added up. "
             "Give all the same times, or leave out --subtotals."
         )
-    series = np.arange(len(hierarchy))
-    given = Steps(series.repeat(is_common.sum()), np.tile(ahead[is_common], len(series)))
+    has_row = np.tile(of_leaves.any(axis=0), (len(hierarchy), 1))
+    has_row[hierarchy.leaves] = of_leaves
+    series, steps = np.nonzero(has_row)
     ends = outlook.history.cutoffs
     if ends[0] != panel.ends[0] or panel.known.width:
         panel = _with_sums(outlook.panel.take(outlook.series), hierarchy, panel.ids)
-    return replace(outlook, panel=panel, series=series, given=given)
+    return replace(outlook, panel=panel, series=np.arange(len(hierarchy)), given=Steps(series, steps + 1))
 
 
 def _with_sums(leaves: Panel, hierarchy: Hierarchy, ids: NDArray[Any]) -> Panel:

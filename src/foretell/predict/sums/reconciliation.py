@@ -1,8 +1,8 @@
 """Means that add up: those nearest, by weighted least squares, to the forecasts of the leaves and of the subtotals.
 
 This is MinT (Wickramasuriya and others, 2019) with its covariance shrunk all the way to a diagonal, and with bounds.
-On earlier windows of three hierarchies, a covariance shrunk less far did 1 to 2% worse on two, and as well on the
-third: a held-out part has too few errors to learn one from.
+On earlier windows of three hierarchies, a covariance shrunk less far did 1 to 3% worse on two, and about as well on
+the third: a held-out part has too few errors to learn one from.
 """
 
 from __future__ import annotations

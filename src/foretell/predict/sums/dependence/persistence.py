@@ -10,8 +10,8 @@ from foretell.core.arrays import Floats, Ints, even_indices, ratio
 from foretell.predict.sums.dependence.errors import MOST_STEPS, Errors
 from foretell.predict.sums.dependence.processes import fit_mixture, mixed_correlation
 
-# Without evidence: errors that grow along the horizon are errors that last, and a little always does. Of the lines
-# tried on made-up panels and on earlier windows of three hierarchies, this gave totals the nearest to their coverage.
+# Without evidence: errors that grow along the horizon are errors that last, and a little always does. Set by the
+# coverage of totals, on made-up panels and on earlier windows of three hierarchies.
 PRIOR_LASTING = 0.08
 PRIOR_PER_GROWTH = 1.1
 PRIOR_PROCESSES = {"level": 0.3, "walk": 0.7}
