@@ -6,7 +6,7 @@ real run, so confirm a change with `leaderboards --validation`.
 
 import argparse
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,8 @@ from scipy.optimize import minimize
 import foretell as ft
 from benchmarks.accuracy.tasks import LeaderboardTask, load_tasks
 from benchmarks.data import DECILES, OTHER_SETS, SETS, Benchmark, load, quantile_loss
-from foretell.auto.candidates import members_for
-from foretell.auto.priors import PRIORS, Shape, shape_of
+from foretell.auto.candidates import has_trees, members_for
+from foretell.auto.priors import PRIORS, Shape, among, shape_of
 from foretell.catalog import parse
 from foretell.core.arrays import Floats, even_indices, ratio
 from foretell.core.forecast import Forecast
@@ -27,6 +27,7 @@ from foretell.core.runtime.threads import one_blas_thread
 from foretell.core.task import Task
 from foretell.core.zeros import sparse
 from foretell.models.wrappers import Adapted, Adapter, Wrapped
+from foretell.models.wrappers.regressed import Effects
 
 MOST_CELLS = 5000  # of a task; a handful of weights needs no more
 # The pull of the log weights toward each other. Like members then share, and one that seldom helps keeps enough weight
@@ -45,7 +46,8 @@ class Evidence:
     seconds: dict[str, float]
 
     def loss(self, weights: dict[str, float]) -> float:
-        shares = {name: weights.get(name, 0.0) * np.ones_like(self.is_sparse) for name in self.deciles}
+        joined = [name for name in self.deciles if name in weights]
+        shares = {name: each * np.ones_like(self.is_sparse) for name, each in among(weights, joined).items()}
         if "intermittent" in shares and len(weights) > 1:
             shares["intermittent"] *= self.is_sparse
         blend = sum(share * self.deciles[name] for name, share in shares.items()) / sum(shares.values())
@@ -77,11 +79,14 @@ def set_views(benchmark: Benchmark) -> tuple[History, Floats, Floats]:
 
 
 def adapters_of_auto(training: History, job: Task) -> list[Adapter]:
-    """What stands between the data and the members, outermost first. It is the same at any effort up to balanced."""
+    """What stands between the data and the members, outermost first. A fast fit shows it, but for the known columns."""
     fitted = ft.Auto(effort="fast").fit(training, job)
     adapters = []
     while isinstance(fitted, Wrapped):
-        adapters.append(fitted.adapter)
+        adapter = fitted.adapter
+        if isinstance(adapter, Effects) and has_trees(training, "balanced"):
+            adapter = replace(adapter, passed=(*adapter.passed, *adapter.regression.columns))
+        adapters.append(adapter)
         fitted = fitted.inner
     return adapters
 
@@ -114,9 +119,7 @@ def gather(views: History, actual: Floats, unit: Floats, others: dict[str, Model
     remainder = adapted(adapters, training, 0)[-1].history
     layers = adapted(adapters, views, horizon)
     shape = shape_of(remainder)
-    members = {
-        name: forms for name, forms in members_for(remainder, horizon, "balanced").items() if name in PRIORS[shape]
-    }
+    members = members_for(remainder, horizon, "balanced")
     floors = np.where(views.never_negative(), 0, -np.inf)[:, None, :, None]
 
     deciles = {}

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from foretell.auto.ensemble import Ensemble
-from foretell.auto.priors import PRIORS, shape_of
+from foretell.auto.priors import PRIORS, among, shape_of
 from foretell.auto.traits import deterministic, multiplicative
 from foretell.core.history import History
 from foretell.core.model import Model
@@ -52,16 +52,12 @@ SOME_SPARSE = 0.05  # of the series, from which those get members of their own
 
 def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
     """The slowest come first, so that the cores finish together."""
-    table = PRIORS[shape_of(history)]
-    members = {name: models for name, models in members_for(history, horizon, effort).items() if name in table}
-    weights = {name: table[name] for name in members}
-    if "fine-tuned" in members and len(history) * history.width > MANY_SERIES:
-        weights["fine-tuned"] += weights.pop("pretrained")
+    members = members_for(history, horizon, effort)
+    weights = among(PRIORS[shape_of(history)], members)
     total = sum(weights.values())
     if _has_own_columns(history):
-        weights |= {
-            name: OWN_COLUMNS_SHARE * total + weights[name] for name in ("linear", "residual-mlp") if name in weights
-        }
+        for name in weights.keys() & {"linear", "residual-mlp"}:
+            weights[name] += OWN_COLUMNS_SHARE * total
     priors = {model: weight / len(members[name]) for name, weight in weights.items() for model in members[name]}
     if effort != "fast" and deterministic(history):
         from foretell.models.neural.dynamics import DYNAMICS, FAST_DYNAMICS
@@ -78,10 +74,11 @@ def members_for(history: History, horizon: int, effort: Effort) -> dict[str, tup
     values = int(history.lengths.sum()) * history.width
     season = history.season
     members = {} if effort == "fast" else _trained(history, horizon, values, effort)
-    members["pretrained"] = (Pretrained(),)
+    if "fine-tuned" not in members or len(history) * history.width <= MANY_SERIES:
+        members["pretrained"] = (Pretrained(),)
     if _has_own_columns(history) or values >= max(LINEAR_SEASONS * season, LINEAR_HORIZONS * horizon, LINEAR_VALUES):
         members["linear"] = _linear_forms(history, values)
-    if values * max(season, SHORT_SEASON) <= MOST_FOR_ETS:
+    if shape_of(history) != "short steps" and values * max(season, SHORT_SEASON) <= MOST_FOR_ETS:
         members["ets"] = (ETS(),)
     if sparse(history).mean() > SOME_SPARSE:
         members["intermittent"] = (Intermittent(),)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -10,6 +11,8 @@ from foretell.core.history import History
 from foretell.models.pretrained.long.folding import FEWEST_CYCLES, foldings
 
 Shape: TypeAlias = Literal["short steps", "days and weeks", "other"]
+
+PRETRAINED_FORMS = ("pretrained", "fine-tuned")
 
 # Relative weights, as `python -m benchmarks.accuracy.priors` prints them from validation windows.
 PRIORS: dict[Shape, dict[str, float]] = {
@@ -55,3 +58,12 @@ def shape_of(history: History) -> Shape:
     if not usable:
         return "other"
     return "days and weeks" if usable[0].slow else "short steps"
+
+
+def among(table: Mapping[str, float], members: Collection[str]) -> dict[str, float]:
+    """The weights of these members. Where only one form of the pretrained network joins, it has those of both."""
+    weights = {name: table.get(name, 0.0) for name in members}
+    forms = weights.keys() & PRETRAINED_FORMS
+    if len(forms) == 1:
+        weights[forms.pop()] = sum(table.get(name, 0.0) for name in PRETRAINED_FORMS)
+    return weights

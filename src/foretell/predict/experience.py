@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple, final
@@ -14,7 +13,7 @@ from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Fitted, State
 from foretell.core.panel import Column
-from foretell.core.text import folded
+from foretell.core.text.checksums import checksums
 from foretell.core.text.remarks import Remark
 
 # No held-out error can show how much worse a forecast gets on input that never came, so these are judgements.
@@ -69,7 +68,7 @@ class Experience:
             elif len(seen):
                 ends = [float(seen.min()), float(seen.max()), *ranges.get(column.name, ())]
                 ranges[column.name] = [min(ends), max(ends)]
-        ids, newest = np.unique(np.concatenate([_checksums(history), self.ids]), return_index=True)
+        ids, newest = np.unique(np.concatenate([checksums(history.names), self.ids]), return_index=True)
         own_scales = [part.scale() for part in history.batches(SERIES_AT_ONCE)]
         scales = np.concatenate([*own_scales, self.scales.reshape(-1, history.width)])[newest]
         return replace(self, ranges=ranges, categories=categories, ids=ids, scales=scales)
@@ -104,9 +103,9 @@ class Experience:
         if not len(self.ids):
             return
         training, index = history.training()
-        checksums = _checksums(training)[index]
-        places = np.searchsorted(self.ids, checksums).clip(max=len(self.ids) - 1)
-        new = self.ids[places] != checksums
+        ids = checksums(training.names)[index]
+        places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+        new = self.ids[places] != ids
         if new.any():
             sentence = "The model was not trained on these ids, so their intervals are wider: {}."
             yield _Doubt(np.where(new, NEW_ID, 1.0)[:, None, None], _naming(sentence, history, new))
@@ -160,10 +159,6 @@ class Experience:
         new = np.isin(codes, [code for code, label in enumerate(labels) if label not in seen])
         cases = [f"{column.name!r} is {labels[int(code)]!r}" for code in np.unique(codes[new])]
         return np.where(new, NEW_CATEGORY, 1.0), cases
-
-
-def _checksums(history: History) -> Ints:
-    return np.array([zlib.crc32(folded(name).encode(errors="replace")) for name in history.names.tolist()], np.uint32)
 
 
 def _naming(sentence: str, history: History, chosen: Bools) -> list[Remark]:

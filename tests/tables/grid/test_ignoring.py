@@ -164,6 +164,9 @@ def test_a_saved_model_remembers_and_takes_more_or_none(tmp_path):
     assert last_used(data[data["shop"] != "b"]) == 46
     assert last_used(data, ignore="2022-11") == 45
     assert last_used(data, ignore="none") == 47
+    model.update(data, ignore="2022-11").save(tmp_path / "m")
+    model = ft.load(tmp_path / "m")
+    assert last_used(data) == 45
 
 
 def test_a_part_of_a_table_need_not_have_the_series_and_passes_the_stretch_on():
