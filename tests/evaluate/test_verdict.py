@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -48,3 +49,12 @@ def test_a_baseline_that_repeats_a_slip_does_not_make_a_random_walk_look_foresee
 def test_the_rare_sales_of_a_slow_seller_are_not_wild():
     values = 3.0 * (np.random.default_rng(2).random(400) < 0.04)
     assert not verdict_on(values, "intermittent").has_wild_values
+
+
+def test_one_series_that_is_switched_on_does_not_turn_the_verdict_on_the_rest():
+    rng = np.random.default_rng(1)
+    days = pd.date_range("2024-01-01", periods=200)
+    rows = (100 + 30 * (days.day_of_week.to_numpy() > 4)) * rng.normal(1, 0.05, (21, len(days)))
+    rows[0, :180] = 5 + rng.integers(0, 2, 180) / 100
+    table = pd.DataFrame({"shop": np.arange(21).repeat(len(days)), "day": np.tile(days, 21), "sales": rows.ravel()})
+    assert "clearly beat" in ft.forecast(table, id="shop", effort="fast").summary

@@ -20,6 +20,8 @@ from pretrain import long, short
 
 FIXTURES = Path(__file__).with_name("fixtures")
 HORIZON = 3
+HOURLY_HORIZON = 26
+LEAD = 3  # hours
 COVARIATES = {"known": ["price", "open", "weather"], "past": "visits", "static": "kind", "holidays": "US"}
 # What is saved differently since version 1, whose fixtures hold the other networks.
 MODELS = {
@@ -28,6 +30,10 @@ MODELS = {
     "linear": ("Linear(lookback=14, calendar=True)", COVARIATES),
     "mlp": ("MLP(hidden=(3,), lookback=8, training=Training(steps=20, learning_rate=0.03))", COVARIATES),
     "trees": ("Trees(rounds=5, leaves=4)", COVARIATES),
+    "hourly": (
+        "Auto()",
+        {"horizon": HOURLY_HORIZON, "id": None, "target": ["upper", "lower"], "known": "wind"},
+    ),
 }
 
 
@@ -51,6 +57,21 @@ def shops():
     return pd.concat(parts)
 
 
+def meters():
+    """By the hour, for the parts that only short steps have. One follows the other, and both follow the wind."""
+    rng = np.random.default_rng(0)
+    hours = pd.date_range(end="2024-09-02", periods=1400, freq="h")
+    wind = rng.normal(size=len(hours)).round(1)
+    flow = 5 * rng.normal(size=len(hours) + LEAD) + 10 * np.sin(np.arange(len(hours) + LEAD) * np.pi / 12)
+    table = pd.DataFrame({"hour": hours, "upper": 90 + flow[LEAD:] + 4 * wind, "lower": 50 + flow[:-LEAD] + 4 * wind})
+    table.loc[len(hours) - HOURLY_HORIZON :, ["upper", "lower"]] = np.nan
+    return table.round({"upper": 1, "lower": 1}).assign(wind=wind)
+
+
+def data_of(path):
+    return path.with_name("meters.csv" if path.stem == "hourly" else "shops.csv")
+
+
 def small_weights():
     """The pretrained networks' layers at a small width. Random weights pin down every one of their inputs."""
     return {
@@ -63,18 +84,20 @@ def forecasts(forecaster, data):
     """Each step's, and the total's, which comes from paths."""
     frames = [forecaster.predict(data, totals=totals).frame for totals in (False, True)]
     frame = pd.concat(frames, ignore_index=True)
-    return frame.astype({frame.columns[1]: "str"})
+    return frame.astype(dict.fromkeys(frame.columns[: frame.columns.get_loc("forecast")], "str"))
 
 
 def main(names):
     folder = FIXTURES / f"version-{VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
-    data = folder / "shops.csv"
-    shops().to_csv(data, index=False)
+    shops().to_csv(folder / "shops.csv", index=False)
+    meters().to_csv(folder / "meters.csv", index=False)
     for name in names:
         spec, columns = MODELS[name]
+        data = data_of(folder / name)
+        options = {"horizon": HORIZON, "id": "shop", "target": "sales"} | columns
         with patch("foretell.models.pretrained.model.shipped_weights", small_weights):
-            forecaster = ft.fit(data, HORIZON, model=spec, id="shop", target="sales", **columns)
+            forecaster = ft.fit(data, model=spec, **options)
         forecaster.save(folder / f"{name}.foretell")
         forecasts(forecaster, data).to_csv(folder / f"{name}.csv", index=False, float_format="%.8g")
 

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import foretell as ft
 from foretell import store
-from tests.store.make_fixtures import FIXTURES, forecasts
+from tests.store.make_fixtures import FIXTURES, data_of, forecasts
 
 FOLDER = FIXTURES / "version-1"
 # These kept nothing of how errors move together, so the intervals of their totals come from the prior.
@@ -24,7 +24,7 @@ def test_a_saved_file_gives_its_forecasts_and_again_once_it_is_saved_anew(path, 
     loaded = ft.load(path)
     loaded.save(tmp_path / "again.foretell")
     for forecaster in (loaded, ft.load(tmp_path / "again.foretell")):
-        found = forecasts(forecaster, path.with_name("shops.csv"))
+        found = forecasts(forecaster, data_of(path))
         expected = pd.read_csv(path.with_suffix(".csv"))
         if path.parent.name in WITHOUT_DEPENDENCE:
             totals = found.index[found.duplicated(list(found.columns[: found.columns.get_loc("forecast")]))]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from foretell.api.options.running import at_rest
@@ -11,13 +13,14 @@ from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.holidays import coverage_notes
 from foretell.core.task import Task
-from foretell.core.text.remarks import notes_of
+from foretell.core.text.remarks import Remark, notes_of
 from foretell.errors import listed
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings, Output
 from foretell.models.oddities.screening import unscreened_remarks
 from foretell.predict.prediction import Prediction
 from foretell.predict.predictor import Predictor
+from foretell.tables.subtotals import ALL
 from foretell.tables.table import Table
 
 _MOST_SCREENED = 200_000  # values, which take a few hundredths of a second
@@ -50,12 +53,12 @@ def gather_findings(
         notes += _prediction_notes(prediction, history, output, label, hierarchy)
         if (output.columns or output.paths) and not predictor.calibrated:
             notes.append("The intervals are unchecked: no data was held out to test them on.")
-        notes += notes_of(prediction.forecast.remarks)
-        notes += _unscreened_notes(history, predictor)
+        notes += _notes_of(prediction.forecast.remarks, hierarchy)
+        notes += _notes_of(_unscreened(history, predictor), hierarchy)
     elif backtest:
         for model in backtest.models:
             notes += _prediction_notes(backtest.predictions[model], backtest.split.views, output, model, hierarchy)
-            notes += notes_of(backtest.predictions[model].forecast.remarks)
+            notes += _notes_of(backtest.predictions[model].forecast.remarks, hierarchy)
             if output.columns and not backtest.predictors[model].calibrated:
                 notes.append(f"The intervals of {model} are its own: the training part is too short to calibrate on.")
     if backtest:
@@ -120,12 +123,17 @@ def _bound_notes(prediction: Prediction, history: History, output: Output) -> li
     ]
 
 
-def _unscreened_notes(history: History, predictor: Predictor) -> list[str]:
+def _notes_of(remarks: Iterable[Remark], hierarchy: Hierarchy | None) -> list[str]:
+    """A subtotal is not in the file, so no option can name it. Its parts have remarks of their own."""
+    return notes_of(remark for remark in remarks if hierarchy is None or ALL not in remark.option)
+
+
+def _unscreened(history: History, predictor: Predictor) -> Iterable[Remark]:
     """None where known columns or holidays may be what explains a spike, or where looking would slow a quick model."""
     explained = history.schema.known or history.calendar.country
     if predictor.model.abilities.screens or explained or history.lengths.sum() * history.width > _MOST_SCREENED:
         return []
-    return notes_of(unscreened_remarks(history))
+    return unscreened_remarks(history)
 
 
 def _holiday_notes(history: History, horizon: int) -> list[str]:

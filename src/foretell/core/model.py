@@ -94,6 +94,11 @@ class Fitted(ABC):
         return 0
 
     @property
+    def reads_other_series(self) -> bool:
+        """Whether a view's forecast depends on the other views of the same cutoff."""
+        return False
+
+    @property
     def covariates(self) -> frozenset[str] | None:
         """The columns that can move its forecast; None if any may."""
         return None

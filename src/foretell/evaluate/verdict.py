@@ -56,9 +56,9 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     errors = {name: backtest.absolute_errors(name, point) for name in (model, *BASELINES)}
     excess = _excess_of_wild_values(backtest, errors)
     scale = split.views.scale()[:, None] * excess
-    # All three have a say in what an odd series is, so that none is flattered.
-    sizes = sum(errors.values(), np.zeros(1)) / scale
-    scale = scale / series_shares(split.views, sizes)[:, None]
+    # A series that is odd for any of the three counts less for all of them, so that none is flattered.
+    shares = [series_shares(split.views, error / scale) for error in errors.values()]
+    scale = scale / np.min(shares, axis=0)[:, None]
     scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
     gains = {name: float(1 - ratio(scaled[model], scaled[name])) for name in BASELINES}
     rival = min(BASELINES, key=scaled.__getitem__)

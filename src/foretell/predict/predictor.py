@@ -9,6 +9,7 @@ from typing import final
 import numpy as np
 
 from foretell.core.arrays import Bools
+from foretell.core.arrays.ragged import offsets_of
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Fitted, Model, State
@@ -50,6 +51,8 @@ class Predictor:
 
     def predict(self, history: History, task: Task, limits: Limits = AUTOMATIC) -> Prediction:
         size = max(SHARD_CELLS // task.horizon // history.width, 1)
+        if self.fitted.reads_other_series and len(history) > size:
+            return self._by_cutoff(history, size, task, limits)
         shards = [shard.compact() for shard in history.batches(size)]
         return Prediction.joined(task.executor.map(partial(self._predict, task, limits), shards))
 
@@ -88,6 +91,15 @@ class Predictor:
             dependence=Dependence.restore(state["dependence"]),
             calibrated=bool(state["calibrated"]),
         )
+
+    def _by_cutoff(self, history: History, size: int, task: Task, limits: Limits) -> Prediction:
+        """In shards of about `size` views that part no two of the same cutoff."""
+        _, moments, counts = np.unique(history.cutoffs, return_inverse=True, return_counts=True)
+        places = (offsets_of(counts)[:-1] // size)[moments]
+        parts = [np.flatnonzero(places == place) for place in np.unique(places)]
+        shards = [history.take(views).compact() for views in parts]
+        joined = Prediction.joined(task.executor.map(partial(self._predict, task, limits), shards))
+        return joined.take(np.argsort(np.concatenate(parts)))
 
     def _predict(self, task: Task, limits: Limits, history: History) -> Prediction:
         return self.completed(

@@ -9,7 +9,7 @@ from foretell.core.history import History
 from foretell.core.panel import Column, Panel
 from foretell.core.task import Task
 from foretell.errors import OptionError
-from foretell.models.pretrained.chronos import Chronos2
+from foretell.models.pretrained.chronos import Chronos2, _folder
 from tests.models.series import cut, forecast, seasonal
 
 real_weights = pytest.mark.chronos
@@ -88,3 +88,11 @@ def test_a_gpu_that_is_not_there_is_refused(monkeypatch):
     history, task = History.of(Panel.of(seasonal(30))), Task(horizon=3, device="gpu")
     with pytest.raises(OptionError, match="no GPU"):
         Chronos2().fit(history, task).predict(history, task)
+
+
+@real_weights
+def test_other_weights_than_the_pinned_ones_are_refused(monkeypatch, tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(b"newer")
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: tmp_path)
+    with pytest.raises(OptionError, match="not the ones"):
+        _folder()

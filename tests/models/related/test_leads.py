@@ -87,3 +87,10 @@ def test_a_lead_that_the_model_already_foresees_loses_its_trust():
     leads = Leads.learn(views.training()[0])
     assert leads.trust.max() == 1
     assert leads.validated(views, np.zeros((len(views), LAG, 1))).trust.max() < 0.2
+
+
+def test_shards_keep_a_follower_beside_its_leader(monkeypatch):
+    table = long(orders_and_deliveries())
+    whole = backtest(table)
+    monkeypatch.setattr("foretell.predict.predictor.SHARD_CELLS", 7 * LAG)
+    pd.testing.assert_frame_equal(backtest(table), whole, rtol=1e-4)

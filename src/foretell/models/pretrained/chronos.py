@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 import threading
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
 from typing import Annotated, Any, final
 
 import numpy as np
@@ -26,6 +29,10 @@ from foretell.core.task import Device, Task
 from foretell.errors import OptionError
 
 _WEIGHTS = "amazon/chronos-2"
+# The weights are pinned, so that a saved model forecasts as it did. A mirror of the hub may name its revisions
+# otherwise, so its main branch will do too, as long as it holds the same bytes.
+_REVISIONS = ("29ec3766d36d6f73f0696f85560a422f50e8498c", "main")
+_SHA256 = "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42"
 # Values in a batch. A GPU needs many to be kept busy; on a CPU, few bound the memory and keep progress moving.
 _BATCH_VALUES = {"cpu": 16_000, "cuda": 500_000}
 _NEVER_SPLIT = max(_BATCH_VALUES.values())  # a batch size in columns that none of our batches reaches
@@ -160,17 +167,23 @@ def _pipeline(device: Device) -> Any:
 
 def _folder() -> str:
     """Where the weights lie. Once they are in the hub's cache, the network is not asked again."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import snapshot_download
 
-    files = ["config.json", "model.safetensors"]
-    cached = all(isinstance(try_to_load_from_cache(_WEIGHTS, name), str) for name in files)
-    try:
-        return str(snapshot_download(_WEIGHTS, allow_patterns=files, local_files_only=cached))
-    except OSError as error:
-        raise OptionError(
-            f"The weights of Chronos-2 ({_WEIGHTS}, about 480 MB) could not be downloaded from the Hugging Face Hub: "
-            f"{error} Connect once, or choose another model."
-        ) from error
+    cause = ""
+    for offline, revision in product((True, False), _REVISIONS):
+        try:
+            files = ["config.json", "model.safetensors"]
+            folder = snapshot_download(_WEIGHTS, revision=revision, allow_patterns=files, local_files_only=offline)
+            with Path(folder, "model.safetensors").open("rb") as weights:
+                if hashlib.file_digest(weights, "sha256").hexdigest() == _SHA256:
+                    return str(folder)
+            cause = "They are not the ones that foretell was checked with."
+        except OSError as error:
+            cause = str(error)
+    raise OptionError(
+        f"The weights of Chronos-2 ({_WEIGHTS}, about 480 MB) could not be downloaded from the Hugging Face Hub: "
+        f"{cause} Connect once, or choose another model."
+    )
 
 
 @shared

@@ -143,6 +143,10 @@ class Leads(Adapter):
         return expected, explained, np.unique(absent).astype(np.int64)
 
     @property
+    def reads_other_series(self) -> bool:
+        return bool(self.names)
+
+    @property
     def notes(self) -> tuple[str, ...]:
         _, strongest = np.unique(self.terms.followers, return_index=True)
         cases = [

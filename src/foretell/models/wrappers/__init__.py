@@ -79,6 +79,10 @@ class Adapter(ABC):
     def notes(self) -> tuple[str, ...]:
         return ()
 
+    @property
+    def reads_other_series(self) -> bool:
+        return False
+
 
 @dataclass(frozen=True, kw_only=True)
 class Wrapper(Model):
@@ -159,6 +163,10 @@ class Wrapped(Fitted):
     @property
     def weights(self) -> Mapping[str, float]:
         return self.inner.weights
+
+    @property
+    def reads_other_series(self) -> bool:
+        return self.adapter.reads_other_series or self.inner.reads_other_series
 
     @property
     def window_length(self) -> int:
