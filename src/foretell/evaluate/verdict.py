@@ -57,6 +57,7 @@ def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
     excess = _excess_of_wild_values(backtest, errors)
     scale = split.views.scale()[:, None] * excess
     # A series that is odd for any of the three counts less for all of them, so that none is flattered.
+    sizes = sum(errors.values(), np.zeros(1)) / scale
     shares = [series_shares(split.views, error / scale) for error in errors.values()]
     scale = scale / np.min(shares, axis=0)[:, None]
     scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
