@@ -159,12 +159,12 @@ def report(tasks: list[Evidence]) -> pd.DataFrame:
 
     names = list(dict.fromkeys(name for task in tasks for name in task.deciles))
     best = best_weights(tasks, names)
-    rows = {"all": {"weight": np.nan, "alone": relative(best, tasks)}}
+    rows = {"all": {"weight": 100.0, "alone": relative(best, tasks)}}
     for name in names:
         joined = [task for task in tasks if name in task.deciles]
         rest = [each for each in names if each != name]
         rows[name] = {
-            "weight": best[name] / best["pretrained"],
+            "weight": 100 * best[name],
             "alone": relative({name: 1.0}, joined),
             "the rest without it": relative(best_weights(tasks, rest), tasks),
             "seconds": np.mean([task.seconds[name] for task in joined]),

@@ -28,19 +28,20 @@ def members(data, effort="balanced", **roles):
         (table("h"), {"past": "wind"}, True),
         (table("h"), {"effort": "best"}, True),
         (table("h", 300, series=100), {}, True),
-        (table("D"), {}, True),
+        (table("D"), {}, False),
+        (table("MS", 100, series=30), {}, True),
     ],
 )
-def test_a_network_is_not_trained_from_scratch_on_a_few_series_at_short_steps(data, options, joins):
+def test_a_network_is_not_trained_from_scratch_where_the_long_pretrained_one_outdoes_it(data, options, joins):
     assert (ft.ResidualMLP in members(data, **options)) == joins
 
 
-def test_trees_join_at_short_steps_with_known_columns():
+def test_trees_join_with_known_columns():
     assert ft.Trees in members(table("h"), known="wind")
     assert ft.Trees not in members(table("h"))
     assert ft.Trees not in members(table("h"), "fast", known="wind")
     assert ft.Trees not in members(table("h", 1000), known="wind")
-    assert ft.Trees not in members(table("D"), known="wind")
+    assert ft.Trees in members(table("D"), known="wind")
 
 
 def test_the_default_gives_trees_the_known_columns_that_have_an_effect():

@@ -18,7 +18,7 @@ from foretell.models.local.intermittent import Intermittent
 from foretell.models.local.naive import Naive
 from foretell.models.local.theta import Theta
 from foretell.models.pretrained import Pretrained
-from foretell.models.pretrained.chronos import Chronos2
+from foretell.models.pretrained.chronos import LONGEST_LOOKBACK, Chronos2
 from foretell.models.tabular.linear import Linear
 from foretell.models.tabular.trees.model import Trees
 from foretell.models.windows.training import SHORT_SEASON
@@ -27,11 +27,11 @@ from foretell.nn.training import Training
 
 Effort: TypeAlias = Literal["fast", "balanced", "best"]
 
-# Members that no validation window could weigh, in times the prior weights of the others together.
+# Members that the table of priors lacks, in times the prior weights of the others together.
 DYNAMIC_SHARE = 1.0  # for each of two; where they join, a test has shown that no straight-line rule will do
 OWN_COLUMNS_SHARE = 0.25  # for each that reads past and static columns, which a test has shown to tell something
-CHRONOS_SHARE = 0.7
-UNUSED = 1e-4  # the weight of `intermittent` on series that are seldom zero
+CHRONOS_SHARE = 0.7  # on fev-bench's validation windows, 0.4 to 1 scored alike
+UNUSED = 1e-2  # the weight of `intermittent` on series that are seldom zero
 
 # On less data, a network learns little that the pretrained one does not know.
 FEWEST_VALUES = 2000
@@ -44,9 +44,10 @@ LINEAR_VALUES = 40
 CALENDAR_VALUES = 1000  # from which it can afford inputs for the calendar
 MANY_SERIES = 5000  # from which forecasting takes most of the time, and two like members are one too many
 MOST_FOR_ETS = 5_000_000  # values times the season; past this it is the slowest member, and adds little
-# Where the long pretrained network forecasts, one trained here added nothing on the validation windows of up to 30
-# series, and was the slowest member. It did add on the 414 of M4 hourly.
-FEWEST_LONG_SERIES = 100
+# Where the long pretrained network forecasts, one trained here added nothing on the validation windows, and was the
+# slowest member, but for the 414 series of M4 hourly.
+FEWEST_SERIES_AT_SHORT_STEPS = 100
+CHRONOS_SEASONS = 4  # in its window; its time grows faster than the window does
 SOME_SPARSE = 0.05  # of the series, from which those get members of their own
 
 
@@ -64,7 +65,7 @@ def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
 
         priors = dict.fromkeys((DYNAMICS, FAST_DYNAMICS), DYNAMIC_SHARE * total) | priors
     if effort == "best":
-        priors = {Chronos2(): CHRONOS_SHARE * total} | priors
+        priors = {Chronos2(lookback=_chronos_lookback(history)): CHRONOS_SHARE * total} | priors
     usual = [UNUSED if isinstance(model, Intermittent) else prior for model, prior in priors.items()]
     return Ensemble(members=tuple(priors), weights=tuple(usual), sparse_weights=tuple(priors.values()))
 
@@ -90,6 +91,12 @@ def has_trees(history: History, effort: Effort) -> bool:
     return effort != "fast" and int(history.lengths.sum()) * history.width >= FEWEST_VALUES
 
 
+def _chronos_lookback(history: History) -> int:
+    """Its usual window holds one week of five-minute steps, from which it cannot tell a weekday."""
+    longest = max(history.seasons) if shape_of(history) == "short steps" else 0
+    return int(np.clip(CHRONOS_SEASONS * longest, Chronos2().lookback, LONGEST_LOOKBACK))
+
+
 def _linear_forms(history: History, values: int) -> tuple[Model, ...]:
     if shape_of(history) == "short steps":  # there it only stands by for a cycle that is not the calendar's
         return (Linear(),)
@@ -102,7 +109,9 @@ def _trained(history: History, horizon: int, values: int, effort: Effort) -> dic
     if history.schema.known and has_trees(history, effort):
         members["trees"] = (Trees(),)
     enough = values >= max(FEWEST_VALUES, FEWEST_HORIZONS * horizon)
-    outdone = effort != "best" and shape_of(history) != "other" and len(history) * history.width < FEWEST_LONG_SERIES
+    shape = shape_of(history)
+    many = len(history) * history.width >= FEWEST_SERIES_AT_SHORT_STEPS
+    outdone = effort != "best" and (shape == "days and weeks" or (shape == "short steps" and not many))
     # Only a network trained here finds what past and static columns do, beyond a straight line.
     if (enough and not outdone) or (_has_own_columns(history) and values >= FEWEST_WITH_COVARIATES):
         from foretell.models.neural.residual_mlp import ResidualMLP

@@ -20,7 +20,7 @@ from foretell.models.wrappers.aligned import Aligned
 from foretell.models.wrappers.regressed import Effects
 
 MOST_SERIES = 20_000  # to learn from; the members would sample more than this anyway
-CHRONOS_VIEWS = 128  # held out, since Chronos-2 is slow to ask
+CHRONOS_VIEWS = 64  # held out, since Chronos-2 is slow to ask
 SEARCH = Search(dates=True)
 
 

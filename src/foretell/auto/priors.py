@@ -14,39 +14,42 @@ Shape: TypeAlias = Literal["short steps", "days and weeks", "other"]
 
 PRETRAINED_FORMS = ("pretrained", "fine-tuned")
 
-# Relative weights, as `python -m benchmarks.accuracy.priors` prints them from validation windows.
+# Percentages, from `python -m benchmarks.accuracy.priors` on the validation windows of 63 tasks and sets, but for three
+# things. No member has under 1, so that held-out errors can still raise it. The untuned network has a quarter or more of
+# what the two forms have, since a real run tunes twice and the script once. And at steps of a day or more, where one
+# task had known columns and gave trees 2, they have 5.
 PRIORS: dict[Shape, dict[str, float]] = {
     "short steps": {
-        "fine-tuned": 1.6,
-        "pretrained": 1,
-        "trees": 2.0,
-        "residual-mlp": 0.3,
-        "linear": 0.05,
-        "theta": 0.02,
-        "naive": 0.01,
-        "intermittent": 0.03,
+        "fine-tuned": 36,
+        "pretrained": 12,
+        "trees": 27,
+        "residual-mlp": 23,
+        "intermittent": 1,
+        "linear": 1,
+        "theta": 1,
+        "naive": 1,
     },
     "days and weeks": {
-        "fine-tuned": 1.6,
-        "pretrained": 1,
-        "trees": 0.5,
-        "residual-mlp": 0.15,
-        "linear": 0.05,
-        "theta": 0.04,
-        "ets": 0.04,
-        "naive": 0.01,
-        "intermittent": 0.05,
+        "fine-tuned": 70,
+        "pretrained": 24,
+        "trees": 5,
+        "residual-mlp": 3,
+        "intermittent": 1,
+        "linear": 1,
+        "ets": 1,
+        "theta": 1,
+        "naive": 1,
     },
     "other": {
-        "fine-tuned": 1.2,
-        "pretrained": 1,
-        "trees": 0.3,
-        "residual-mlp": 0.6,
-        "linear": 0.08,
-        "theta": 0.1,
-        "ets": 0.15,
-        "naive": 0.01,
-        "intermittent": 0.4,
+        "fine-tuned": 43,
+        "pretrained": 34,
+        "trees": 5,
+        "residual-mlp": 12,
+        "intermittent": 5,
+        "linear": 2,
+        "ets": 2,
+        "theta": 1,
+        "naive": 1,
     },
 }
 

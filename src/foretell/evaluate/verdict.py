@@ -25,6 +25,7 @@ BEYOND_LUCK = {"naive": 0.6, "seasonal-naive": 0.35}
 SURE = {"naive": 2.8, "seasonal-naive": 2.0}  # in standard errors of a normal distribution
 _NO_ERROR = 1e-9  # a scaled error that is only rounding
 _MOST_MEDIAN_STEPS = 10_000  # the latest of each series; it bounds the time that the median takes
+_TRIMMED = 0.025  # of the blocks at each end count as the next one does, so that one odd stretch hides no lead
 _BLOCKS_PER_SERIES = 30  # of a long test part; fewer and longer blocks depend less on each other
 
 # A value is wild if the model and both baselines missed it by this many of the series' usual errors, which are the
@@ -133,6 +134,7 @@ def _is_significant(split: Split, leads: Floats, normal_score: float) -> bool:
 
     Series that move together share their luck, so they count as fewer, and their leads differ less than luck does.
     """
+    leads = leads.clip(*np.quantile(leads, [_TRIMMED, 1 - _TRIMMED], method="nearest"))
     series = len(np.unique(split.views.series))
     correlation = np.sqrt(squared_correlation(split.training)) if series > 1 else 0.0
     count = len(leads) / (1 + (series - 1) * correlation)

@@ -28,6 +28,7 @@ from foretell.core.spec import Between
 from foretell.core.task import Device, Task
 from foretell.errors import OptionError
 
+LONGEST_LOOKBACK = 8192  # that it was trained on
 _WEIGHTS = "amazon/chronos-2"
 # The weights are pinned, so that a saved model forecasts as it did. A mirror of the hub may name its revisions
 # otherwise, so its main branch will do too, as long as it holds the same bytes.
@@ -58,7 +59,7 @@ class Chronos2(Model):
     Each series is forecast from its own targets and covariates alone.
     """
 
-    lookback: Annotated[int, Between(1, 8192)] = 2048
+    lookback: Annotated[int, Between(1, LONGEST_LOOKBACK)] = 2048
 
     @property
     def abilities(self) -> Abilities:
