@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import foretell as ft
+from foretell.core.forecast import LEVELS
 from foretell.core.history import History
 from foretell.core.panel import Panel
 from foretell.predict.evidence import squared_correlation
@@ -26,7 +27,7 @@ def test_nothing_after_a_cutoff_reaches_the_scores_that_a_forecast_prints(model,
     clean, dirty = (forecast(panel(each), 6, model=model).findings.backtest for each in (values, poisoned))
     earlier = clean.split.views.lengths <= 72 - 8
     assert 0 < earlier.sum() < len(earlier)
-    np.testing.assert_array_equal(*(each.predictions[model].bounded().quantiles[earlier] for each in (clean, dirty)))
+    np.testing.assert_array_equal(*(each.predictions[model].at(LEVELS)[earlier] for each in (clean, dirty)))
 
 
 def test_coverage_is_not_flattered_by_other_series_at_the_same_dates():

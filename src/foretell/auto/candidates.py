@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from foretell.auto.ensemble import Ensemble
 from foretell.auto.priors import PRIORS, among, shape_of
 from foretell.auto.traits import deterministic, multiplicative

@@ -15,8 +15,8 @@ Shape: TypeAlias = Literal["short steps", "days and weeks", "other"]
 PRETRAINED_FORMS = ("pretrained", "fine-tuned")
 
 # Percentages, from `python -m benchmarks.accuracy.priors` on the validation windows of 63 tasks and sets, but for three
-# things. No member has under 1, so that held-out errors can still raise it. The untuned network has a quarter or more of
-# what the two forms have, since a real run tunes twice and the script once. And at steps of a day or more, where one
+# things. No member has under 1, so that held-out errors can still raise it. The untuned network has a quarter or more
+# of what the two forms have, since a real run tunes twice and the script once. And at steps of a day or more, where one
 # task had known columns and gave trees 2, they have 5.
 PRIORS: dict[Shape, dict[str, float]] = {
     "short steps": {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -38,7 +39,11 @@ def blended(
         return short.predict(networks["short"], history.take(views), skipped[views], horizon, progress)
 
     def long_forecast(views: Ints, folding: Folding, steps: int) -> Floats:
-        return long.predict(networks["long"], folding, history.take(views), skipped[views], steps, progress, known)
+        part = history.take(views)
+        fine = partial(long.predict, networks["long"], folding, part, progress=progress, known=known)
+        if folding.slow or "days" not in networks:
+            return fine(skipped[views], steps)
+        return with_daily_level(fine, networks["days"], folding, part, skipped[views], steps, progress)
 
     choices = foldings(history.seasons, history.calendar) if "long" in networks else []
     for folding in choices:
@@ -48,10 +53,6 @@ def blended(
         pending[views] = False
         if folding.slow and len(views):
             quantiles[views] = _with_short(quantiles[views], short_forecast(views), history.lengths[views], folding)
-        if not folding.slow and "days" in networks and len(views):
-            quantiles[views] = with_daily_level(
-                quantiles[views], networks["days"], folding, history.take(views), skipped[views], progress
-            )
         finest = choices[-1]
         if folding != finest:
             near = min(finest.period, horizon)

@@ -190,7 +190,8 @@ class FittedPretrained(Fitted):
         return whole if self.model.abilities.quantiles else Forecast.point(whole.median)
 
     def state(self) -> State:
-        state: State = {"known": self.known, "daily_decoder": dict(self.daily_decoder)}
+        extras = {"known": self.known, "daily_decoder": dict(self.daily_decoder)}
+        state: State = {key: value for key, value in extras.items() if value}
         for name, network in self.parts.items():
             prefix = _ARCHITECTURES[name].key_prefix
             state |= {f"{prefix}weights": dict(network.weights), f"{prefix}epochs": dict(network.epochs)}

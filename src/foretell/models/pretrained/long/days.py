@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
-from foretell.core.arrays import Bools, Floats, Ints, observed_mean, ratio
+from foretell.core.arrays import Bools, Floats, Ints, fenced, ratio
 from foretell.core.forecast import DECILES, Forecast
 from foretell.core.history import History
 from foretell.core.panel import Panel
@@ -18,45 +19,62 @@ from foretell.models.pretrained.layers import Weights
 from foretell.models.pretrained.long.folding import DAYS_IN_WEEK, WEEKS_IN_YEAR, Folding
 from foretell.models.pretrained.long.predict import predict
 
-# The daily forecast's share grows from nothing at the cutoff to this after so many days. On the leaderboards'
-# validation windows it did harm on the first day, and later gained 1.3% at this share and 1% at 0.45.
+# The daily forecast has no say in the first day, and this share from the third on. On the leaderboards' validation
+# windows it did harm on the first day, and later gained 1.3% at this share and 1% at 0.45.
 SHARE = 0.7
-RISING_DAYS = 3
+RISING_DAYS = (1, 2.5)
 LEAST_COVERAGE = 0.75  # of a day's steps; the mean of fewer depends on which hours are missing
 LARGEST_GAP = 0.2  # between the two opinions, in widths of the 80% interval, so that a sure forecast stays as it is
 
+# From the steps to skip after each cutoff, and a horizon, to (views, horizon, LEVELS).
+Forecasting: TypeAlias = Callable[[Ints, int], Floats]
+
 
 def with_daily_level(
-    quantiles: Floats, weights: Weights, folding: Folding, history: History, skipped: Ints, progress: Callable[[], None]
+    fine: Forecasting,
+    weights: Weights,
+    folding: Folding,
+    history: History,
+    skipped: Ints,
+    horizon: int,
+    progress: Callable[[], None],
 ) -> Floats:
-    """The forecast (views, horizon, LEVELS), moved toward the daily one. A step moves as far as it is unsure."""
-    count, horizon, _ = quantiles.shape
+    """The `fine` forecast, moved toward the daily one. A step moves as far as it is unsure.
+
+    Whole days are forecast, from the one before the first that is wanted, so a step is the same in any horizon.
+    """
     day = folding.period
-    if folding.positions not in DAYS_IN_WEEK or horizon <= day:
-        return quantiles
+    if folding.positions not in DAYS_IN_WEEK or not len(history) or skipped.max() + horizon <= day:
+        return fine(skipped, horizon)
+    first_days = np.maximum(skipped // day - 1, 0)
+    starts = skipped - first_days * day
+    days = math.ceil((starts.max() + horizon) / day)
+    by_day = fine(first_days * day, days * day).reshape(len(history), days, day, -1)
+
     weekly = Folding(folding.positions, 1, WEEKS_IN_YEAR, slow=True)
     means = _daily_means(history, day, weekly.context + weekly.year * weekly.period)
-    usable = np.flatnonzero(~np.isnan(means[:, -1]) & (skipped == 0))
-    if not len(usable):
-        return quantiles
-    days = horizon // day
-    daily = predict(weights, weekly, History.of(Panel.of(*means[usable])), skipped[usable], days, progress)
+    means[fenced(means) != means] = np.nan  # a day with a wild value
+    usable = np.flatnonzero(~np.isnan(means[:, -1]))
+    if len(usable):
+        daily = predict(weights, weekly, History.of(Panel.of(*means[usable])), first_days[usable], days, progress)
+        widths = np.ptp(by_day[..., DECILES], axis=-1)
+        difference = Forecast.from_quantiles(daily).mean - Forecast.from_quantiles(by_day.mean(axis=2)[usable]).mean
+        gaps = np.zeros((len(history), days))
+        gaps[usable] = np.nan_to_num(ratio(difference, widths[usable].mean(axis=2))).clip(-LARGEST_GAP, LARGEST_GAP)
+        by_day += (_moves(gaps, first_days, day) * widths)[..., None]
+    quantiles = by_day.reshape(len(history), days * day, -1)
+    if not starts.any():
+        return quantiles[:, :horizon]
+    return np.asarray(quantiles[np.arange(len(history))[:, None], starts[:, None] + np.arange(horizon)])
 
-    def by_day(values: Floats) -> Floats:
-        return observed_mean(values[usable, : days * day].reshape(len(usable), days, day), axis=2)
 
-    widths = np.ptp(quantiles[..., DECILES], axis=-1)
-    gaps = np.zeros((count, days))
-    difference = Forecast.from_quantiles(daily).mean - by_day(Forecast.from_quantiles(quantiles).mean)
-    gaps[usable] = np.nan_to_num(ratio(difference, by_day(widths))).clip(-LARGEST_GAP, LARGEST_GAP)
-
-    days_ahead = (np.arange(horizon) + 0.5) / day
-    from_noon = np.clip(days_ahead - 0.5, 0, days - 1)
-    before = from_noon.astype(np.int64)
-    after = np.minimum(before + 1, days - 1)
-    by_step = gaps[:, before] + (from_noon - before) * (gaps[:, after] - gaps[:, before])
-    shares = SHARE * np.minimum(days_ahead / RISING_DAYS, 1)
-    return np.asarray(quantiles + (shares * by_step * widths)[..., None])
+def _moves(gaps: Floats, first_days: Ints, day: int) -> Floats:
+    """(views, days, steps). In the first half of each day its gap takes over from that of the day before."""
+    time_of_day = np.arange(day) / day
+    before = np.column_stack([gaps[:, :1], gaps[:, :-1]])[..., None]
+    by_step = before + np.minimum(2 * time_of_day, 1) * (gaps[..., None] - before)
+    days_ahead = (first_days[:, None] + np.arange(gaps.shape[1]))[..., None] + time_of_day
+    return np.asarray(np.interp(days_ahead, RISING_DAYS, (0, SHARE)) * by_step)
 
 
 def _daily_means(history: History, day: int, most_days: int) -> Floats:
