@@ -17,6 +17,7 @@ from foretell.models.regression.learning import Search
 from foretell.models.related.leads import Leads
 from foretell.models.wrappers import Adapted, Adapter, Wrapped
 from foretell.models.wrappers.aligned import Aligned
+from foretell.models.wrappers.days_off import DaysOff
 from foretell.models.wrappers.regressed import Effects
 
 MOST_SERIES = 20_000  # to learn from; the members would sample more than this anyway
@@ -45,6 +46,8 @@ class Auto(Model):
 
     def fit(self, history: History, task: Task) -> Fitted:
         sample = _Sampled().adapt(history, 0).history
+        days_off = DaysOff.learn(sample)
+        sample = days_off.adapt(sample, 0).history
         regression = SEARCH.learn(sample, task)
         remainder = Screening().adapt(regression.adapt(sample, 0).history, 0).history
         passed = relevant_columns(remainder, task.horizon)
@@ -53,18 +56,20 @@ class Auto(Model):
         remainder = remainder.with_only(passed)
         aligned = Aligned().adapt(remainder, 0).history
         ensemble = candidates(aligned, task.horizon, self.effort).fit(aligned, task)
-        return _around(ensemble, Effects(SEARCH, regression, tuple(passed)), Leads.learn(remainder))
+        return _around(ensemble, days_off, Effects(SEARCH, regression, tuple(passed)), Leads.learn(remainder))
 
     def restore(self, state: State) -> Fitted:
         if "members" in state:  # format version 1, in which each member had its own regression
             return restore_ensemble(state)
         rest = state["rest"]
-        return _around(restore_ensemble(rest), Effects.restore(SEARCH, state), Leads.restore(rest))
+        return _around(
+            restore_ensemble(rest), DaysOff.restore(state), Effects.restore(SEARCH, state), Leads.restore(rest)
+        )
 
 
-def _around(ensemble: Fitted, effects: Effects, leads: Leads) -> Fitted:
+def _around(ensemble: Fitted, days_off: DaysOff, effects: Effects, leads: Leads) -> Fitted:
     fitted = ensemble
-    for adapter in reversed((_Sampled(), effects, Screening(), leads, Aligned())):
+    for adapter in reversed((_Sampled(), days_off, effects, Screening(), leads, Aligned())):
         fitted = Wrapped(adapter, fitted)
     return fitted
 

@@ -44,6 +44,13 @@ def holidays_between(country: str, first: np.datetime64, last: np.datetime64) ->
     return _holidays(country, _years(first, last))
 
 
+def rest_day(country: str) -> int:
+    """The last day of its weekend, from 0 for Monday."""
+    import holidays
+
+    return max(holidays.country_holidays(country.upper().partition("-")[0]).weekend)
+
+
 def coverage_notes(country: str, first: np.datetime64, last: np.datetime64) -> list[str]:
     """What the calendar lacks from one date to the other: whole years, or days that it has only for regions."""
     years = _years(first, last)

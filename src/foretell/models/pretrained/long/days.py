@@ -54,14 +54,14 @@ def with_daily_level(
     weekly = Folding(folding.positions, 1, WEEKS_IN_YEAR, slow=True)
     means = _daily_means(history, day, weekly.context + weekly.year * weekly.period)
     means[fenced(means) != means] = np.nan  # a day with a wild value
-    usable = np.flatnonzero(~np.isnan(means[:, -1]))
-    if len(usable):
-        daily = predict(weights, weekly, History.of(Panel.of(*means[usable])), first_days[usable], days, progress)
-        widths = np.ptp(by_day[..., DECILES], axis=-1)
-        difference = Forecast.from_quantiles(daily).mean - Forecast.from_quantiles(by_day.mean(axis=2)[usable]).mean
-        gaps = np.zeros((len(history), days))
-        gaps[usable] = np.nan_to_num(ratio(difference, widths[usable].mean(axis=2))).clip(-LARGEST_GAP, LARGEST_GAP)
-        by_day += (_moves(gaps, first_days, day) * widths)[..., None]
+    # A view with no last day keeps its place in the batch, or it would change the last bits of the others.
+    usable = ~np.isnan(means[:, -1:])
+    means[~usable[:, 0], -1] = 0
+    daily = predict(weights, weekly, History.of(Panel.of(*means)), first_days, days, progress)
+    widths = np.ptp(by_day[..., DECILES], axis=-1)
+    difference = Forecast.from_quantiles(daily).mean - Forecast.from_quantiles(by_day.mean(axis=2)).mean
+    gaps = usable * np.nan_to_num(ratio(difference, widths.mean(axis=2))).clip(-LARGEST_GAP, LARGEST_GAP)
+    by_day += (_moves(gaps, first_days, day) * widths)[..., None]
     quantiles = by_day.reshape(len(history), days * day, -1)
     if not starts.any():
         return quantiles[:, :horizon]
@@ -83,15 +83,19 @@ def _daily_means(history: History, day: int, most_days: int) -> Floats:
     latest, index = history.latest()
     earliest = latest.lengths.copy()
     np.minimum.at(earliest, index, history.lengths)
-    # One table serves all the views of a series. It is summed forward from a start that the earliest of them sets.
-    width = int((latest.lengths - earliest).max()) + days * day
-    values = latest.window(width)[..., 0]
-    seen = ~np.isnan(values)
-    edges = (width + history.lengths - latest.lengths[index])[:, None] - day * np.arange(days, -1, -1)
+    # One table of running sums serves all the views of a series. They start afresh every `day` rows from the series'
+    # own start, so that no view's last bits depend on which other views there are.
+    first_blocks = earliest // day - days
+    blocks = int((latest.lengths // day - first_blocks).max()) + 1
+    window = latest.window(blocks * day)[..., 0]
+    places = (first_blocks * day - latest.lengths + blocks * day)[:, None] + np.arange(blocks * day)
+    values = np.take_along_axis(np.pad(window, ((0, 0), (0, blocks * day))), places, axis=1).reshape(-1, blocks, day)
+    ends = (history.lengths // day - first_blocks[index])[:, None] + np.arange(-days, 1)
 
     def daily_sums(array: Floats | Bools) -> Floats:
-        running = np.pad(np.cumsum(array, axis=1), ((0, 0), (1, 0)))
-        return np.asarray(np.diff(running[index[:, None], edges], axis=1))
+        running = np.pad(np.cumsum(array, axis=2), ((0, 0), (0, 0), (1, 0)))
+        heads = running[index[:, None], ends, history.lengths[:, None] % day]
+        return np.asarray(running[index[:, None], ends[:, :-1], -1] - heads[:, :-1] + heads[:, 1:])
 
-    counts = daily_sums(seen)
-    return np.where(counts >= LEAST_COVERAGE * day, ratio(daily_sums(np.where(seen, values, 0)), counts), np.nan)
+    counts = daily_sums(~np.isnan(values))
+    return np.where(counts >= LEAST_COVERAGE * day, ratio(daily_sums(np.nan_to_num(values)), counts), np.nan)
