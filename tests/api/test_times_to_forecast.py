@@ -4,7 +4,7 @@ import pytest
 
 import foretell as ft
 from foretell.errors import DataError
-from foretell.report.page.listing import track_scores
+from foretell.report.record import track_scores
 from foretell.report.tracks import Tracks
 
 DAYS = pd.date_range("2024-01-01", periods=160)
@@ -34,7 +34,7 @@ def test_a_late_shop_is_forecast_for_the_same_dates_and_a_closed_one_is_named(mo
     assert_for(result, ahead(["b", "c", "d"], slice(100, 107)))
     assert any("ended" in note and "'a' (to 2024-01-20)" in note for note in result.notes)
     result.report(tmp_path / "page.html")
-    assert "All 3 series added up" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "Forecast of sales in 3 series" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_a_backtest_leaves_no_series_out_for_having_ended():
@@ -47,7 +47,7 @@ def test_the_page_scores_each_series_as_its_own_when_one_is_not_forecast(tmp_pat
     data = shops(a=100, b=100, c=100)
     data.loc[data["shop"] == "c", "sales"] += np.arange(100)
     result = ft.forecast(data, future=ahead(["b", "c"], slice(100, 107)), **QUICK)
-    errors, _ = track_scores(Tracks(result.findings), "seasonal-naive")
+    errors = track_scores(Tracks(result.findings), "seasonal-naive").errors
     assert errors[0] == 0 < errors[1]
     result.report(tmp_path / "page.html")
 

@@ -49,13 +49,21 @@ def test_the_fan_draws_the_numbers_of_the_table():
 def test_a_backtest_draws_training_and_test_forecasts_on_their_true_dates():
     result = runs.backtest()
     charts = result.plot().charts
-    assert [chart.title for chart in charts] == ["sales: theta", "sales: drift"]
+    assert [chart.title for chart in charts] == ["theta: sales", "drift: sales"]
     for chart, (_, rows) in zip(charts, result.frame.groupby("model", sort=False), strict=True):
         assert "not one long forecast" in chart.caption
         for label, inside in (("Training part (in sample)", True), ("Test forecast, one step ahead", False)):
             drawn, table = dated(result, mark(chart, label)), rows[rows["in_sample"] == inside]
             assert (drawn.index == table["month"]).all()
             np.testing.assert_allclose(drawn, table["forecast"])
+
+
+def test_each_panel_of_a_backtest_bears_its_model_however_long_the_names():
+    column = "Monthly number of international airline passengers, in thousands"
+    models = ["naive", "drift", "theta", "Prepared(model=Theta(), transform='log')", "Auto(effort='fast')"]
+    words = " ".join(texts(ft.backtest(runs.monthly().rename(columns={"sales": column}), 3, models=models).plot()))
+    for name in (*models[:-1], "auto"):
+        assert f"{name}: Monthly" in words
 
 
 def test_forecasts_from_different_cutoffs_are_not_joined():

@@ -112,7 +112,8 @@ class Result:
         """
         from foretell.report.page.forecast import page
 
-        page(self.findings, self.to_pandas(), command).save(path)
+        ids = self.table.panel.ids[self.findings.history.series]
+        page(self.findings, self.to_pandas(), ids, command).save(path)
 
     def _backtest_scores(self) -> pd.DataFrame | None:
         """What a backtest shows in place of its table, under names short enough to leave room for the scores."""

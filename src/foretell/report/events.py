@@ -6,6 +6,7 @@ from typing import NamedTuple, final
 
 import numpy as np
 
+from foretell.core.arrays import Ints
 from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.evaluate.anomalies import KINDS
@@ -68,6 +69,15 @@ def farthest_events(past: Past, anomalies: Anomalies, most: int) -> list[Event]:
         )
         events.append(event)
     return events
+
+
+def farthest_rows(anomalies: Anomalies, track_count: int) -> Ints:
+    """For each track, the row of its farthest odd value, or -1."""
+    farthest_first = np.argsort(-anomalies.scores, kind="stable")
+    tracks, firsts = np.unique(anomalies.tracks[farthest_first], return_index=True)
+    rows = np.full(track_count, -1)
+    rows[tracks] = farthest_first[firsts]
+    return rows
 
 
 def tally(findings: AnomalyFindings) -> str:

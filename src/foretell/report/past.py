@@ -49,6 +49,19 @@ class Past:
         values = self.rows.values[self.rows.offsets[view] : self.rows.offsets[view + 1], target]
         return self.starts[view] + np.arange(len(values)), values
 
+    def extents(self, tracks: Ints) -> tuple[Ints, Ints]:
+        """The first and the last tick of each."""
+        views = self.history.take(tracks // self.history.width)
+        return views.starts, views.cutoffs
+
+    def between(self, tracks: Ints, firsts: Ints, lasts: Ints) -> tuple[Floats, Floats]:
+        """Ticks and values, each (tracks, steps). Every row ends with its last, and a short one starts with NaN."""
+        views, targets = np.divmod(tracks, self.history.width)
+        ticks = lasts[:, None] - np.arange(np.max(lasts - firsts), -1, -1)
+        values = self.rows.at(views[:, None], ticks - self.starts[views, None])[np.arange(len(tracks)), :, targets]
+        before = ticks < firsts[:, None]
+        return np.where(before, np.nan, ticks), np.where(before, np.nan, values)
+
     def find(self, wanted: object, ranked: Ints) -> Ints:
         """The tracks that go by these names: a series' id, a target, or both as in "north / sales".
 
@@ -66,3 +79,20 @@ class Past:
                 raise OptionError(f"There is no series {name!r} to draw.{hint}")
             found += ranked[matches[ranked]].tolist()
         return np.array(list(dict.fromkeys(found)), np.int64)
+
+
+def in_rows(rows: Ints, count: int, values: Floats | Ints) -> Floats:
+    """Sets values, in their order, in those of `count` rows that they belong to. A row that has few ends with NaN."""
+    order = np.argsort(rows, kind="stable")
+    lengths = np.bincount(rows, minlength=count)
+    columns = np.arange(len(rows)) - (lengths.cumsum() - lengths).repeat(lengths)
+    table = np.full((count, max(lengths.max(), 1), *values.shape[1:]), np.nan)
+    table[rows[order], columns] = values[order]
+    return table
+
+
+def rows_among(chosen: Ints, tracks: Ints, count: int) -> Ints:
+    """Where each of `tracks` stands among the chosen ones of `count`, or -1."""
+    rows = np.full(count, -1)
+    rows[chosen] = np.arange(len(chosen))
+    return np.asarray(rows[tracks])

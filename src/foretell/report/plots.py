@@ -105,7 +105,8 @@ def outcome_charts(card: Scorecard, past: Past, chosen: Ints | None = None) -> l
     """By default of the series that went most wrong."""
     if chosen is None:
         chosen, _ = _first_few(past, card.worst_first, None)
-    return _sized([beside_actual(card, past, track) for track in chosen.tolist()])
+    stack = beside_actual(card, past, chosen)
+    return _sized([stack.chart(index) for index in range(len(stack))])
 
 
 def lead_chart(findings: Findings) -> Chart:
@@ -192,7 +193,7 @@ def _of_kind(tracks: Tracks, kind: Kind, track: int) -> list[Chart]:
     if kind == "season":
         if findings.output.totals:  # a moving sum blurs the season
             return _of_kind(Tracks(findings.steps), kind, track)
-        return patterns.trend_and_season(tracks.names[track], findings.history, *tracks.past(track))
+        return patterns.trend_and_season(tracks.names[track], findings.history, *tracks.values(track))
     backtest = _backtest(tracks, kind)
     if kind == "importance":
         return evidence.importance(findings.importances)

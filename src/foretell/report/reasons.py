@@ -50,8 +50,8 @@ class Reasons:
 
     @property
     def ticks(self) -> Ints:
-        ticks, _ = self.tracks.ahead(self.track)
-        return np.asarray(ticks[self._wanted])
+        view, _ = self.tracks.place(self.track)
+        return np.asarray(self.tracks.findings.history.cutoffs[view] + 1 + np.flatnonzero(self._wanted))
 
     @property
     def forecast(self) -> Floats:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.verdict import Verdict
 from foretell.report.reasons import Reasons
+from foretell.report.record import gains, mean_error
 from foretell.report.text import LEAST_PERCENT, against, model_name
 from foretell.report.tracks import Tracks
 
@@ -95,14 +94,13 @@ def _score_line(findings: Findings, backtest: Backtest, model: str) -> str:
     history = findings.history
     verdict = findings.verdicts[model]
     opening = f"{model_name(model, backtest.models)}: mean" if len(backtest.models) > 1 else "Mean"
-    error = f"{verdict.error:,.0f}" if verdict.error >= 1000 else f"{verdict.error:.3g}"
+    mean = mean_error(findings, backtest, model)
+    error = f"{mean:,.0f}" if mean >= 1000 else f"{mean:.3g}"
     line = f"{opening} absolute error {error}"
 
-    baselines = ("seasonal-naive", "naive") if findings.steps.history.season > 1 else ("naive",)
     comparisons = [
-        f"{against(-verdict.gains[name], 'below', 'above', 'level with')} {name.replace('-', ' ')}'s"
-        for name in baselines
-        if name != model and np.isfinite(verdict.gains[name])
+        f"{against(-gain, 'below', 'above', 'level with')} {name.replace('-', ' ')}'s"
+        for name, gain in gains(findings, backtest, model).items()
     ]
     if comparisons:
         line += "; scaled to each series, " if len(history) * history.width > 1 else ", "

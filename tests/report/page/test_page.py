@@ -6,12 +6,14 @@ import pytest
 
 import foretell as ft
 from foretell.report.draw.terminal import sketch
-from foretell.report.page import document
+from foretell.report.page import download
+from foretell.report.page.lists import fitting
 from foretell.report.plots import lead_chart
 from tests.report import runs
 from tests.report.runs import Page
 
 pytestmark = pytest.mark.filterwarnings("error")
+PACKED = ("href", "data-rows", "data-layout", "data-values")
 NOISE = np.random.default_rng(0).normal(size=120)
 
 
@@ -33,7 +35,7 @@ def test_the_words_and_key_numbers_stand_without_a_script(tmp_path):
 def test_a_weak_baseline_does_not_flatter_the_model(tmp_path):
     walk = runs.monthly(120).assign(sales=100 + NOISE.cumsum())
     page = Page(ft.backtest(walk, 1, model="drift", test_size=60), tmp_path)
-    assert page.pieces[page.pieces.index("Error on held-out data") + 2].endswith("“same as last value”")
+    assert page.card("Error on held-out data")[1].endswith("“same as last value”")
     assert "no better than" in page.text
 
 
@@ -62,7 +64,7 @@ def test_names_stay_text_and_nothing_is_fetched(tmp_path):
 
 def test_the_largest_and_the_worst_forecast_come_first(tmp_path):
     page = Page(runs.panel(), tmp_path)
-    names = re.findall(r"<tr data-spark[^>]*><th>([^<]*)", page.path.read_text(encoding="utf-8"))
+    names = page.listed().index.tolist()
     assert names[:2] == [runs.AWKWARD[0], "store 33"]
     assert len(set(names)) == 40
 
@@ -72,12 +74,44 @@ def test_ten_thousand_series_stay_under_ten_megabytes(tmp_path):
     result = ft.forecast(runs.stores(names, 30), 6, model="seasonal-naive")
     page = Page(result, tmp_path)
     assert page.path.stat().st_size < 10_000_000
-    assert re.search(r"leaves out [\d,]+ series of the 10,000\. Full charts are here for the first \d+", page.text)
+    assert len(page.listed()) == page.packed("layout")["count"] == 10_000
     np.testing.assert_allclose(page.download()["forecast"], result.frame["forecast"], rtol=1e-5)
 
 
+def test_thirty_thousand_series_all_open_from_under_ten_megabytes(tmp_path):
+    result = ft.forecast(runs.stores(range(30_000), 60), 12, id="store", model="seasonal-naive")
+    page = Page(result, tmp_path)
+    assert page.path.stat().st_size < 10_000_000
+    assert page.packed("layout")["count"] == 30_000
+
+
+@pytest.mark.parametrize(
+    ("limit", "size", "said"),
+    [
+        ("MOST_BYTES", 0.8, r"show less of the past\. (?!Charts)"),
+        ("MOST_BYTES", 0.3, r"Charts are here for the first \d+ series"),
+        ("MOST_ROW_BYTES", 0.05, r"leaves out \d+ series of the 800"),
+    ],
+)
+def test_a_list_that_is_too_large_says_what_it_leaves_out(tmp_path, monkeypatch, limit, size, said):
+    monkeypatch.setattr(download, "_MOST_EXACT_CELLS", 0)
+    monkeypatch.setattr(download, "_MOST_CELLS", 0)
+    result = ft.forecast(runs.stores(range(800), 60), 3, id="store", model="seasonal-naive")
+
+    def packed_size(page):
+        listing = next(attributes for _, attributes in page.tags if "data-rows" in attributes)
+        return sum(len(listing[f"data-{part}"]) for part in ("rows", "layout", "values"))
+
+    most = int(size * packed_size(Page(result, tmp_path)))
+    monkeypatch.setattr(fitting, limit, most)
+    page = Page(result, tmp_path)
+    assert re.search(said, page.text)
+    assert packed_size(page) <= most or limit == "MOST_ROW_BYTES"
+
+
 def test_a_table_too_large_to_carry_is_left_out_and_the_page_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(document, "MOST_DOWNLOAD_BYTES", 100)
+    monkeypatch.setattr(download, "_MOST_EXACT_CELLS", 10)
+    monkeypatch.setattr(download, "MOST_BYTES", 100)
     assert "12 rows is too large for this page" in Page(runs.one_series(), tmp_path).text
 
 
@@ -139,7 +173,7 @@ def test_any_result_can_be_drawn(data, options, tmp_path):
     data = data if isinstance(data, pd.DataFrame) else np.array(data)
     result = ft.forecast(data, model="theta", **options)
     page = Page(result, tmp_path)
-    drawn = [value for _, attributes in page.tags for name, value in attributes.items() if name != "href"]
+    drawn = [value for _, attributes in page.tags for name, value in attributes.items() if name not in PACKED]
     assert not re.search(r"(?<![a-z])(nan|inf)(?![a-z])", f"{page.text} {drawn} {result.plot().svg}", re.IGNORECASE)
     assert len(page.download()) == len(result.frame)
     assert len(sketch(lead_chart(result.findings)).plain.splitlines()) == 12

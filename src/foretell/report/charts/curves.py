@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,28 +10,23 @@ from foretell.core.arrays import Floats
 from foretell.core.text import shortened
 from foretell.curves.findings import CurveFindings, Estimates, HeldOut
 from foretell.errors import counted
-from foretell.report.draw.axes import value_axis
+from foretell.report.draw.axes import describer, plain_axis, value_axis
 from foretell.report.draw.chart import BLUE, BOLD, INK, Band, Chart, Dots, Line, Mark, band_opacity, diagonal, spanning
 from foretell.report.draw.picture import MOST_CHARTS
-from foretell.report.text import model_name
+from foretell.report.text import Range, model_name, precision, table_ranges
 
 _MANY_POINTS = 100  # from here on, large dots hide each other
 _LONGEST_AXIS_TITLE = 50  # in cells
 
 
-class Range(NamedTuple):
-    name: str
-    low: Floats
-    high: Floats
+def ranges(findings: CurveFindings) -> list[Range]:
+    quantiles = [] if findings.levels else [float(name.removeprefix("q")) for name in findings.asked.bounds]
+    return table_ranges(findings.levels, quantiles)
 
 
-def ranges(findings: CurveFindings, estimates: Estimates) -> list[Range]:
-    """The narrowest first. Quantiles that were asked for give one range, between the outer two."""
-    bounds = estimates.bounds
-    if not findings.levels and len(bounds) > 1:
-        lowest, *_, highest = bounds
-        return [Range(f"{lowest} to {highest}", bounds[lowest], bounds[highest])]
-    return [Range(f"{level:g}% range", bounds[f"lo{level:g}"], bounds[f"hi{level:g}"]) for level in findings.levels]
+def place_of(findings: CurveFindings) -> int:
+    """Of the last digit, wherever a value of the curve is written."""
+    return int(precision(np.concatenate([findings.points.y, findings.asked.estimate])))
 
 
 def along_columns(findings: CurveFindings) -> list[Chart]:
@@ -57,28 +51,37 @@ def left_out(held_out: HeldOut) -> Chart:
 def _along(findings: CurveFindings, column: int) -> Chart:
     points = findings.points
     name = findings.x_names[column]
-    line = findings.lines[column]
-    x = line.x[:, column]
-    widest_first = ranges(findings, line)[::-1]
-    marks: list[Mark] = [
-        Band(each.name, x, each.low, each.high, BLUE, band_opacity(index, len(widest_first)))
-        for index, each in enumerate(widest_first)
-    ]
-    marks.append(Line("Estimate", x, line.estimate, BLUE, width=BOLD))
-    marks.append(_scatter("Known", points.x[:, column], points.y, INK))
+    known = _scatter("Known", points.x[:, column], points.y, INK)
+    marks = [*_estimated(findings, findings.lines[column], column), known]
     several = len(findings.x_names) > 1
     if several:
         caption = "The line holds the other columns at their medians; the points do not."
+        read: list[Mark] = [known]
     else:
         caption = f"Fitted to {counted(len(points), 'point')}. Model: {model_name(findings.label)}."
+        read = [known, *reversed(_estimated(findings, findings.asked, column))]
     return Chart(
         title=f"{findings.y_name} by {name}",
         caption=caption,
-        x=value_axis(x, shortened(name, _LONGEST_AXIS_TITLE), margin=0.02),
-        y=spanning(marks),
+        x=plain_axis(findings.lines[column].x[:, column], shortened(name, _LONGEST_AXIS_TITLE), margin=0.02),
+        y=replace(spanning(marks), describe=describer(place_of(findings))),
         marks=marks,
+        read=read,
         small=several,
     )
+
+
+def _estimated(findings: CurveFindings, estimates: Estimates, column: int) -> list[Mark]:
+    """The bands, the widest first, and the line."""
+    order = np.argsort(estimates.x[:, column], kind="stable")
+    x = estimates.x[order, column]
+    widest_first = ranges(findings)[::-1]
+    bounds = {name: values[order] for name, values in estimates.bounds.items()}
+    bands = [
+        Band(each.name, x, bounds[each.low], bounds[each.high], BLUE, band_opacity(index, len(widest_first)))
+        for index, each in enumerate(widest_first)
+    ]
+    return [*bands, Line("Estimate", x, estimates.estimate[order], BLUE, width=BOLD)]
 
 
 def _scatter(label: str, x: Floats, y: Floats, colour: str) -> Dots:

@@ -15,9 +15,9 @@ from foretell.evaluate.importance import Importance
 from foretell.evaluate.metrics import group_means
 from foretell.report.draw.axes import Axis, named_axis, value_axis
 from foretell.report.draw.chart import BOLD, GREY, INK, Bars, Chart, Dots, Line, Mark, diagonal, line_style, spanning
+from foretell.report.record import absolute_errors, baselines
 from foretell.report.text import model_name
 
-BASELINE_NAMES = {"seasonal-naive": "Same as last season", "naive": "Same as last value"}
 MOST_BARS = 15  # more make a chart too tall to take in
 MOST_STEPS = 60  # on a line of errors; a longer horizon is averaged in groups, or its lines hide each other
 _BASELINE_STYLES = ((INK, "6 4"), (GREY, "1 4"))  # colour and dash; the first baseline stands out more
@@ -28,11 +28,6 @@ _BARS_PADDING = 8
 _ROOM_FOR_LABELS = 1.12  # times the longest bar
 _LEAST_RISE_SHOWN = 5  # in percent, so that columns that add nothing do not get long bars
 _LONGEST_COLUMN_NAME = 20  # in cells
-
-
-def baselines(findings: Findings) -> dict[str, str]:
-    """Their labels and their names in plain words, first the one that a reader would think of."""
-    return BASELINE_NAMES if findings.steps.history.season > 1 else {"naive": BASELINE_NAMES["naive"]}
 
 
 def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
@@ -53,7 +48,7 @@ def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
         measure += f", over {group_size} steps at a time"
 
     def errors(model: str) -> Floats:
-        return group_means(backtest.absolute_errors(model, findings.output.point) / scale, groups[:, None], len(steps))
+        return group_means(absolute_errors(findings, backtest, model) / scale, groups[:, None], len(steps))
 
     marks = _lines(steps, {model: errors(model) for model in backtest.models})
     for (label, name), (colour, dash) in zip(baselines(findings).items(), _BASELINE_STYLES, strict=False):

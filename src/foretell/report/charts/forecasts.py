@@ -1,18 +1,21 @@
-"""Charts of forecasts over time: the fan, the total of many series, and a backtest's forecasts over what happened."""
+"""Charts of forecasts over time: the fan, and a backtest's forecasts over what happened."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays.ragged import position_keys
 from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.predict.prediction import Prediction
 from foretell.report.charts.scales import ACTUAL, with_usual_scale
+from foretell.report.charts.stacks import FROM_ACTUAL, Stack
 from foretell.report.draw.axes import time_axis
 from foretell.report.draw.chart import (
     BLUE,
@@ -29,8 +32,10 @@ from foretell.report.draw.chart import (
     band_opacity,
     spanning,
 )
+from foretell.report.draw.svg import MOST_POINTS
+from foretell.report.past import in_rows
 from foretell.report.summary import horizon_name, sums_name
-from foretell.report.text import model_name
+from foretell.report.text import model_name, usual_precision
 from foretell.report.tracks import Tracks
 
 # How much of the past stands before a forecast. More gives context, and leaves the forecast less room.
@@ -49,57 +54,97 @@ _CROWDED_STEPS = 600  # from here on a step has about a pixel, so lines are thin
 
 
 def fan(tracks: Tracks, track: int) -> Chart:
+    return fans(tracks, np.array([track])).chart(0)
+
+
+def fans(tracks: Tracks, chosen: Ints, past_share: float = 1, paths: int = _MOST_PATHS) -> Stack:
+    """The table's forecasts and ranges, after this share of the usual stretch of the past."""
     findings = tracks.findings
-    _, target = tracks.place(track)
-    ticks, prediction = tracks.ahead(track)
-    past = _recent(findings, *tracks.past(track))
-    origin = _end_of(past)
-    point = prediction.point(findings.output.point)[0, :, target]
-    bands = _bands(ticks, prediction, target, findings.output.scored_levels, BLUE)
-    marks: list[Mark] = [replace(band, origin=origin) for band in bands]
-    if prediction.paths is not None:
-        paths = prediction.paths[0, :, target, :_MOST_PATHS].T
-        marks += [Line("", ticks, path, SKY, width=_PATH_WIDTH, origin=origin) for path in paths]
-    marks += [past, Line("Forecast", ticks, point, BLUE, width=BOLD, origin=origin)]
-    if len(ticks) < _FEW_STEPS:
-        marks.append(Dots("", ticks, point, BLUE))
-    thin_lines = " Thin lines are some of the paths." if findings.output.paths else ""
-    calendar = findings.history.calendar
-    chart = Chart(
-        title=tracks.names[track],
-        caption=f"{_fan_subject(findings)}{thin_lines} Model: {model_name(findings.label)}.",
-        x=time_axis(calendar, int(past.x[0]), int(ticks[-1])),
-        y=spanning(marks),
+    ahead = tracks.ahead(chosen, paths)
+    ticks = ahead.ticks
+    firsts, ends = _recent(tracks, chosen, _past_steps(findings), past_share)
+    widest_first = tracks.ranges[::-1]
+    marks: list[Mark] = []
+    for index, each in enumerate(widest_first):
+        opacity = band_opacity(index, len(widest_first))
+        marks.append(
+            Band(each.name, ticks, ahead.columns[each.low], ahead.columns[each.high], BLUE, opacity, FROM_ACTUAL)
+        )
+    marks += [Line("", ticks, path, SKY, _PATH_WIDTH, origin=FROM_ACTUAL) for path in np.moveaxis(ahead.paths, -1, 0)]
+    marks.append(Line(ACTUAL, *tracks.past.between(chosen, firsts, ends)))
+    marks.append(Line("Forecast", ticks, ahead.columns["forecast"], BLUE, width=BOLD, origin=FROM_ACTUAL))
+    if ticks.shape[1] < _FEW_STEPS:
+        marks.append(Dots("", ticks, ahead.columns["forecast"], BLUE))
+    thin_lines = " Thin lines are some of the paths." if ahead.paths.size else ""
+    return Stack(
+        titles=[tracks.names[track] for track in chosen.tolist()],
+        captions=[f"{_fan_subject(findings)}{thin_lines} Model: {model_name(findings.label)}."] * len(chosen),
+        calendar=findings.history.calendar,
+        firsts=firsts,
+        lasts=np.fmax(np.fmax.reduce(ticks, axis=1), ends).astype(np.int64),
         marks=marks,
-        shaded=(float(past.x[-1]), "Forecast"),
+        places=ahead.places,
+        shaded=ends.astype(float),
+        shade_name="Forecast",
     )
-    return with_usual_scale(chart)
+
+
+def with_tests(tracks: Tracks, model: str, chosen: Ints, past_share: float = 1) -> Stack:
+    """All that a run has of each series: any forecast, and a model's test forecasts over the past that is shown."""
+    findings = tracks.findings
+    backtest = findings.backtest
+    stack = (
+        fans(tracks, chosen, past_share, paths=0) if findings.prediction else _test_parts(tracks, chosen, past_share)
+    )
+    if backtest is None:
+        return stack
+    views, targets = np.divmod(chosen, findings.history.width)
+    series, index = np.unique(findings.history.series[views], return_inverse=True)
+    owners, ticks, prediction = _end_to_end(backtest, model, series)
+    if not len(owners):
+        return stack
+    point = prediction.point(findings.output.point)
+    x = in_rows(owners, len(series), np.column_stack([ticks, ticks[:, -1]]))[index]
+    y = in_rows(owners, len(series), np.pad(point, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan))
+    y = y[index, :, :, targets]
+    if backtest.split.horizon == 1:  # single steps make one line, with no break after each
+        x = x[..., :-1]
+        y = y[..., :-1]
+    x = x.reshape(len(chosen), -1)
+    shown = (x >= stack.firsts[:, None]) & (x <= tracks.past.extents(chosen)[1][:, None])
+    rows, _ = np.nonzero(shown)
+    y = in_rows(rows, len(chosen), y.reshape(x.shape)[shown])
+    x = in_rows(rows, len(chosen), x[shown])
+    return replace(stack, marks=[*stack.marks, Line(_test_label(findings, backtest), x, y, RED)])
+
+
+def _test_parts(tracks: Tracks, chosen: Ints, past_share: float) -> Stack:
+    """The actual values of the test part, after as many before it."""
+    findings = tracks.findings
+    assert findings.backtest is not None
+    test_size = findings.backtest.split.test_size
+    wanted = min(test_size + max(test_size, _FEWEST_STEPS_BEFORE_TEST), MOST_POINTS)
+    firsts, ends = _recent(tracks, chosen, wanted, past_share)
+    return Stack(
+        titles=[tracks.names[track] for track in chosen.tolist()],
+        captions=["Each forecast starts from the true values before it."] * len(chosen),
+        calendar=findings.history.calendar,
+        firsts=firsts,
+        lasts=ends,
+        marks=[Line(ACTUAL, *tracks.past.between(chosen, firsts, ends))],
+        places=usual_precision(tracks.recent[chosen]),
+        shaded=np.full(len(chosen), np.nan),
+    )
 
 
 def _fan_subject(findings: Findings) -> str:
     if findings.output.totals:
         return f"Each point is the total of the {horizon_name(findings)} up to it."
-    ahead = counted(findings.task.horizon, findings.history.calendar.period)
-    return f"Sums by {findings.output.per}, for the next {ahead}." if findings.output.per else f"The next {ahead}."
-
-
-def overview(tracks: Tracks) -> list[Chart]:
-    """All series added up, where they can be."""
-    findings = tracks.findings
-    if tracks.total is None or findings.prediction is None:
-        return []
-    past = _recent(findings, *tracks.total)
-    ticks, _ = tracks.ahead(0)
-    marks = [past, Line("Expected total", ticks, tracks.expected_total(), BLUE, width=BOLD, origin=_end_of(past))]
-    chart = Chart(
-        title=f"All {len(tracks):,} series added up",
-        caption="The sum of the series' expected values. It has no range, since ranges do not add up.",
-        x=time_axis(findings.history.calendar, int(past.x[0]), int(ticks[-1])),
-        y=spanning(marks),
-        marks=marks,
-        shaded=(float(past.x[-1]), "Forecast"),
-    )
-    return [with_usual_scale(chart)]
+    assert findings.wanted is not None
+    ahead = counted(int(findings.wanted.sum(axis=1).max()), findings.history.calendar.period)
+    if findings.output.per:
+        return f"Sums by {findings.output.per}, for {ahead}."
+    return f"The next {ahead}." if findings.wanted[:, 0].any() else f"For {ahead}."
 
 
 def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> Chart:
@@ -109,7 +154,7 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
     assert backtest is not None
     series = tracks.series_of(track)
     _, target = tracks.place(track)
-    ticks, values = tracks.past(track)
+    ticks, values = tracks.values(track)
     views = backtest.split.views
     cutoff = int(ticks[0] + views.trained[np.searchsorted(views.series, series)] - 1)
     start = _replay_start(backtest, ticks, cutoff, last)
@@ -117,25 +162,22 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
     crowded = stop - start >= _CROWDED_STEPS
 
     horizon = backtest.split.horizon
-    ahead = "one step ahead" if horizon == 1 else f"up to {horizon:,} steps ahead"
-    if findings.output.totals or findings.output.per:
-        ahead = f"up to {horizon_name(findings)} ahead"
-    tested, prediction = _end_to_end(backtest, model, series)
+    _, tested, prediction = _end_to_end(backtest, model, np.array([series]))
     point = prediction.point(findings.output.point)[..., target]
     marks: list[Mark] = [*_bands(tested, prediction, target, findings.output.scored_levels[:1], RED)]
     marks.append(Line(ACTUAL, ticks, values, INK, width=1 if crowded else 1.5))
     if backtest.training_fit and start <= cutoff:
         marks.append(_in_sample_line(tracks, track, backtest.training_fit, model, cutoff, crowded))
-    marks.append(Line(f"Test forecast, {ahead}", *_with_breaks(tested, point), RED, width=1 if crowded else 2))
+    marks.append(Line(_test_label(findings, backtest), *_with_breaks(tested, point), RED, width=1 if crowded else 2))
     dotted = bool((tested[:, 0] >= start).sum() <= _MOST_DOTS)
     if dotted:
         marks.append(Dots("", tested[:, 0], point[:, 0], RED, radius=2.6))
     marks = [_between(mark, start, stop) for mark in marks]
 
     calendar = findings.history.calendar
-    subject = f"the last {counted(last, calendar.period)}" if last else model_name(model, backtest.models)
+    subject = f"{tracks.names[track]}, the last {counted(last, calendar.period)}" if last else tracks.names[track]
     chart = Chart(
-        title=f"{tracks.names[track]}: {subject}",
+        title=f"{model_name(model, backtest.models)}: {subject}",
         caption=_replay_caption(findings, horizon, len(tested), dotted),
         x=time_axis(calendar, start, stop),
         y=spanning(marks),
@@ -145,17 +187,26 @@ def replay(tracks: Tracks, track: int, model: str, last: int | None = None) -> C
     return with_usual_scale(chart)
 
 
-def _recent(findings: Findings, ticks: Ints, values: Floats) -> Line:
-    """As much of the past as leaves the forecast room to be read."""
+def _test_label(findings: Findings, backtest: Backtest) -> str:
+    horizon = backtest.split.horizon
+    if findings.output.totals or findings.output.per:
+        return f"Test forecast, up to {horizon_name(findings)} ahead"
+    return "Test forecast, one step ahead" if horizon == 1 else f"Test forecast, up to {horizon:,} steps ahead"
+
+
+def _past_steps(findings: Findings) -> int:
+    """As many as leave the forecast room to be read."""
     horizon = findings.steps.task.horizon if findings.output.totals else findings.task.horizon
     for_season = min(_PAST_SEASONS * findings.history.season, _MOST_PAST_HORIZONS * horizon)
-    wanted = max(_PAST_HORIZONS * horizon, for_season, _FEWEST_PAST_STEPS)
-    start = 0 if len(values) <= _WHOLE_PAST * wanted else -wanted
-    return Line(ACTUAL, ticks[start:], values[start:])
+    return max(_PAST_HORIZONS * horizon, for_season, _FEWEST_PAST_STEPS)
 
 
-def _end_of(line: Line) -> tuple[float, float]:
-    return float(line.x[-1]), float(line.y[-1])
+def _recent(tracks: Tracks, chosen: Ints, wanted: int, share: float) -> tuple[Ints, Ints]:
+    """The first and the last tick of the past that each shows."""
+    starts, ends = tracks.past.extents(chosen)
+    lengths = ends - starts + 1
+    shown = np.where(lengths <= _WHOLE_PAST * wanted * share, lengths, math.ceil(wanted * share))
+    return ends + 1 - np.maximum(shown, 1), ends
 
 
 def _replay_start(backtest: Backtest, ticks: Ints, cutoff: int, last: int | None) -> int:
@@ -185,26 +236,30 @@ def _replay_caption(findings: Findings, horizon: int, forecasts: int, dotted: bo
 def _in_sample_line(tracks: Tracks, track: int, fit: Backtest, model: str, cutoff: int, crowded: bool) -> Line:
     series = tracks.series_of(track)
     _, target = tracks.place(track)
-    ticks, prediction = _end_to_end(fit, model, series)
+    _, ticks, prediction = _end_to_end(fit, model, np.array([series]))
     x, y = _with_breaks(ticks, prediction.point(tracks.findings.output.point)[..., target])
     line = Line("Training part (in sample)", x, np.where(x > cutoff, np.nan, y), GREEN, width=1)
     return line if crowded else replace(line, width=2, dash="5 3")
 
 
-def _end_to_end(backtest: Backtest, model: str, series: int) -> tuple[Ints, Prediction]:
-    """Those of a series' forecasts that do not overlap, and their ticks: (views, steps)."""
+def _end_to_end(backtest: Backtest, model: str, series: Ints) -> tuple[Ints, Ints, Prediction]:
+    """Those forecasts of some sorted series that do not overlap.
+
+    With them come whose each is, as an index into `series`, and their ticks: (views, steps).
+    """
     views = backtest.split.views
     horizon = backtest.split.horizon
-    own = np.arange(*np.searchsorted(views.series, [series, series + 1]))
-    lengths = views.lengths[own]
+    own = np.flatnonzero(np.isin(views.series, series))
+    keys = position_keys(views.series[own], views.lengths[own])
+    following = keys.searchsorted(keys + horizon).tolist()  # after a series' last, the next one's first
     chosen = []
     at = 0
     while at < len(own):
         chosen.append(at)
-        at = int(lengths.searchsorted(lengths[at] + horizon))
+        at = following[at]
     kept = own[chosen]
     ticks = views.take(kept).cutoffs[:, None] + 1 + np.arange(horizon)
-    return ticks, backtest.predictions[model].take(kept)
+    return series.searchsorted(views.series[kept]), ticks, backtest.predictions[model].take(kept)
 
 
 def _with_breaks(ticks: Ints, values: Floats) -> tuple[Floats, Floats]:

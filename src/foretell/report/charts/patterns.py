@@ -89,7 +89,9 @@ def _steps_of_cycle(calendar: Calendar, ticks: Ints) -> tuple[NDArray[Any], list
     shortest_year, longest_year = _YEAR_DAYS
     if shortest_year < days < longest_year:
         without_year = np.array([text.partition("-")[2] for text in texts])
-        return without_year, [each.month if calendar.unit == "month" else f"{each.day} {each.month}" for each in parts]
+        if calendar.unit == "month":
+            return without_year, [each.in_year(calendar) for each in parts]
+        return without_year, [f"{each.day} {each.month}" for each in parts]
     if calendar.unit == "day" and calendar.every == 1 and period == calendar.weekdays.count("1"):
         weekdays = weekday_of(times)
         return weekdays, [_WEEKDAYS[day] for day in weekdays]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from foretell.core.arrays import Floats
+from foretell.core.arrays import Floats, Ints
 from foretell.report.draw.chart import Chart, Dots, Line, Mark, heights, spanning
 from foretell.report.text import number
 
@@ -19,32 +20,48 @@ STILL = 0.1  # of its size: the range that is allowed to a series that has none
 
 def with_usual_scale(chart: Chart) -> Chart:
     """Wild actual values run off the chart, and the caption says so. Forecasts and their ranges always fit."""
-    actual = next(mark for mark in chart.marks if isinstance(mark, Line) and mark.label == ACTUAL)
-    drawn = [
-        values for mark in chart.marks if mark is not actual and not isinstance(mark, Dots) for values in heights(mark)
-    ]
-    low, high = usual_range(actual.y, *drawn)
-    wild = np.flatnonzero((actual.y < low) | (actual.y > high))
-    if not len(wild):
+    actual = actual_of(chart.marks)
+    low, high = usual_range_of(chart.marks)
+    remark = off_the_chart(actual.x, actual.y, float(low), float(high), chart.x.describe)
+    if not remark:
         return chart
+    scaled = (float(low), float(high))
     marks: list[Mark] = [
-        replace(mark, scaled=(low, high)) if isinstance(mark, Line | Dots) else mark for mark in chart.marks
+        replace(mark, scaled=scaled) if isinstance(mark, Line | Dots) else mark for mark in chart.marks
     ]
-    farthest = wild[np.abs(actual.y[wild] - np.clip(actual.y[wild], low, high)).argmax()]
-    value = f"{number(actual.y[farthest])} ({chart.x.describe(actual.x[[farthest]].astype(float))[0]})"
+    return replace(chart, marks=marks, y=spanning(marks), caption=f"{chart.caption} {remark}".lstrip())
+
+
+def actual_of(marks: Sequence[Mark]) -> Line:
+    return next(mark for mark in marks if isinstance(mark, Line) and mark.label == ACTUAL)
+
+
+def off_the_chart(x: Floats | Ints, y: Floats, low: float, high: float, describe: Callable[[Floats], list[str]]) -> str:
+    """What a caption says of the values beyond this range, if there are any."""
+    wild = np.flatnonzero((y < low) | (y > high))
+    if not len(wild):
+        return ""
+    farthest = wild[np.abs(y[wild] - np.clip(y[wild], low, high)).argmax()]
+    value = f"{number(y[farthest])} ({describe(x[[farthest]].astype(float))[0]})"
     if len(wild) > 1:
         value = f"{len(wild):,} values, as far as {value}"
-    return replace(chart, marks=marks, y=spanning(marks), caption=f"{chart.caption} {OFF_THE_CHART}: {value}.".lstrip())
+    return f"{OFF_THE_CHART}: {value}."
 
 
-def usual_range(values: Floats, *others: Floats) -> tuple[float, float]:
-    """Beyond it a value is wild. It holds all the `others`."""
-    ordered = np.sort(values[~np.isnan(values)])
-    rare = max(int(RARE * len(ordered)), 1)
-    rest = np.concatenate([ordered[rare:-rare], *others])
-    if len(ordered) <= 2 * rare + 1 or not np.nan_to_num(rest).any():
-        return -np.inf, np.inf
-    low = float(np.nanmin(rest))
-    high = float(np.nanmax(rest))
-    reach = WILD * (high - low or STILL * abs(high))
-    return low - reach, high + reach
+def usual_range_of(marks: Sequence[Mark]) -> tuple[Floats, Floats]:
+    actual = actual_of(marks)
+    others = [mark for mark in marks if mark is not actual and not isinstance(mark, Dots)]
+    return usual_range(actual.y, *(values for mark in others for values in heights(mark)))
+
+
+def usual_range(values: Floats, *others: Floats) -> tuple[Floats, Floats]:
+    """Along the last axis. Beyond it a value is wild. It holds all the `others`."""
+    counts = (~np.isnan(values)).sum(axis=-1)
+    rare = np.maximum((RARE * counts).astype(np.int64), 1)
+    ranks = np.stack([rare, counts - 1 - rare], axis=-1).clip(0, values.shape[-1] - 1)
+    rest = np.concatenate([np.take_along_axis(np.sort(values, axis=-1), ranks, axis=-1), *others], axis=-1)
+    low = np.fmin.reduce(rest, axis=-1)
+    high = np.fmax.reduce(rest, axis=-1)
+    reach = WILD * np.where(high > low, high - low, STILL * np.abs(high))
+    can_tell = (counts > 2 * rare + 1) & (reach > 0)
+    return np.where(can_tell, low - reach, -np.inf), np.where(can_tell, high + reach, np.inf)

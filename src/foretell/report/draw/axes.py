@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, final
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from foretell.core.arrays import Floats, even_indices
 from foretell.core.calendar import DAY, HOUR, SECOND, Calendar
-from foretell.report.text import ROUNDING_ERROR, TimeParts, dates, to_place, writer
+from foretell.report.text import ROUNDING_ERROR, TimeParts, dates, plain, precision, to_place, written
 
 MOST_TICKS = 7  # as many as fit across a phone
 _ROUND_FACTORS = (1, 2, 5)  # of a power of ten
@@ -53,7 +53,7 @@ class Axis:
     low: float
     high: float
     ticks: Sequence[tuple[float, str]]  # a label may have a second line
-    describe: Callable[[Floats], list[str]]  # any places on it, in words
+    describe: Callable[[Floats], list[str]]  # any places on it, in words; those of one row are written alike
     title: str = ""
 
     def share(self, values: Any) -> Any:
@@ -80,9 +80,29 @@ def value_axis(
     else:
         low -= room
     high += room
-    write = writer(seen) if place is None else partial(to_place, place=place)
     ticks = _round_ticks(low, high, finest, unit)
-    return Axis(low, high, ticks, lambda places: [write(each) + unit for each in places.tolist()], title)
+    if place is None:
+        return Axis(low, high, ticks, describer(int(precision(seen)), unit), title)
+    return Axis(
+        low, high, ticks, lambda places: [to_place(each, place) + unit for each in places.ravel().tolist()], title
+    )
+
+
+def describer(place: int, unit: str = "") -> Callable[[Floats], list[str]]:
+    """Writes values, or rows of them one after another, as a table of that precision does."""
+
+    def describe(values: Floats) -> list[str]:
+        rows = values if values.ndim > 1 else values[:, None]
+        return [text + unit for row in written(rows, place) for text in row]
+
+    return describe
+
+
+def plain_axis(values: Floats, title: str = "", *, place: int | None = None, margin: float = 0) -> Axis:
+    """For places along a curve and for undated steps, which are often years and so have no commas."""
+    axis = value_axis(values, title, place=place, margin=margin)
+    ticks = [(at, label.replace(",", "")) for at, label in axis.ticks]
+    return replace(axis, ticks=ticks, describe=lambda places: [plain(each) for each in places.ravel().tolist()])
 
 
 def log_axis(values: Floats) -> Axis:
@@ -93,7 +113,7 @@ def log_axis(values: Floats) -> Axis:
     factors = _ROUND_FACTORS if decades < _FEW_DECADES else (1,)
     rounds = [factor * 10.0**power for power in powers for factor in factors]
     ticks = [(math.log10(each), f"{each:,g}") for each in rounds if linear.low <= math.log10(each) <= linear.high]
-    return Axis(linear.low, linear.high, ticks, lambda places: [f"{10**each:.4g}" for each in places.tolist()])
+    return Axis(linear.low, linear.high, ticks, lambda places: [f"{10**each:.4g}" for each in places.flat])
 
 
 def named_axis(names: Sequence[str], title: str = "", most: int = 12) -> Axis:
@@ -109,12 +129,11 @@ def time_axis(calendar: Calendar, first: int, last: int) -> Axis:
     sampled = first + even_indices(last - first + 1, _MOST_SAMPLED_TIMES)
     times = calendar.times(sampled)
     if not calendar.dated:
-        steps = value_axis(times.astype(float), place=0, margin=0).ticks
-        # Without commas, since undated steps are often years.
-        named = [(float(np.interp(at, times, sampled)), label.replace(",", "")) for at, label in steps]
-        return Axis(first, last, named, describe)
+        steps = plain_axis(times.astype(float), place=0).ticks
+        return Axis(first, last, [(float(np.interp(at, times, sampled)), label) for at, label in steps], describe)
     if calendar.unit == "month":  # a period dated at its end still belongs over its own name
-        times = times.astype("M8[M]" if calendar.every % 12 else "M8[Y]").astype("M8[us]")
+        named_period = {"quarter": "M8[3M]"}.get(calendar.period, "M8[M]" if calendar.every % 12 else "M8[Y]")
+        times = times.astype(named_period).astype("M8[us]")
     round_times, unit = _round_times(times, calendar.duration)
     places = np.interp(round_times.astype(float), times.astype(float), sampled)
     # Nights and weekends that the calendar skips can bring two labels together.
@@ -124,7 +143,7 @@ def time_axis(calendar: Calendar, first: int, last: int) -> Axis:
     for at, iso in zip(places.tolist(), np.datetime_as_string(round_times).tolist(), strict=True):
         if ticks and at - ticks[-1][0] <= least_gap:
             continue
-        label, context = _time_label(TimeParts.of(iso), unit)
+        label, context = _time_label(calendar, TimeParts.of(iso), unit)
         ticks.append((at, label if context == last_context else f"{label}\n{context}"))
         last_context = context
     return Axis(first, last, ticks, describe)
@@ -175,7 +194,7 @@ def _round_times(times: NDArray[Any], step_length: float) -> tuple[NDArray[Any],
     return round_times[round_times >= times[0]], spacing.unit
 
 
-def _time_label(time: TimeParts, unit: str) -> tuple[str, str]:
+def _time_label(calendar: Calendar, time: TimeParts, unit: str) -> tuple[str, str]:
     """A label, and the coarser one that goes under it whenever it changes."""
     day = f"{time.day} {time.month}"
     minute, _, seconds = time.clock.rpartition(":")
@@ -183,7 +202,7 @@ def _time_label(time: TimeParts, unit: str) -> tuple[str, str]:
         case "Y":
             return time.year, ""
         case "M":
-            return time.month, time.year
+            return time.in_year(calendar), time.year
         case "D":
             return day, time.year
         case "s":

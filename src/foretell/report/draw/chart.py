@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -94,6 +95,7 @@ class Chart:
     x: Axis
     y: Axis
     marks: Sequence[Mark]  # from the bottom up; one without a label has no key and no value on hover
+    read: Sequence[Mark] = ()  # what hovering shows, where that is not the marks that are drawn
     shaded: tuple[float, str] | None = None  # from this x to the right edge, and what that part is
     small: bool = False  # it shares a row with another
     height: int | None = None  # in pixels, where its content decides
@@ -107,17 +109,29 @@ class Chart:
 
     def readings(self, most: int) -> dict[str, Any]:
         """What hovering shows: about `most` places across the chart, their names, and each mark's value at each."""
-        named = self.legend or [mark for mark in self.marks if mark.label]
+        named = self.read or self.legend or [mark for mark in self.marks if mark.label]
         kept = [mark.x[extremes(heights(mark)[0], most)] for mark in named if not isinstance(mark, Band)]
         places = np.unique(np.concatenate([np.empty(0), *kept], dtype=float))
+        columns = [_at(mark.x, values, places) for mark in named for values in heights(mark)]
+        texts = self.y.describe(np.column_stack(columns)) if columns else []
+        by_column = (
+            {place: text for place, text in enumerate(texts[index :: len(columns)]) if not np.isnan(values[place])}
+            for index, values in enumerate(columns)
+        )
         rows = []
         for mark in named:
-            seen = np.flatnonzero(~np.isnan(heights(mark)[0]))
-            _, where, index = np.intersect1d(places, mark.x[seen], return_indices=True)
-            described = [self.y.describe(values[seen[index]]) for values in heights(mark)]
-            texts = [" to ".join(ends) for ends in zip(*described, strict=True)]
-            rows.append([mark.label, dict(zip(where.tolist(), texts, strict=True))])
+            ends = list(islice(by_column, len(heights(mark))))
+            rows.append([mark.label, {place: " to ".join(end[place] for end in ends) for place in ends[0]}])
         return {"at": self.x.share(places).round(4).tolist(), "names": self.x.describe(places), "rows": rows}
+
+
+def _at(x: Floats | Ints, values: Floats, places: Floats) -> Floats:
+    """A mark's values at these places, and NaN where it has none."""
+    seen = ~np.isnan(values)
+    _, where, index = np.intersect1d(places, x[seen], return_indices=True)
+    found = np.full(len(places), np.nan)
+    found[where] = values[seen][index]
+    return found
 
 
 def line_style(index: int) -> tuple[str, str]:

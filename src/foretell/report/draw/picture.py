@@ -121,8 +121,12 @@ def _heading(chart: Chart, width: float, explained: set[str]) -> _Heading:
     """The title, caption and legend. A legend is left out if earlier ones have `explained` all of its labels."""
     size = _SMALL_TITLE_SIZE if chart.small else _TITLE_SIZE
     baseline = _TITLE_BASELINE
-    title = shortened(chart.title, _cells(width, size))
-    parts = [label(title, 0, baseline, font_size=size, font_weight="bold", fill=INK)]
+    first, *rest = list(_wrapped(chart.title, _cells(width, size))) or [""]
+    parts = [label(first, 0, baseline, font_size=size, font_weight="bold", fill=INK)]
+    if rest:  # a model's spec and a series' name may not fit on one line
+        baseline += LINE_HEIGHT
+        second = shortened(" ".join(rest), _cells(width, size))
+        parts.append(label(second, 0, baseline, font_size=size, font_weight="bold", fill=INK))
     for line in _wrapped(chart.caption, _cells(width, _CAPTION_SIZE)):
         baseline += LINE_HEIGHT
         parts.append(label(line, 0, baseline, font_size=_CAPTION_SIZE, fill=GREY))

@@ -38,13 +38,13 @@ _KEY_HEIGHT = 12
 _KEY_DARKENING = 1.6  # a band's sample is small, and on the chart a band has others under it
 _TO_BASELINE = FONT_SIZE // 3  # from the middle of a line of text
 _TEXT_GAP = 5  # between a text and the edge that it stands by
-_FAR = 100_000  # pixels off the chart, from where a line is as good as upright; renderers fail on much more
+FAR = 100_000  # pixels off the chart, from where a line is as good as upright; renderers fail on much more
 _TICK_LENGTH = 4
 _Y_LABEL_GAP = 8
 _X_LABELS_HEIGHT = 24
 _SECOND_LINE_HEIGHT = 14  # of an x label
 _BAR_HALF_WIDTH = 0.36  # of the distance between bars
-_LONE_BANDS_ACROSS = 250  # half-widths of a lone interval that make up the x axis
+LONE_BANDS_ACROSS = 250  # half-widths of a lone interval that make up the x axis
 
 
 def tag(name: str, content: str = "", **attributes: Any) -> str:
@@ -101,7 +101,8 @@ class Plot:
         return margin
 
     def svg(self, **attributes: Any) -> str:
-        content = "".join([*self._shade(), *self._axes(), *self._titles(), *map(self._mark, self.chart.marks)])
+        """A child for each axis and then one for each mark, which is how a page's script finds them."""
+        content = "".join([self.x_axis(), self.y_axis(), *map(self._mark, self.chart.marks), *self._titles()])
         return tag("svg", content, height=self.height, overflow="visible", font_size=FONT_SIZE, fill=GREY, **attributes)
 
     def _shade(self) -> Iterator[str]:
@@ -111,22 +112,32 @@ class Plot:
             yield tag("rect", x=f"{start:.2%}", width=f"{1 - start:.2%}", height=self.height, fill=_SHADE_COLOUR)
             yield label(name, "100%", -_TEXT_GAP, text_anchor="end", font_size=11)
 
-    def _axes(self) -> Iterator[str]:
-        """Grid lines run across, or down where bars lie sideways."""
-        chart = self.chart
+    def x_axis(self) -> str:
+        """With the shade. Its grid lines run down only where bars lie sideways."""
         height = self.height
-        sideways = any(isinstance(mark, Bars) and mark.sideways for mark in chart.marks)
-        for at, text in chart.y.ticks:
-            y = round(float(self._y(at)), 1)
-            if not sideways:
-                yield tag("line", x2="100%", y1=y, y2=y, stroke=_GRID_COLOUR)
-            yield label(text, -_Y_LABEL_GAP, y + _TO_BASELINE, text_anchor="end")
-        yield tag("line", x2="100%", y1=height, y2=height, stroke=AXIS_COLOUR)
-        for at, text in chart.x.ticks:
+        top = 0 if self._is_sideways else height
+        parts = list(self._shade())
+        for at, text in self.chart.x.ticks:
             x = self._across(at)
-            yield tag("line", x1=x, x2=x, y1=0 if sideways else height, y2=height + _TICK_LENGTH, stroke=_TICK_COLOUR)
+            parts.append(tag("line", x1=x, x2=x, y1=top, y2=height + _TICK_LENGTH, stroke=_TICK_COLOUR))
             for row, line in enumerate(text.split("\n")):
-                yield label(line, x, height + LINE_HEIGHT + _SECOND_LINE_HEIGHT * row, text_anchor="middle")
+                parts.append(label(line, x, height + LINE_HEIGHT + _SECOND_LINE_HEIGHT * row, text_anchor="middle"))
+        return tag("g", "".join(parts))
+
+    def y_axis(self) -> str:
+        lines = []
+        labels = []
+        for at, text in self.chart.y.ticks:
+            y = round(float(self._y(at)), 1)
+            lines.append(tag("line", x2="100%", y1=y, y2=y))
+            labels.append(label(text, -_Y_LABEL_GAP, y + _TO_BASELINE))
+        grid = "" if self._is_sideways else tag("g", "".join(lines), stroke=_GRID_COLOUR)
+        base = tag("line", x2="100%", y1=self.height, y2=self.height, stroke=AXIS_COLOUR)
+        return tag("g", grid + base + "".join(labels), text_anchor="end")
+
+    @property
+    def _is_sideways(self) -> bool:
+        return any(isinstance(mark, Bars) and mark.sideways for mark in self.chart.marks)
 
     def _titles(self) -> Iterator[str]:
         chart = self.chart
@@ -172,7 +183,7 @@ class Plot:
 
     def _outline(self, x: Floats, low: Floats, high: Floats) -> str:
         if len(x) == 1:  # a lone interval has no area of its own
-            half_width = (self.chart.x.high - self.chart.x.low) / _LONE_BANDS_ACROSS
+            half_width = (self.chart.x.high - self.chart.x.low) / LONE_BANDS_ACROSS
             x = x + np.array([-half_width, half_width])
             low = low.repeat(2)
             high = high.repeat(2)
@@ -192,7 +203,7 @@ class Plot:
             yield label(text, self._across(np.fmax(x, 0)), float(self._y(y)) + _TO_BASELINE, dx=_TEXT_GAP, fill=INK)
 
     def _points(self, x: Floats, y: Floats) -> str:
-        pixels = np.column_stack([self.chart.x.share(x) * self.width, self._y(y).clip(-_FAR, _FAR)]).round(1)
+        pixels = np.column_stack([self.chart.x.share(x) * self.width, self._y(y).clip(-FAR, FAR)]).round(1)
         return " ".join(f"{value:g}" for value in pixels.ravel().tolist())
 
     def _across(self, x: float) -> str:

@@ -9,9 +9,18 @@ from foretell.core.text import shortened
 from foretell.curves.findings import CurveFindings, HeldOut
 from foretell.errors import counted
 from foretell.report.charts import curves
-from foretell.report.page.document import LONGEST_NAME, Block, Document, Download, Figure, Grid, Passage
-from foretell.report.page.sections import MOST_RESULT_ROWS, first_rows_remark, network_section, origin, weights_grid
-from foretell.report.text import number, percent, writer
+from foretell.report.page.document import LONGEST_NAME, Block, Document, Figure, Grid, Passage, Trust
+from foretell.report.page.download import Download
+from foretell.report.page.sections import (
+    MOST_RESULT_ROWS,
+    first_rows_remark,
+    network_section,
+    origin,
+    weights_grid,
+    with_lead,
+)
+from foretell.report.page.trust import with_ranges_judged
+from foretell.report.text import beyond_rounding, model_name, number, percent, plain, written
 
 _RIVALS = {"straight-line": "A straight line", "mean": "The mean"}
 
@@ -22,23 +31,26 @@ def page(findings: CurveFindings, frame: pd.DataFrame, command: str = "") -> Doc
     evidence: list[Block] = []
     if findings.held_out:
         evidence += [_leaderboard(findings, findings.held_out), curves.left_out(findings.held_out)]
+    lead, others = with_lead(curves.along_columns(findings))
     return Document(
         title=f"Curve of {shortened(findings.y_name, LONGEST_NAME)} by {inputs}",
         subtitle=f"From {findings.source}",
+        trust=_trust(findings),
+        lead=lead,
         passages=[list(_outlook(findings)), list(_record(findings))],
         notes=[f"Read {findings.reading}.", *findings.notes],
         sections={
-            "Curve": [*curves.along_columns(findings), _estimates(findings)],
+            "Curve": [*others, _estimates(findings), Download.of(frame, "estimates")],
             "Evidence": [*evidence, *weights_grid(findings.shares)],
             "Network": network_section({card.name: card for card in findings.networks}),
-            "Repeat it": [facts, Download.of(frame, "estimates")],
+            "Repeat it": [facts],
         },
     )
 
 
 def _outlook(findings: CurveFindings) -> Passage:
     values = findings.asked.estimate
-    lowest, highest = map(writer(values), np.sort(values)[[0, -1]])
+    lowest, highest = (row["estimate"] for row in _rows(findings, [int(values.argmin()), int(values.argmax())]))
     span = f", from {lowest} to {highest}" if len(values) > 1 else f": {lowest}"
     points = counted(len(findings.points), "known point")
     estimates = counted(len(values), "estimate")
@@ -46,15 +58,35 @@ def _outlook(findings: CurveFindings) -> Passage:
     yield Figure("Known points", f"{len(findings.points):,}", f"for {estimates}")
 
 
+def _trust(findings: CurveFindings) -> Trust:
+    held_out = findings.held_out
+    if held_out is None:
+        return Trust("doubtful", "Not tested", "No points were left out, so the page cannot say how accurate it is.")
+    own, line, mean = (_error(held_out, model, "rmse") for model in (findings.label, "straight-line", "mean"))
+    errors = f"{number(own)}, beside {number(line)} for a straight line and {number(mean)} for the mean"
+    reason = f"On points that were left out, its RMSE was {errors}."
+    if own >= mean:
+        verdict = Trust("poor" if own else "doubtful", "No better than the mean", reason)
+    elif own >= line:
+        verdict = Trust("doubtful", "No better than a straight line", reason)
+    else:
+        verdict = Trust("good", "Closer than a straight line", reason)
+    scores = held_out.scores[findings.label]
+    return with_ranges_judged(verdict, {level: scores[f"coverage{level:g}"] for level in findings.levels if own})
+
+
+def _error(held_out: HeldOut, model: str, score: str) -> float:
+    return float(beyond_rounding(held_out.scores[model][score], np.abs(held_out.actual).max()))
+
+
 def _record(findings: CurveFindings) -> Passage:
     """How the curve did on points that it had not seen."""
     held_out = findings.held_out
     if held_out is None:
-        yield "No points were left out as a test, so the page cannot say how accurate the estimates are."
         return
     scores = held_out.scores[findings.label]
-    error = number(scores["mae"])
-    straight_error = number(held_out.scores["straight-line"]["mae"])
+    error = number(_error(held_out, findings.label, "mae"))
+    straight_error = number(_error(held_out, "straight-line", "mae"))
     yield f"As a test, points were left out and estimated from the others ({held_out.method})."
     yield f"Those estimates were off by {error} on average; a straight line was off by {straight_error}."
     yield Figure("Average error", error, f"a straight line's is {straight_error}")
@@ -67,15 +99,20 @@ def _record(findings: CurveFindings) -> Passage:
 
 def _estimates(findings: CurveFindings) -> Grid:
     asked = findings.asked
-    write = writer(asked.estimate)
-    ranges = curves.ranges(findings, asked)
-    rows = []
-    for row in range(min(len(asked.estimate), MOST_RESULT_ROWS)):
-        places = [f"{x:,.10g}" for x in asked.x[row]]
-        bounds = [f"{write(each.low[row])} to {write(each.high[row])}" for each in ranges]
-        rows.append([*places, write(asked.estimate[row]), *bounds])
-    names = [*findings.x_names, "Estimate", *(each.name for each in ranges)]
-    return Grid("The estimates", names, rows, first_rows_remark(len(asked.estimate)))
+    shown = list(range(min(len(asked.estimate), MOST_RESULT_ROWS)))
+    columns = {"Estimate": ["estimate"]} | {each.name: [each.low, each.high] for each in curves.ranges(findings)}
+    rows = [
+        [*map(plain, x), *(" to ".join(row[name] for name in names) for names in columns.values())]
+        for x, row in zip(asked.x[shown].tolist(), _rows(findings, shown), strict=True)
+    ]
+    return Grid("The estimates", [*findings.x_names, *columns], rows, first_rows_remark(len(asked.estimate)))
+
+
+def _rows(findings: CurveFindings, rows: list[int]) -> list[dict[str, str]]:
+    """Some of the table's, as they are written."""
+    columns = {"estimate": findings.asked.estimate, **findings.asked.bounds}
+    texts = written(np.column_stack([values[rows] for values in columns.values()]), curves.place_of(findings))
+    return [dict(zip(columns, row, strict=True)) for row in texts]
 
 
 def _leaderboard(findings: CurveFindings, held_out: HeldOut) -> Grid:
@@ -83,6 +120,7 @@ def _leaderboard(findings: CurveFindings, held_out: HeldOut) -> Grid:
     for model in sorted(held_out.scores, key=lambda model: held_out.scores[model]["rmse"]):
         scores = held_out.scores[model]
         coverages = [percent(scores[f"coverage{level:g}"] / 100) for level in findings.levels]
-        rows.append([_RIVALS.get(model, model), number(scores["mae"]), number(scores["rmse"]), *coverages])
+        errors = [number(_error(held_out, model, score)) for score in ("mae", "rmse")]
+        rows.append([_RIVALS.get(model, model_name(model)), *errors, *coverages])
     names = ["Model", "MAE", "RMSE", *(f"{level:g}% held" for level in findings.levels)]
     return Grid("Leaderboard", names, rows, f"By {held_out.method}, the lowest RMSE first.", strong=1)

@@ -2,33 +2,27 @@
 
 from __future__ import annotations
 
-import base64
-import io
 import json
 import os
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias, final
+from typing import Any, Literal, TypeAlias, final
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from foretell.core.text import printable
-from foretell.errors import counted
 from foretell.report.draw.chart import Chart
 from foretell.report.draw.picture import Picture
 from foretell.report.draw.svg import Plot, key
+from foretell.report.page.download import Download, address
 from foretell.tables.files import PAGE_SUFFIXES, check_destination, written_whole
-from foretell.tables.write import csv_text
 
-MOST_DOWNLOAD_BYTES = 3_300_000  # before base64, which adds a third
 MOST_READINGS = 500  # places on one chart that answer to hovering
 LONGEST_NAME = 80  # cells of a user's name in a title or a sentence
-_MOST_PLAIN_CELLS = MOST_DOWNLOAD_BYTES // 10  # at ten bytes a cell; a larger table is not worth trying unzipped
-_MOST_ZIPPED_CELLS = 1_500_000  # past this, even rounded numbers would not fit
+_MOST_ASIDE = 450  # characters of notes; more would run on far below the words beside them
 _MOST_NOTEBOOK_ROWS = 24  # two years of months
 # Of a plot area, in pixels.
 _CHART_HEIGHT = 300
@@ -43,6 +37,16 @@ class Figure:
     name: str
     value: str
     remark: str = ""
+
+
+@final
+@dataclass(frozen=True)
+class Trust:
+    """The verdict, which stands above everything else."""
+
+    tone: Literal["good", "doubtful", "poor"]
+    headline: str
+    reason: str
 
 
 Passage: TypeAlias = Iterator[str | Figure]  # the sentences of a paragraph, and the key numbers that go with them
@@ -67,14 +71,18 @@ class Facts:
 
 
 @final
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Listing:
-    """A list to search and sort. Its rows are rendered ahead, since their size decides how many there are."""
+    """A list to search and sort. Beyond its first rows, the script makes it from what is `packed`."""
 
     names: Sequence[str]
-    rows: Sequence[Markup]
-    details: Sequence[Markup]  # the charts of the first rows
+    first_rows: Sequence[Sequence[str]]
+    count: int
+    is_tree: bool
     caption: str
+    download: Download
+    stencil: Chart  # of the chart that a series opens
+    packed: dict[str, str]  # in base64
 
 
 @final
@@ -86,29 +94,6 @@ class Network:
     folded: bool  # shown on request, where it is only one part of the model
 
 
-@final
-@dataclass(frozen=True)
-class Download:
-    name: str
-    address: str  # empty where the table is too large to carry
-    remark: str
-
-    @staticmethod
-    def of(frame: pd.DataFrame, stem: str) -> Download:
-        """The table as CSV. A large one is rounded and zipped, and one too large for that is left out."""
-        rows = counted(len(frame), "row")
-        if frame.size <= _MOST_PLAIN_CELLS:
-            content = csv_text(frame, for_excel=True).encode()
-            if len(content) <= MOST_DOWNLOAD_BYTES:
-                return Download(f"{stem}.csv", _address("text/csv", content), rows)
-        if frame.size <= _MOST_ZIPPED_CELLS:
-            content = _rounded_and_zipped(frame, f"{stem}.csv")
-            if len(content) <= MOST_DOWNLOAD_BYTES:
-                remark = f"{rows}, rounded to six significant digits. --out writes them in full."
-                return Download(f"{stem}.zip", _address("application/zip", content), remark)
-        return Download("", "", f"The table of {rows} is too large for this page and is left out. --out writes it.")
-
-
 Block: TypeAlias = Chart | Grid | Facts | Listing | Network | Download
 
 
@@ -117,6 +102,8 @@ Block: TypeAlias = Chart | Grid | Facts | Listing | Network | Download
 class Document:
     title: str
     subtitle: str
+    trust: Trust | None = None
+    lead: Sequence[Chart] = ()  # between the key numbers and the words, so that the first sheet has a chart
     passages: Sequence[Sequence[str | Figure]]
     notes: Sequence[str]
     sections: dict[str, Sequence[Block]]  # by heading; an empty one is left out
@@ -129,6 +116,14 @@ class Document:
     def figures(self) -> list[Figure]:
         return [part for passage in self.passages for part in passage if isinstance(part, Figure)]
 
+    @property
+    def has_long_notes(self) -> bool:
+        return sum(map(len, self.notes)) > _MOST_ASIDE
+
+    @property
+    def has_list(self) -> bool:
+        return any(isinstance(block, Listing) for blocks in self.sections.values() for block in blocks)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         path = check_destination(path, PAGE_SUFFIXES)
         with written_whole(path) as temporary:
@@ -140,12 +135,8 @@ def notebook(lines: Sequence[str], picture: Picture, frame: pd.DataFrame) -> str
     table = frame.to_html(
         index=False, max_rows=_MOST_NOTEBOOK_ROWS, border=0, float_format=lambda value: f"{value:,.6g}"
     )
-    return str(macros().notebook(lines, _address("image/svg+xml", picture.svg.encode()), table))
-
-
-def macros() -> Any:
-    """The templates of the page's parts, as functions."""
-    return _templates().get_template("parts.html").module
+    parts: Any = _templates().get_template("parts.html").module
+    return str(parts.notebook(lines, address("image/svg+xml", picture.svg.encode()), table))
 
 
 @cache
@@ -171,17 +162,3 @@ def _readings(chart: Chart) -> Markup:
     """JSON for an attribute in single quotes."""
     text = json.dumps(chart.readings(MOST_READINGS), ensure_ascii=False, separators=(",", ":"))
     return Markup(printable(text).replace("&", "&amp;").replace("<", "&lt;").replace("'", "&#39;"))
-
-
-def _rounded_and_zipped(frame: pd.DataFrame, name: str) -> bytes:
-    numbers = frame.select_dtypes("float")
-    rounded = frame.copy()
-    rounded[numbers.columns] = numbers.map(lambda value: float(f"{value:.6g}"))
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(name), csv_text(rounded, for_excel=True), zipfile.ZIP_DEFLATED)
-    return stream.getvalue()
-
-
-def _address(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

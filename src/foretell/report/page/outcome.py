@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from foretell.core.arrays import Floats
 from foretell.core.text import shortened
+from foretell.evaluate.metrics import group_means
 from foretell.evaluate.scoring import ISSUED, Scorecard
-from foretell.report.charts.evidence import BASELINE_NAMES
-from foretell.report.charts.outcomes import most_wrong
+from foretell.report.charts.outcomes import beside_actual, most_wrong
 from foretell.report.outcome import MOST_TARGETS, Outcome, extent, outcomes
-from foretell.report.page.document import LONGEST_NAME, Block, Document, Download, Figure, Grid, Passage
-from foretell.report.page.sections import MOST_RESULT_ROWS, first_rows_remark, origin, subject_of
+from foretell.report.page.document import LONGEST_NAME, Block, Document, Figure, Grid, Listing, Passage, Trust
+from foretell.report.page.download import Download
+from foretell.report.page.lists.fitting import Rows, listing
+from foretell.report.page.sections import MOST_RESULT_ROWS, first_rows_remark, origin, subject_of, with_lead
+from foretell.report.page.trust import gain_figure, with_ranges_judged
 from foretell.report.past import Past
 from foretell.report.plots import outcome_charts
-from foretell.report.text import against, dates, number, percent, writer
+from foretell.report.record import BASELINE_NAMES, error_shares
+from foretell.report.text import LEAST_PERCENT, beyond_rounding, dates, number, percent, usual_precision, written
 
 _HEADINGS = {"mae": "MAE", "rmse": "RMSE", "wape": "Error, %", "bias": "Bias", "bias_percent": "Bias, %"}
 _BIAS = "Bias is the mean of actual less forecast, so it is above zero where the forecast ran low."
@@ -27,16 +32,22 @@ def page(card: Scorecard, frame: pd.DataFrame, command: str = "") -> Document:
     found = outcomes(card)[:MOST_TARGETS]
     passages: list[list[str | Figure]] = [[extent(card), *_figures(found[0])]]
     passages += [[*_whose(outcome), *outcome.sentences] for outcome in found]
+    lead, others = with_lead(outcome_charts(card, past))
+    download = Download.of(frame, "scored")
+    series: list[Block] = [most_wrong(outcome, past) for outcome in found if len(outcome.worst) > 1]
+    is_listed = len(card.worst_first) > 1
     return Document(
-        title=f"How the forecast of {subject_of(card.history)} turned out",
+        title=f"How the forecast of {subject_of(card.history, int(card.is_subtotal.sum()))} turned out",
         subtitle=f"{card.source}, checked against {card.data}",
+        trust=_trust(found[0]),
+        lead=lead,
         passages=passages,
         notes=[f"Read {card.reading}.", *card.notes],
         sections={
-            "Forecast and actual": [*outcome_charts(card, past), *([_values(card)] if len(past) == 1 else [])],
+            "Forecast and actual": others if is_listed else [_values(card), download],
+            "Series": [_listing(card, past, download), *series] if is_listed else [],
             "Scores": [_leaderboard(outcome) for outcome in found],
-            "Series": [block for outcome in found for block in _series(outcome, past)],
-            "Repeat it": [origin(command, Forecast=card.source, Data=card.data), Download.of(frame, "scored")],
+            "Repeat it": [origin(command, Forecast=card.source, Data=card.data)],
         },
     )
 
@@ -46,19 +57,33 @@ def _whose(outcome: Outcome) -> list[str]:
     return [f"{shortened(history.schema.targets[outcome.target], LONGEST_NAME)}:"] if history.width > 1 else []
 
 
+def _trust(outcome: Outcome) -> Trust | None:
+    """None where no baseline can be compared."""
+    gains = outcome.gains
+    if not gains:
+        return None
+    harder = min(gains, key=gains.__getitem__)
+    errors = f"{number(outcome.scores['mae'])}, beside {number(outcome.scores_of(harder)['mae'])}"
+    reason = " ".join([*_whose(outcome), f"Its average error was {errors} for “{BASELINE_NAMES[harder].lower()}”."])
+    if gains[harder] > LEAST_PERCENT:
+        verdict = Trust("good", "It beat a simple guess this time", reason)
+    else:
+        verdict = Trust("poor", "It did no better than a simple guess", reason)
+    coverages = {level: outcome.scores[f"coverage{level:g}"] for level in outcome.card.intervals}
+    return with_ranges_judged(verdict, coverages if outcome.scores["mae"] else {})
+
+
 def _figures(outcome: Outcome) -> Passage:
     """The gain is on the harder baseline, so that a weak one cannot flatter the forecast."""
     scores = outcome.scores
     whose = " ".join([*_whose(outcome), ""])
-    yield Figure(
-        f"{whose}Average error", number(scores["mae"]), f"{percent(scores['wape'] / 100)} of the actual values"
-    )
+    share = "" if np.isnan(scores["wape"]) else f"{scores['wape']:,.1f}% of the actual values"
+    yield Figure(f"{whose}Average error", number(scores["mae"]), share)
     yield Figure("It ran low by" if scores["bias"] > 0 else "It ran high by", number(abs(scores["bias"])), "on average")
     gains = outcome.gains
     if gains:
         harder = min(gains, key=gains.__getitem__)
-        amount, _, preposition = against(-gains[harder], "less than", "more than", "level with").rpartition(" ")
-        yield Figure("Error", amount, f"{preposition} “{BASELINE_NAMES[harder].lower()}”")
+        yield gain_figure("Error", gains[harder], harder)
     for level in list(outcome.card.intervals)[:1]:
         yield Figure(f"The {level:g}% range held", percent(scores[f"coverage{level:g}"] / 100), "of the actual values")
 
@@ -83,27 +108,36 @@ def _leaderboard(outcome: Outcome) -> Grid:
     return Grid(title, ["", "Rows", *headings.values()], rows, caption, strong=1)
 
 
-def _series(outcome: Outcome, past: Past) -> Iterator[Block]:
-    card = outcome.card
-    if len(outcome.worst) < 2:
-        return
-    yield most_wrong(outcome, past)
-    headings = _headings(card)
-    scores = card.scores(ISSUED, card.tracks, card.track_count, outcome.rows)
-    rows = [
-        [shortened(past.names[track]), *(_cell(score, scores[score][track]) for score in headings)]
-        for track in outcome.worst[:MOST_RESULT_ROWS].tolist()
-    ]
-    yield Grid("", ["Series", *headings.values()], rows, f"{_BIAS} {first_rows_remark(len(outcome.worst))}".rstrip())
+def _listing(card: Scorecard, past: Past, download: Download) -> Listing:
+    scores = card.scores(ISSUED, card.tracks, card.track_count, ~np.isnan(card.errors))
+    sizes = group_means(np.abs(card.actual), card.tracks, card.track_count)
+
+    def texts(score: str, values: Floats) -> list[str]:
+        return [_cell(score, value) for value in values.tolist()]
+
+    errors = beyond_rounding(scores["mae"], sizes)
+    columns = {
+        "Average error": texts("mae", errors),
+        "Of the actual values": list(map(percent, error_shares(errors, sizes).tolist())),
+        "RMSE": texts("rmse", beyond_rounding(scores["rmse"], sizes)),
+        "Bias": texts("bias", beyond_rounding(scores["bias"], sizes)),
+    }
+    for level in card.intervals:
+        columns[f"{level:g}% held"] = texts("coverage", scores[f"coverage{level:g}"])
+    subtotals = np.flatnonzero(card.is_subtotal.repeat(card.history.width))
+    flags = dict.fromkeys(subtotals.tolist(), "subtotal")
+    rows = Rows(order=card.worst_first, names=past.names, columns=columns, flags=flags, tie_breaker="Average error")
+    return listing(rows, partial(beside_actual, card, past), download, f"The most wrong come first. {_BIAS}")
 
 
 def _values(card: Scorecard) -> Grid:
-    """Of a forecast of one series and one target."""
+    """Of a forecast of which one track has actual values."""
     rows = card.rows[:MOST_RESULT_ROWS]
-    columns = np.column_stack([card.forecasts[ISSUED], card.actual, card.errors])[rows]
-    write = writer(columns[:, :-1])
+    forecasts = card.forecasts[ISSUED][card.rows]
+    place = usual_precision(card.actual[card.rows], forecasts)
+    columns = written(np.column_stack([card.forecasts[ISSUED], card.actual, card.errors])[rows], place)
     missed = ["" if np.isnan(level) else f"{level:g}% range" for level in card.outside[rows]]
     times = dates(card.steps.calendar, card.steps.ticks[rows])
-    cells = [[when, *map(write, values), level] for when, values, level in zip(times, columns, missed, strict=True)]
+    cells = [[when, *values, level] for when, values, level in zip(times, columns, missed, strict=True)]
     names = [card.history.schema.time, "Forecast", "Actual", "Error", "Outside"]
     return Grid("The values", names, cells, first_rows_remark(len(card.rows)))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 
 from foretell.core.card import NetworkCard
@@ -10,6 +11,7 @@ from foretell.core.history import History
 from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.report.charts import networks
+from foretell.report.draw.chart import Chart
 from foretell.report.draw.diagram import diagram, shape_text
 from foretell.report.page.document import LONGEST_NAME, Block, Facts, Grid, Network
 from foretell.report.summary import main_members
@@ -21,24 +23,30 @@ MOST_LAYER_ROWS = 200
 _MOST_NAMED_TARGETS = 3  # in a title; more are counted
 
 
-def subject_of(history: History) -> str:
-    """What a page is about, for its title."""
+def subject_of(history: History, subtotals: int = 0) -> str:
+    """What a page is about, for its title. So many of the history's series are subtotals."""
     targets = history.schema.targets
     subject = f"{len(targets):,} columns"
     if len(targets) <= _MOST_NAMED_TARGETS:
         subject = shortened(", ".join(targets), LONGEST_NAME)
     if len(history) == 1:
         return subject
-    if subject == "value":  # what a column with no name of its own is called
-        return f"{len(history):,} series"
-    return f"{subject} in {len(history):,} series"
+    series = f"{len(history) - subtotals:,} series"
+    if subtotals:
+        series += f" and {counted(subtotals, 'subtotal')}"
+    return series if subject == "value" else f"{subject} in {series}"  # a column with no name is called "value"
+
+
+def with_lead(charts: Sequence[Chart]) -> tuple[list[Chart], list[Chart]]:
+    """The first at full width, to lead a page, and the others."""
+    return [replace(chart, small=False) for chart in charts[:1]], list(charts[1:])
 
 
 def first_rows_remark(count: int) -> str:
     """For the caption of a table of results with this many rows. Empty if it shows them all."""
     if count <= MOST_RESULT_ROWS:
         return ""
-    return f"These are the first {MOST_RESULT_ROWS} of {count:,}; the download has them all."
+    return f"These are the first {MOST_RESULT_ROWS} of {count:,}."
 
 
 def network_section(cards: dict[str, NetworkCard], *, folded: bool = False) -> list[Block]:
