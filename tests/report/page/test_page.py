@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 import foretell as ft
+from foretell.report.charts.forecasts import with_tests
 from foretell.report.draw.terminal import sketch
 from foretell.report.page import download
 from foretell.report.page.lists import fitting
 from foretell.report.plots import lead_chart
+from foretell.report.tracks import Tracks
 from tests.report import runs
 from tests.report.runs import Page
 
@@ -107,6 +109,13 @@ def test_a_list_that_is_too_large_says_what_it_leaves_out(tmp_path, monkeypatch,
     page = Page(result, tmp_path)
     assert re.search(said, page.text)
     assert packed_size(page) <= most or limit == "MOST_ROW_BYTES"
+
+
+def test_series_that_the_backtest_left_out_open_without_test_forecasts():
+    frame = runs.stores(["old", "new"], 48)[:-46]
+    tracks = Tracks(ft.forecast(frame, 6, model="theta", ended="keep").findings)
+    chart = with_tests(tracks, "theta", tracks.find("new")).chart(0)
+    assert [len(runs.mark(chart, label).x) for label in ("Actual", "Forecast", "Test forecast")] == [2, 6, 0]
 
 
 def test_a_table_too_large_to_carry_is_left_out_and_the_page_says_so(tmp_path, monkeypatch):

@@ -92,30 +92,33 @@ def fans(tracks: Tracks, chosen: Ints, past_share: float = 1, paths: int = _MOST
 def with_tests(tracks: Tracks, model: str, chosen: Ints, past_share: float = 1) -> Stack:
     """All that a run has of each series: any forecast, and a model's test forecasts over the past that is shown."""
     findings = tracks.findings
-    backtest = findings.backtest
-    stack = (
-        fans(tracks, chosen, past_share, paths=0) if findings.prediction else _test_parts(tracks, chosen, past_share)
-    )
-    if backtest is None:
+    if findings.prediction:
+        stack = fans(tracks, chosen, past_share, paths=0)
+    else:
+        stack = _test_parts(tracks, chosen, past_share)
+    if findings.backtest is None:
         return stack
+    x, y = _test_forecasts(findings, findings.backtest, model, chosen)
+    _, ends = tracks.past.extents(chosen)
+    shown = (x >= stack.firsts[:, None]) & (x <= ends[:, None])
+    rows, _ = np.nonzero(shown)
+    label = _test_label(findings, findings.backtest)
+    line = Line(label, in_rows(rows, len(chosen), x[shown]), in_rows(rows, len(chosen), y[shown]), RED)
+    return replace(stack, marks=[*stack.marks, line])
+
+
+def _test_forecasts(findings: Findings, backtest: Backtest, model: str, chosen: Ints) -> tuple[Floats, Floats]:
+    """Ticks and values, (tracks, points), of forecasts end to end. A gap follows each, unless they are single steps."""
     views, targets = np.divmod(chosen, findings.history.width)
     series, index = np.unique(findings.history.series[views], return_inverse=True)
     owners, ticks, prediction = _end_to_end(backtest, model, series)
-    if not len(owners):
-        return stack
     point = prediction.point(findings.output.point)
-    x = in_rows(owners, len(series), np.column_stack([ticks, ticks[:, -1]]))[index]
-    y = in_rows(owners, len(series), np.pad(point, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan))
-    y = y[index, :, :, targets]
-    if backtest.split.horizon == 1:  # single steps make one line, with no break after each
-        x = x[..., :-1]
-        y = y[..., :-1]
-    x = x.reshape(len(chosen), -1)
-    shown = (x >= stack.firsts[:, None]) & (x <= tracks.past.extents(chosen)[1][:, None])
-    rows, _ = np.nonzero(shown)
-    y = in_rows(rows, len(chosen), y.reshape(x.shape)[shown])
-    x = in_rows(rows, len(chosen), x[shown])
-    return replace(stack, marks=[*stack.marks, Line(_test_label(findings, backtest), x, y, RED)])
+    if backtest.split.horizon > 1:
+        ticks = np.column_stack([ticks, ticks[:, -1]])
+        point = np.pad(point, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    x = in_rows(owners, len(series), ticks)[index]
+    y = in_rows(owners, len(series), point)[index, :, :, targets]
+    return x.reshape(len(chosen), -1), y.reshape(len(chosen), -1)
 
 
 def _test_parts(tracks: Tracks, chosen: Ints, past_share: float) -> Stack:

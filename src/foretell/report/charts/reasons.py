@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from foretell.core.arrays import Floats
 from foretell.core.text import shortened
 from foretell.report.charts.evidence import sideways_bars
-from foretell.report.draw.axes import time_axis, value_axis
+from foretell.report.draw.axes import describer, time_axis, value_axis
 from foretell.report.draw.chart import BLUE, BOLD, INK, Chart, Line, Mark, line_style, spanning
 from foretell.report.reasons import Reasons, part_name
 from foretell.report.text import dates
@@ -30,9 +32,9 @@ def part_charts(reasons: Reasons) -> list[Chart]:
         Line("Level", ticks, reasons.level, INK, dash="6 4"),
     ]
     caption = "The level is what the forecast would be with no season, no holiday and every other column as usual."
-    charts = [
-        Chart(title=f"{name}: the forecast and its level", caption=caption, x=axis, y=spanning(whole), marks=whole)
-    ]
+    (place,) = reasons.tracks.ahead(np.array([reasons.track])).places.tolist()
+    as_in_table = replace(spanning(whole), describe=describer(place))
+    charts = [Chart(title=f"{name}: the forecast and its level", caption=caption, x=axis, y=as_in_table, marks=whole)]
     lines: list[Mark] = []
     for index, (label, values) in enumerate(_named(reasons).items()):
         colour, dash = line_style(index)

@@ -15,8 +15,9 @@ from foretell.tables.write import csv_text
 
 # All before base64, which adds a third.
 MOST_PLAIN_BYTES = 500_000  # a plain file is the easier to open, and a larger one would be most of the page
-MOST_EXACT_BYTES = 1_000_000  # zipped; a larger table is rounded, which makes it about a third of the size
+MOST_EXACT_BYTES = 1_000_000  # zipped; a larger table is rounded, which drops most of its digits
 MOST_BYTES = 3_300_000
+_DIGITS = 6  # significant ones of a rounded table, as its remark says
 # Larger tables are not worth trying.
 _MOST_EXACT_CELLS = 400_000
 _MOST_CELLS = 1_500_000
@@ -57,8 +58,8 @@ def _rounded(frame: pd.DataFrame) -> pd.DataFrame:
     """Whole digits are kept, as they are wherever the page writes a number."""
     numbers = frame.select_dtypes("float")
     rounded = frame.copy()
-    significant = numbers.map(lambda value: float(f"{value:.6g}"))
-    rounded[numbers.columns] = significant.where(numbers.abs() < 1e6, numbers.round())
+    significant = numbers.map(lambda value: float(f"{value:.{_DIGITS}g}"))
+    rounded[numbers.columns] = significant.where(numbers.abs() < 10**_DIGITS, numbers.round())
     return rounded
 
 

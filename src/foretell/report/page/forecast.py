@@ -57,13 +57,16 @@ def page(findings: Findings, frame: pd.DataFrame, ids: NDArray[Any], command: st
         notes.append(f"The history has {counted(findings.anomalies.event_count, 'odd event')}: see “Anomalies”.")
     download = Download.of(frame, "forecast" if findings.prediction else "backtest")
     tree = None if findings.hierarchy is None else Tree.of(findings.hierarchy, ids, findings.history.schema)
-    drawn = _fans(tracks, tree)
+    forecast: list[Block] = [*_next_values(tracks, tree)]
     tests = _replays(tracks)
-    if drawn:
-        lead, drawn = with_lead(drawn)
+    if findings.prediction:
+        lead, others = with_lead(_fans(tracks, tree))
+        forecast += others
     else:
         lead, tests = with_lead(tests)
-    is_listed = len(tracks) > 1
+    held_out: list[Block] = [*tests, *_scores(findings)]
+    if len(tracks) == 1:  # otherwise the download is beside the list
+        (forecast if findings.prediction else held_out).append(download)
     reasons = [Reasons(tracks, int(tracks.ranked[0]))] if findings.explanation else []
     return Document(
         title=title,
@@ -73,13 +76,9 @@ def page(findings: Findings, frame: pd.DataFrame, ids: NDArray[Any], command: st
         passages=[list(outlook(tracks)), [each.sentence for each in reasons], list(record(tracks))],
         notes=notes,
         sections={
-            "Forecast": [
-                *_next_values(tracks, tree),
-                *drawn,
-                *([] if is_listed or not findings.prediction else [download]),
-            ],
-            "Series": [forecast_list(tracks, tree, download)] if is_listed else [],
-            "Evidence": [*tests, *_scores(findings), *([] if is_listed or findings.prediction else [download])],
+            "Forecast": forecast,
+            "Series": [forecast_list(tracks, tree, download)] if len(tracks) > 1 else [],
+            "Evidence": held_out,
             "The parts": [block for each in reasons for block in _parts(each)],
             "Patterns": [*_patterns(tracks), *evidence.importance(findings.importances), *networks.attention(findings)],
             "Anomalies": [_anomalies(findings)],
@@ -91,11 +90,7 @@ def page(findings: Findings, frame: pd.DataFrame, ids: NDArray[Any], command: st
 
 def _fans(tracks: Tracks, tree: Tree | None) -> list[Chart]:
     """Of the largest series, or of the grand total and its largest parts."""
-    if tracks.findings.prediction is None:
-        return []
-    ranked = tracks.ranked
-    if tree:
-        ranked = ranked[np.argsort(tree.depths[ranked], kind="stable")]
+    ranked = tree.top_down(tracks.ranked) if tree else tracks.ranked
     return [replace(chart, small=True) for chart in fans(tracks, ranked[:MOST_DRAWN])]
 
 

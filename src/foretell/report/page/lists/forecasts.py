@@ -48,7 +48,7 @@ def forecast_list(tracks: Tracks, tree: Tree | None, download: Download) -> List
         baseline = next(iter(baselines(findings).values()))
         columns[f"Gain on {baseline.removeprefix('Same as ')}"] = list(map(percent, scores.gains.tolist()))
     rows = Rows(
-        order=tracks.ranked[np.argsort(tree.depths[tracks.ranked], kind="stable")] if tree else _in_turn(tracks, worst),
+        order=tree.top_down(tracks.ranked) if tree else _in_turn(tracks, worst),
         names=tracks.names,
         columns=columns,
         flags={} if tree else _flags(tracks, worst),

@@ -1,4 +1,4 @@
-"""A list's rows and its charts' values, small enough for a page to carry thousands. `list.js` unpacks them.
+"""A list's rows and its charts' values, small enough for a page to carry thousands. The scripts unpack them.
 
 Everything about a chart but its lines is drawn here: the script gets each distinct axis as SVG, and only places points.
 """
@@ -24,7 +24,7 @@ from foretell.report.text import LEAST_WITH_EXPONENT, PLAIN_PLACES, dates, finer
 
 CHART_HEIGHT = 240  # in pixels
 _MOST_DIGITS = 14  # of a packed value, so that differences of differences are still exact in a script's numbers
-_COMPRESSION = 4  # zlib's level; a higher one takes much longer on such noisy bytes, and saves little
+_COMPRESSION = 4  # zlib's level; a higher one makes a smaller page, and takes longer
 
 
 def packed_json(content: Any) -> str:

@@ -52,3 +52,7 @@ class Tree:
             labels = np.array([f"{label} / {target}" for label in labels for target in schema.targets], object)
         of_tracks = np.where(parents[:, None] < 0, -1, parents[:, None] * width + np.arange(width)).ravel()
         return Tree(of_tracks, depths.repeat(width), labels.tolist(), splits.repeat(width), split_names)
+
+    def top_down(self, tracks: Ints) -> Ints:
+        """Level by level from the grand total, and within a level in the order given."""
+        return tracks[np.argsort(self.depths[tracks], kind="stable")]
