@@ -1,6 +1,6 @@
-"""The registry of presets, and the spec parser."""
+"""The registry of presets, other packages' models, and the spec parser."""
 
-from foretell.catalog.parser import parse
+from foretell.catalog.parser import parse, presets
 from foretell.catalog.registry import CLASSES, PRESETS, Entry
 
-__all__ = ["CLASSES", "PRESETS", "Entry", "parse"]
+__all__ = ["CLASSES", "PRESETS", "Entry", "parse", "presets"]

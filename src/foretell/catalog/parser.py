@@ -7,7 +7,8 @@ import re
 from dataclasses import MISSING, fields
 from typing import Any, get_args, get_type_hints
 
-from foretell.catalog.registry import CLASSES, PRESETS, Entry, wrapped_fields
+from foretell.catalog.plugins import plugins
+from foretell.catalog.registry import CLASSES, PRESETS, Source, wrapped_fields
 from foretell.core.runtime.process import warnings_ignored
 from foretell.core.spec import Spec
 from foretell.core.text import shortened
@@ -48,24 +49,44 @@ def _from_text(text: str, depth: int) -> Spec:
     return _from_call(entry, call, depth)
 
 
-def _find(name: str) -> Entry:
-    entries = {_folded(known): entry for known, entry in (CLASSES | PRESETS).items()}
-    entry = CLASSES.get(name) or entries.get(_folded(name))
+def presets() -> dict[str, Source]:
+    """foretell's own, and then those of other packages, which cannot take one of its names."""
+    return PRESETS | {plugin.preset: plugin for plugin in plugins() if _find_own(plugin.preset) is None}
+
+
+def _find(name: str) -> Source:
+    entry = _find_own(name) or _find_plugin(name)
     if entry is not None:
         return entry
     # Of a preset and a class that differ only in case, the later is offered.
-    choices = [*PRESETS, *CLASSES] if name[:1].isupper() else [*CLASSES, *PRESETS]
+    choices = [*presets(), *CLASSES] if name[:1].isupper() else [*CLASSES, *presets()]
     suggestion = did_you_mean(name[:_LONGEST_MATCHED], choices)
-    raise OptionError(f"There is no model {_quoted(name)}.{suggestion} `foretell models` lists them.")
+    remedy = "" if suggestion else " If it is another package's, install that package."
+    raise OptionError(f"There is no model {_quoted(name)}.{suggestion} `foretell models` lists them.{remedy}")
 
 
-def _from_call(entry: Entry, call: ast.Call, depth: int) -> Spec:
+def _find_own(name: str) -> Source | None:
+    entries = {_folded(known): entry for known, entry in (CLASSES | PRESETS).items()}
+    return CLASSES.get(name) or entries.get(_folded(name))
+
+
+def _find_plugin(name: str) -> Source | None:
+    """By its class's name as Python prints it, or else by that or its preset's in any letter case."""
+    found = [plugin for plugin in plugins() if plugin.name == name]
+    found = found or [plugin for plugin in plugins() if _folded(name) in map(_folded, (plugin.preset, plugin.name))]
+    if len({(plugin.module, plugin.name) for plugin in found}) > 1:
+        packages = listed(dict.fromkeys(plugin.package for plugin in found))
+        raise OptionError(f"More than one model is registered as {_quoted(name)}, by {packages}. Uninstall one.")
+    return found[0] if found else None
+
+
+def _from_call(entry: Source, call: ast.Call, depth: int) -> Spec:
     if call.args:
         raise OptionError(f"{entry.name}: each value needs its field's name before it, as in MLP(hidden=(8, 8)).")
     return _make(entry, call.keywords, depth)
 
 
-def _make(entry: Entry, keywords: list[ast.keyword], depth: int) -> Spec:
+def _make(entry: Source, keywords: list[ast.keyword], depth: int) -> Spec:
     found = entry.load()
     kind = type(found) if isinstance(found, Spec) else found
     names = _field_names(kind)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -11,19 +12,48 @@ from typing import Any, final
 from foretell.core.spec import Spec
 
 
-@final
-class Entry:
-    """A class or a ready-made model at `path`, within foretell. The name `preset` stands for it with `fields` set."""
+class Source(ABC):
+    """A class or a ready-made model at `path`. The name `preset` stands for it with `fields` set."""
 
-    def __init__(self, path: str, preset: str = "", summary: str = "", **fields: Any) -> None:
+    def __init__(self, path: str, preset: str, fields: dict[str, Any]) -> None:
         self.module, _, self.name = path.rpartition(".")
         self.preset = preset
         self.fields = fields
+
+    @property
+    @abstractmethod
+    def is_ready_made(self) -> bool:
+        """Whether it is a model and not a class."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """Its line in `foretell models`."""
+
+    @abstractmethod
+    def load(self) -> Any: ...
+
+    def make(self, **fields: Any) -> Spec:
+        found = self.load()
+        fields = self.fields | fields
+        inner = {name: fields.pop(name) for name in wrapped_fields(found) if name in fields}
+        if inner:
+            fields["model"] = replace(fields.get("model", found.model), **inner)
+        spec: Spec = replace(found, **fields) if isinstance(found, Spec) else found(**fields)
+        return spec
+
+
+@final
+class Entry(Source):
+    """One of foretell's own, whose `path` is within the package."""
+
+    def __init__(self, path: str, preset: str = "", summary: str = "", **fields: Any) -> None:
+        super().__init__(path, preset, fields)
         self._summary = summary
 
     @property
     def is_ready_made(self) -> bool:
-        """Whether it is a model and not a class. A class has a summary of its own only as a variant, with `fields`."""
+        """A class has a summary of its own only as a variant, with `fields`."""
         return bool(self._summary) and not self.fields
 
     @property
@@ -40,15 +70,6 @@ class Entry:
 
     def load(self) -> Any:
         return getattr(import_module(f"foretell.{self.module}"), self.name)
-
-    def make(self, **fields: Any) -> Spec:
-        found = self.load()
-        fields = self.fields | fields
-        inner = {name: fields.pop(name) for name in wrapped_fields(found) if name in fields}
-        if inner:
-            fields["model"] = replace(fields.get("model", found.model), **inner)
-        spec: Spec = replace(found, **fields) if isinstance(found, Spec) else found(**fields)
-        return spec
 
 
 def wrapped_fields(found: Any) -> list[str]:
