@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import final
@@ -67,6 +68,10 @@ class WindowShape:
     def output_gain(self) -> float:
         """For the last layer's first weights. With centred windows, zeros start training from a flat forecast."""
         return 0.0 if self.centre else 1.0
+
+    def rolled_out(self, horizon: int) -> int:
+        """The steps that are forecast to cover this horizon, which take a whole number of calls."""
+        return math.ceil(horizon / self.horizon) * self.horizon
 
 
 @final

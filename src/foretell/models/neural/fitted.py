@@ -22,7 +22,7 @@ from foretell.models.windows.training import FEWEST_WINDOWS, TrainingWindows, en
 from foretell.nn import windows
 from foretell.nn.compiler import run
 from foretell.nn.engine import Pool, Trained, train
-from foretell.nn.losses import middle_output
+from foretell.nn.losses import AnyArray, middle_output
 from foretell.nn.network import Network, WindowShape
 from foretell.nn.training import Loss, Training
 from foretell.nn.weights import named_weights
@@ -117,14 +117,10 @@ class FittedNeural(Fitted):
     def _values(self, task: Task, history: History, horizon: int) -> Floats:
         """The members' forecasts combined, in the user's units: (views, steps, targets, outputs)."""
         shape = self.shape
-        steps = math.ceil(horizon / shape.horizon) * shape.horizon
-        step_by_step = shape.horizon == 1 and steps > 1
+        steps = shape.rolled_out(horizon)
         parts = []
         for encoded, rows, outputs in self._run_members(windows.forecast, history, steps, task.device):
-            # One roll-out that strays must not drag the others with it.
-            combined = np.median(outputs, axis=0) if step_by_step else outputs.mean(axis=0)
-            quantiles = _widened(np.sort(combined, axis=-1), shape.horizon)
-            values = encoded.restored(quantiles[:, :horizon])
+            values = encoded.restored(combined(outputs, shape.horizon)[:, :horizon])
             usable = enough_values(rows, shape.targets, shape.lookback)
             parts.append(np.where(usable[:, None, :, None], values, np.nan))
             task.progress("Forecasting", 0, 0)
@@ -173,7 +169,18 @@ class _MemberJob:
         return Trained(after.network, epochs)
 
 
-def _widened(quantiles: Floats, block: int) -> Floats:
+def combined(outputs: AnyArray, block: int) -> AnyArray:
+    """From (members, views, steps, targets, outputs) to one forecast, with its quantiles in order."""
+    xp: Any = outputs.__array_namespace__()  # NumPy, or JAX's where it is traced
+    _, _, steps, _, _ = outputs.shape
+    step_by_step = block == 1 and steps > 1
+    # One roll-out that strays must not drag the others with it.
+    together = xp.median(outputs, axis=0) if step_by_step else outputs.mean(axis=0)
+    widened: AnyArray = _widened(xp, xp.sort(together, axis=-1), block)
+    return widened
+
+
+def _widened(xp: Any, quantiles: Any, block: int) -> Any:
     """Each block of a roll-out takes on the uncertainty with which those before it ended."""
     _, steps, _, outputs = quantiles.shape
     if steps == block or outputs == 1:
@@ -181,6 +188,6 @@ def _widened(quantiles: Floats, block: int) -> Floats:
     median = middle_output(quantiles)[..., None]
     offsets = quantiles - median
     at_block_ends = offsets[:, block - 1 :: block] ** 2
-    from_earlier_blocks = np.cumsum(at_block_ends, axis=1) - at_block_ends
-    inherited = np.repeat(from_earlier_blocks, block, axis=1)
-    return np.asarray(median + np.sign(offsets) * np.sqrt(offsets**2 + inherited))
+    from_earlier_blocks = xp.cumsum(at_block_ends, axis=1) - at_block_ends
+    inherited = xp.repeat(from_earlier_blocks, block, axis=1)
+    return median + xp.sign(offsets) * xp.sqrt(offsets**2 + inherited)

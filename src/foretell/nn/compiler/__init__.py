@@ -13,10 +13,12 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import jax
+import numpy as np
+from numpy.typing import NDArray
 
 from foretell.core.task import Device
-from foretell.nn.compiler.program import Call, Program, is_array
-from foretell.nn.compiler.settings import find_device, own_settings
+from foretell.nn.compiler.program import Call, Program, is_array, placed_like
+from foretell.nn.compiler.settings import INLINE_OPTIONS, find_device, inline_cpu, outside_jax_cache, own_settings
 
 Out = TypeVar("Out")
 Tree = TypeVar("Tree")
@@ -44,6 +46,27 @@ def run_on_device(function: Callable[..., Out], *arguments: Any, device: Device 
     with own_settings():
         result: Out = program.executable()(*arrays)
     return result
+
+
+def specialised(function: Callable[..., Any], *examples: Any) -> Callable[..., NDArray[Any]]:
+    """A function of arrays like these, compiled for the CPU with all that it closes over as constants.
+
+    A call costs far less than one of `run`, and may use float64. The program holds weights, so it is not kept on disk.
+    """
+    with own_settings(), jax.enable_x64(True), outside_jax_cache():
+        executable = jax.jit(function).lower(*placed_like(examples, inline_cpu())).compile(INLINE_OPTIONS)
+
+    def call(*arrays: Any) -> NDArray[Any]:
+        # Of `own_settings`, these alone bear on a program that is already compiled.
+        with (
+            jax.enable_x64(True),
+            jax.debug_nans(False),
+            jax.debug_infs(False),
+            jax.transfer_guard_host_to_device("allow"),
+        ):
+            return np.asarray(executable(*arrays))
+
+    return call
 
 
 def to_device(tree: Tree, device: Device) -> Tree:

@@ -20,6 +20,12 @@ def is_array(leaf: object) -> bool:
     return isinstance(leaf, np.ndarray | np.generic | jax.Array)
 
 
+def placed_like(arrays: Sequence[Any], device: Any) -> list[Any]:
+    """Stand-ins for arrays of these shapes and types on the device, to compile for."""
+    sharding = jax.sharding.make_single_device_sharding(device)  # type: ignore[no-untyped-call, unused-ignore]
+    return [jax.ShapeDtypeStruct(each.shape, each.dtype, sharding=sharding) for each in arrays]  # type: ignore[no-untyped-call]
+
+
 @final
 class _ArrayType(NamedTuple):
     shape: tuple[int, ...]
@@ -91,12 +97,7 @@ class Program:
         return executable
 
     def _lower(self) -> Any:
-        sharding = jax.sharding.make_single_device_sharding(self._device)  # type: ignore[no-untyped-call, unused-ignore]
-        arrays = [
-            jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding)  # type: ignore[no-untyped-call]
-            for leaf in self._call.leaves
-            if isinstance(leaf, _ArrayType)
-        ]
+        arrays = placed_like([leaf for leaf in self._call.leaves if isinstance(leaf, _ArrayType)], self._device)
         # With the unused arrays left out, calls that read different ones could have the same text, and so the same key.
         return jax.jit(self._call.with_arrays, keep_unused=True).lower(*arrays)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import jax
 from jaxlib.utils import absl_set_min_log_level
+from jaxlib.xla_client import make_cpu_client
 
 from foretell.core.runtime.process import environment, shared
 from foretell.core.task import Device
@@ -23,6 +24,9 @@ _CPU_OPTIONS = {
     # This pass makes each sum two or three kernels, and every kernel takes as long to compile.
     "xla_disable_hlo_passes": "tree_reduction_rewriter",
 }
+# Kernels that reuse memory wait for each other. Many that are ready at once go to a pool of threads, and to wake it
+# doubled the time of a small network's forecast.
+INLINE_OPTIONS: dict[str, Any] = _CPU_OPTIONS | {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 
 # XLA's log levels, by their names in `jax_logging_level` and by their values in TF_CPP_MIN_LOG_LEVEL.
 _EVERYTHING = 0
@@ -46,6 +50,17 @@ def find_device(name: Device) -> Any:
             "JAX finds no GPU. For an NVIDIA card, install the cuda extra (`pip install '.[cuda]'` in a checkout of "
             "foretell); otherwise leave out --device."
         ) from None
+
+
+@cache
+def inline_cpu() -> Any:
+    """A CPU that runs programs on the calling thread.
+
+    JAX's own hands each to another thread, which can take as long as a small network does. Its switch for that holds
+    for the whole process, so this device has a client to itself.
+    """
+    find_device("cpu")  # tracing starts JAX, which has to be done modestly
+    return make_cpu_client(asynchronous=False).devices()[0]
 
 
 @contextmanager

@@ -1,0 +1,29 @@
+"""Export to ONNX. The traced program is translated, so a network needs no code of its own for it."""
+
+from __future__ import annotations
+
+import os
+from importlib.util import find_spec
+
+from foretell.deploy.network import obstacle
+from foretell.errors import OptionError
+from foretell.predict.predictor import Predictor
+from foretell.tables.files import check_destination
+
+
+def check_exportable(predictor: Predictor, path: str | os.PathLike[str], wants_quantiles: bool) -> None:
+    """Call it before importing the rest of this package, which needs the extra."""
+    reason = obstacle(predictor)
+    if reason:
+        raise OptionError(
+            f"{predictor.model} cannot be exported: {reason}. Train a network, such as --model residual-mlp, or use "
+            "`foretell serve`, which takes any model."
+        )
+    if wants_quantiles and not predictor.model.abilities.quantiles:
+        raise OptionError(
+            f"{predictor.model} has no quantiles of its own to export. Leave out --quantiles, or train it with "
+            "loss='quantile' and strategy='direct'."
+        )
+    check_destination(path, (".onnx",))
+    if find_spec("onnx") is None:
+        raise OptionError("Export needs the onnx extra. In a checkout of foretell, run: pip install '.[onnx]'")
