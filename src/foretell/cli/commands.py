@@ -18,6 +18,7 @@ import typer
 
 import foretell
 from foretell.cli import options as o
+from foretell.cli import process
 from foretell.cli.call import Call
 from foretell.cli.config import with_config
 from foretell.cli.destinations import take_destinations
@@ -78,7 +79,7 @@ def _command(*groups: o.Group) -> Callable[[Callable[[Call], None]], None]:
 
         def invoke(context: typer.Context, **values: Any) -> None:
             given = _given(command, values)
-            files = take_destinations(given)
+            files = take_destinations(given, command)
             quiet = given.pop("quiet", False)
             drawing = {name.removeprefix("plot_"): given.pop(name) for name in o.PICTURE if name in given}
             if drawing and "plot" not in files:
@@ -296,13 +297,39 @@ def curve(call: Call) -> None:
     write_lines(described, sys.stderr)  # standard output is the table's
 
 
+@_command(o.SAVED, o.EXPORT, o.pick(o.NUMBERS, "point", "floor", "ceiling"), o.pick(o.OUTPUT, "quiet"))
+def export(call: Call) -> None:
+    """Write a saved network as an ONNX graph, with its scaling inside."""
+    if "out" not in call.files:
+        raise OptionError("Give the graph a file: --out FILE.onnx.")
+    forecaster = foretell.load(call.options.pop("saved"))
+    exported = forecaster.export(call.files["out"], **call.options)
+    call.tell(exported.summary.splitlines(), exported.notes)
+    call.tell([f"Wrote {call.files['out']}."])
+
+
+@_command(o.SAVED, o.SERVER, o.pick(o.OUTPUT, "quiet"))
+def serve(call: Call) -> None:
+    """Answer POST /predict with a saved model, over HTTP."""
+    from foretell.serve import serve as run_server
+
+    def ready(url: str) -> None:
+        process.become_server()
+        call.tell([f"Serving at {url}/predict. {url}/openapi.json describes it, and Ctrl-C stops it."])
+
+    forecaster = foretell.load(call.options.pop("saved"))
+    token = call.options.pop("token", os.environ.get("FORETELL_TOKEN"))
+    run_server(forecaster, token=token, ready=ready, **call.options)
+
+
 @_command()
 def models(call: Call) -> None:
     """List every model."""
-    from foretell.catalog import PRESETS
+    from foretell.catalog import presets
 
-    width = max(map(len, PRESETS))
-    write_lines((f"{name:{width}}  {entry.summary}" for name, entry in PRESETS.items()), sys.stdout)
+    entries = presets()
+    width = max(map(len, entries))
+    write_lines((f"{name:{width}}  {entry.summary}" for name, entry in entries.items()), sys.stdout)
 
 
 @_command(o.SUBJECT, o.LAYERS, o.DESCRIBE)

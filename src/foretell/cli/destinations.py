@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,20 +12,21 @@ from foretell.errors import OptionError
 from foretell.tables.files import PAGE_SUFFIXES, PICTURE_SUFFIXES, TABLE_SUFFIXES, check_destination
 from foretell.tables.locations import STANDARD_INPUT, is_pattern, sqlite_file, would_match
 
-_SUFFIXES = {
+_SUFFIXES: dict[str, Collection[str]] = {
     "out": TABLE_SUFFIXES,
     "plot": PICTURE_SUFFIXES,
     "diagram": PICTURE_SUFFIXES,
     "report": PAGE_SUFFIXES,
     "save": (),
 }
+_OWN_SUFFIXES: dict[str, dict[str, Collection[str]]] = {"export": {"out": (".onnx",)}}  # by command
 _INPUTS = ("data", "future", "at", "saved", "subject", "forecast")
 
 
-def take_destinations(given: dict[str, Any]) -> dict[str, Path]:
+def take_destinations(given: dict[str, Any], command: str = "") -> dict[str, Path]:
     """Removes them from the options. None may be an input, or the same file as another."""
     files: dict[str, Path] = {}
-    for name, suffixes in _SUFFIXES.items():
+    for name, suffixes in (_SUFFIXES | _OWN_SUFFIXES.get(command, {})).items():
         if name not in given:
             continue
         path = check_destination(given.pop(name), suffixes)

@@ -45,9 +45,9 @@ def _options(panel: str, **options: tuple[Any, str, str]) -> Group:
 
 
 def _presets() -> list[str]:
-    from foretell.catalog import PRESETS
+    from foretell.catalog import presets
 
-    return list(PRESETS)
+    return list(presets())
 
 
 def flag(name: str) -> str:
@@ -201,6 +201,22 @@ PICTURE = _options(
 )
 CURVE_PICTURE = _options(
     "Output", plot_kind=(Literal[CURVE_KINDS], "KIND", f"What --plot draws: {', '.join(CURVE_KINDS)}.")
+)
+EXPORT = _options(
+    "Graph",
+    out=(str, "FILE", "The graph to write, as .onnx."),
+    horizon=(int, "N", "Steps ahead. The default is the model's."),
+    quantiles=(str, "0.1,0.5,0.9", "The quantiles to give, in place of the model's 13."),
+    by_series=(bool, "", "Add the input `series`, so that each series keeps the scale of its whole history."),
+)
+SERVER = _options(
+    "Server",
+    host=(str, "ADDRESS", "Where to listen. The default is 127.0.0.1, and any but loopback needs a token."),
+    port=(int, "N", "The default is 8000, and 0 takes any that is free."),
+    token=(str, "SECRET", "What clients must send. FORETELL_TOKEN also sets it, out of other users' sight."),
+    max_body=(int, "MB", "The largest request, in megabytes. The default is 10."),
+    max_horizon=(int, "N", "The most steps ahead. The default is 1,000, or the model's horizon if that is longer."),
+    workers=(int, "N", "Requests to work on at once. The default is one for each core."),
 )
 JSON = _options("Output", json=(bool, "", "Print what was read as JSON."))
 SAMPLE = _options("Output", data=(str, "FILE", "Write the built-in series to a file, and do nothing else."))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import socket
@@ -14,6 +15,7 @@ from foretell.tables.files import unfinished
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 _ENDED_BY_SIGNAL = 128  # plus the signal's number is the exit status, as shells have it
+_USUAL_THRESHOLDS = gc.get_threshold()  # read on import, which is before `main` raises them
 _STDERR = 2  # the descriptor, since another thread may hold the lock of sys.stderr
 _CLEAR_BAR_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
 
@@ -28,6 +30,14 @@ def stop_on_signals() -> None:
             # An exception could land in an import or a destructor, which would print it and carry on.
             signal.signal(number, lambda *_: None)
     threading.Thread(target=_listen, args=(listener,), daemon=True).start()
+
+
+def become_server() -> None:
+    """Leaves signals to the server, which finishes its requests before it stops, and collects garbage often again."""
+    signal.set_wakeup_fd(-1)
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLDS)
 
 
 def leave(status: int) -> NoReturn:
