@@ -77,4 +77,7 @@ def _text_of(spec: Spec) -> str:
         cause = "Its name is that of another model."
     except OptionError as error:
         cause = str(error)
-    raise OptionError(f"{spec} cannot be saved: a file holds no code, so it names only foretell's own models. {cause}")
+    raise OptionError(
+        f"{spec} cannot be saved: a file holds no code, so it names only foretell's own models and those that a "
+        f"package registers. {cause}"
+    )
