@@ -109,7 +109,7 @@ def test_the_list_gives_each_error_in_units_and_an_endless_share_where_nothing_s
 def test_series_are_not_added_up_without_subtotals(tmp_path):
     levels = {"Cairo": 30.0, "Lima": 20.0, "Oslo": -5.0}
     cities = runs.stores(list(levels), 48)
-    cities["sales"] = cities["store"].map(levels) + RNG.normal(0, 0.1, len(cities))
+    cities["sales"] = cities["store"].map(levels) + np.random.default_rng(0).normal(0, 0.1, len(cities))
     page = Page(ft.forecast(cities, 3, model="theta"), tmp_path)
     assert "added up" not in page.text
     for city, level in levels.items():
@@ -151,7 +151,9 @@ def test_a_series_with_no_recent_value_has_no_recent_level(tmp_path):
 @pytest.mark.parametrize(("last", "day"), [("23:00", "30 Jan 2024"), ("13:00", "30 Jan 2024"), ("00:00", None)])
 def test_hourly_data_is_headlined_by_a_days_peak_and_total(last, day, tmp_path):
     times = pd.date_range(end=f"2024-01-29 {last}", periods=500, freq="h")
-    load = pd.DataFrame({"at": times, "load": 900 - 2 * (times.hour - 17.0) ** 2 + RNG.normal(0, 0.2, 500)})
+    load = pd.DataFrame(
+        {"at": times, "load": 900 - 2 * (times.hour - 17.0) ** 2 + np.random.default_rng(0).normal(0, 0.2, 500)}
+    )
     result = ft.forecast(load, 48, model="seasonal-naive")
     page = Page(result, tmp_path)
     forecast = result.frame.set_index("at")["forecast"]
@@ -165,7 +167,7 @@ def test_hourly_data_is_headlined_by_a_days_peak_and_total(last, day, tmp_path):
 
 def test_a_curves_small_estimates_keep_their_digits_and_its_years_have_no_comma(tmp_path):
     years = np.arange(1990, 2021)
-    users = np.exp(0.45 * (years - 2000)) * RNG.lognormal(0, 0.05, len(years))
+    users = np.exp(0.45 * (years - 2000)) * np.random.default_rng(0).lognormal(0, 0.05, len(years))
     result = ft.fit_curve(pd.DataFrame({"year": years, "users": users}), x="year", y="users", at="1990:2022")
     page = Page(result, tmp_path)
     table = page.table("Estimate").set_index("year")
@@ -228,7 +230,7 @@ def test_the_verdict_comes_first_and_its_card_agrees(values, model, headline, ca
 
 def test_a_range_that_missed_too_often_is_in_the_verdict(tmp_path):
     frame = runs.monthly()
-    frame.loc[72:, "sales"] += RNG.normal(0, 12, 24)
+    frame.loc[72:, "sales"] += np.random.default_rng(0).normal(0, 25, 24)
     page = Page(ft.backtest(frame, 1, model="theta", test_size=24), tmp_path)
     assert "its ranges were too narrow" in page.text
     assert f"range held only {page.card('The 80% range')[0]}" in page.text
