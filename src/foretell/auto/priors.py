@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Literal, TypeAlias
 
-import numpy as np
-
 from foretell.core.history import History
-from foretell.models.pretrained.long.folding import FEWEST_CYCLES, foldings
+from foretell.models.pretrained.blend import typical_folding
 
 Shape: TypeAlias = Literal["short steps", "days and weeks", "other"]
 
@@ -56,11 +54,10 @@ PRIORS: dict[Shape, dict[str, float]] = {
 
 def shape_of(history: History) -> Shape:
     """By which pretrained network forecasts the typical series: the long one, both, or the short one."""
-    length = np.median(history.lengths)
-    usable = [each for each in foldings(history.seasons, history.calendar) if length >= FEWEST_CYCLES * each.period]
-    if not usable:
+    folding = typical_folding(history)
+    if folding is None:
         return "other"
-    return "days and weeks" if usable[0].slow else "short steps"
+    return "days and weeks" if folding.slow else "short steps"
 
 
 def among(table: Mapping[str, float], members: Collection[str]) -> dict[str, float]:

@@ -81,8 +81,14 @@ def _with_short(from_long: Floats, from_short: Floats, lengths: Ints, folding: F
     return np.asarray(from_long + short_share[..., None] * (from_short - from_long))
 
 
-def leading_folding(history: History) -> Folding | None:
-    """That of the typical series, if the long network alone forecasts it."""
+def typical_folding(history: History) -> Folding | None:
+    """That of the typical series, if the long network has a part in its forecast."""
     length = np.median(history.lengths)
     usable = [each for each in foldings(history.seasons, history.calendar) if length >= FEWEST_CYCLES * each.period]
-    return usable[0] if usable and not usable[0].slow else None
+    return usable[0] if usable else None
+
+
+def leading_folding(history: History) -> Folding | None:
+    """The same, if the long network alone forecasts it."""
+    folding = typical_folding(history)
+    return folding if folding and not folding.slow else None
