@@ -41,10 +41,12 @@ if TYPE_CHECKING:
     from foretell.models.local.theta import Theta as Theta
     from foretell.models.neural.cnn_bilstm_attention import CNNBiLSTMAttention as CNNBiLSTMAttention
     from foretell.models.neural.mlp import MLP as MLP
+    from foretell.models.neural.nhits import NHITS as NHITS
     from foretell.models.neural.patchtst import PatchTST as PatchTST
     from foretell.models.neural.recurrent import Recurrent as Recurrent
     from foretell.models.neural.residual_mlp import ResidualMLP as ResidualMLP
     from foretell.models.neural.seq2seq import Seq2Seq as Seq2Seq
+    from foretell.models.neural.tcn import TCN as TCN
     from foretell.models.pretrained import Pretrained as Pretrained
     from foretell.models.pretrained.chronos import Chronos2 as Chronos2
     from foretell.models.tabular.linear import Linear as Linear

@@ -2,7 +2,7 @@
 
 import inspect
 import pkgutil
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import partial, wraps
 from importlib import import_module
 from typing import get_args, get_origin, get_type_hints
@@ -89,10 +89,10 @@ def unchecked(monkeypatch):
     return lambda: {function.__qualname__ for _, _, function in found} - called
 
 
-def trace(model, blocks=1, train=False):
-    network, steps = model.network(SHAPE, np.random.default_rng(0)), blocks * SHAPE.horizon
-    rows, static = np.zeros((100, SHAPE.columns.width), np.float32), np.zeros((10, SHAPE.static), np.float32)
-    examples = windows.Windows(rows, np.zeros(100, np.int32), static, SHAPE, steps, "quantile")
+def trace(model, blocks=1, train=False, shape=SHAPE):
+    network, steps = model.network(shape, np.random.default_rng(0)), blocks * shape.horizon
+    rows, static = np.zeros((100, shape.columns.width), np.float32), np.zeros((10, shape.static), np.float32)
+    examples = windows.Windows(rows, np.zeros(100, np.int32), static, shape, steps, "quantile")
     batches, seeds = np.zeros((11, BATCH), np.int32), np.zeros(11, np.uint32)
     if train:
         state = jax.eval_shape(partial(loop._first_state, loop.Rule()), network)
@@ -106,6 +106,7 @@ def test_every_annotated_shape_holds(unchecked):
     trace(ft.MLP(hidden=(8,), dropout=0.1), blocks=2, train=True)
     for model in (ft.Recurrent(cell="gru"), ft.Seq2Seq(), ft.CNNBiLSTMAttention(), ft.PatchTST(blocks=1)):
         trace(model)
+    trace(ft.NHITS(), shape=replace(SHAPE, targets=1))  # it reads one target at a time
     assert unchecked() == {"Network.attention"}  # it gives None unless a network has its own
 
 

@@ -105,6 +105,8 @@ _ENTRIES = (
     Entry("models.neural.cnn_bilstm_attention.CNNBiLSTMAttention", "cnn-bilstm-attention"),
     Entry("models.neural.seq2seq.Seq2Seq", "seq2seq"),
     Entry("models.neural.patchtst.PatchTST", "patchtst"),
+    Entry("models.neural.nhits.NHITS", "nhits"),
+    Entry("models.neural.tcn.TCN", "tcn"),
     Entry(
         "models.neural.dynamics.DYNAMICS",
         "dynamics",

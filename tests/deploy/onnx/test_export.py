@@ -75,7 +75,13 @@ def test_every_network_gives_predicts_forecast_and_quantiles(name, export, monke
 
 @pytest.mark.parametrize(
     "spec",
-    ["seq2seq(cell=gru, scaler=minmax)", "residual-mlp", "Prepared(model=mlp, transform=log, cap=1.1, extremes=True)"],
+    [
+        "seq2seq(cell=gru, scaler=minmax)",
+        "residual-mlp",
+        "nhits(calendar=True)",
+        "tcn(patch=3)",
+        "Prepared(model=mlp, transform=log, cap=1.1, extremes=True)",
+    ],
 )
 def test_every_kind_of_column_with_gaps_and_strange_values(spec, export, monkeypatch):
     history, future = shops()

@@ -1,4 +1,4 @@
-"""Layers that move along a sequence without recurrence: patches, convolution, pooling and attention."""
+"""Layers that move along a sequence without recurrence: patches, convolution, pooling, interpolation, attention."""
 
 from __future__ import annotations
 
@@ -59,16 +59,27 @@ class Embedding(Layer):
 
 @final
 class Convolution(Layer):
-    """With "same" padding. It is one product over shifted copies, as `lax.conv` is slow inside a loop on the CPU."""
+    """With "same" or causal padding. One product over shifted copies, as `lax.conv` is slow in a loop on the CPU."""
 
     kernel: Float[Array, "size inputs filters"]
     bias: Float[Array, " filters"]
     activation: Activation = eqx.field(static=True)
+    causal: bool = eqx.field(static=True)  # whether a step's output reads only that step and earlier ones
 
-    def __init__(self, inputs: int, filters: int, size: int, rng: np.random.Generator, activation: Activation) -> None:
+    def __init__(
+        self,
+        inputs: int,
+        filters: int,
+        size: int,
+        rng: np.random.Generator,
+        activation: Activation,
+        *,
+        causal: bool = False,
+    ) -> None:
         self.kernel = glorot(rng, size, inputs, filters)
         self.bias = zeros(filters)
         self.activation = activation
+        self.causal = causal
 
     @property
     def kind(self) -> str:
@@ -77,7 +88,8 @@ class Convolution(Layer):
     def forward(self, x: Float[Array, "batch steps inputs"]) -> Float[Array, "batch steps filters"]:
         batch, steps, _ = x.shape
         size, _, filters = self.kernel.shape
-        padded = jnp.pad(x, ((0, 0), ((size - 1) // 2, size // 2), (0, 0)))
+        after = 0 if self.causal else size // 2
+        padded = jnp.pad(x, ((0, 0), (size - 1 - after, after), (0, 0)))
         shifted = jnp.concatenate([padded[:, shift : shift + steps] for shift in range(size)], axis=-1)
         rows = shifted.reshape(batch * steps, -1) @ self.kernel.reshape(-1, filters) + self.bias
         return ACTIVATIONS[self.activation](rows).reshape(batch, steps, -1)
@@ -96,6 +108,23 @@ class MaxPool(Layer):
         batch, steps, channels = x.shape
         count = self.count(steps)
         return x[:, -count * self.size :].reshape(batch, count, -1, channels).max(axis=2)
+
+
+@final
+class Interpolation(Layer):
+    """Straight lines between knots that stand `spacing` steps apart, the first of them at the first step."""
+
+    spacing: int = eqx.field(static=True)
+
+    def knots(self, steps: int) -> int:
+        """How many it takes for every step to have a knot at or before it, and one after it."""
+        return math.ceil(steps / self.spacing) + 1
+
+    def forward(self, x: Float[Array, "batch knots channels"], steps: int) -> Float[Array, "batch steps channels"]:
+        batch, _, channels = x.shape
+        shares = np.arange(min(self.spacing, steps), dtype=np.float32)[:, None] / self.spacing
+        lines = x[:, :-1, None] * (1 - shares) + x[:, 1:, None] * shares
+        return lines.reshape(batch, -1, channels)[:, :steps]
 
 
 @final
