@@ -78,9 +78,9 @@ def test_an_option_that_cannot_be_used_is_refused_by_name(options, message):
 def test_a_printed_backtest_shows_every_score_however_long_the_spec():
     spec = "ETS(error='additive', trend='damped', season='additive')"
     result = ft.backtest(ft.demo_data(), models=[spec, "theta"])
-    header, first = repr(result).splitlines()[-5:-3]
+    header, *rows = repr(result).splitlines()[-5:]
     assert header.split() == list(result.scores)
-    assert first.split()[0] == "ETS"
+    assert [row.split()[0] for row in rows[:2]] == ["theta", "ETS"]
     assert float(first.split()[2]) == pytest.approx(result.scores["rmse"][0], rel=1e-5)
 
 

@@ -103,7 +103,7 @@ def test_a_backtest_prints_scores_beside_the_baselines(foretell):
     ran = foretell("backtest", *QUICK, "--model", "drift", "--test-size", "24", "--in-sample")
     assert set(ran.table["model"]) == {"theta", "drift"}
     _, scores, windows, fit = ran.err.split("\n\n")
-    assert [line.split()[0] for line in scores.splitlines()[2:]] == ["theta", "drift", "naive", "seasonal-naive"]
+    assert [line.split()[0] for line in scores.splitlines()[2:]] == ["theta", "seasonal-naive", "drift", "naive"]
     assert "in sample" in fit
 
     tested = ran.table.query("model == 'theta' and not in_sample")

@@ -15,6 +15,7 @@ from foretell.core.history import History
 from foretell.evaluate.backtest import Backtest, By
 from foretell.evaluate.explanation.parts import Explanation
 from foretell.evaluate.findings import Findings, Output
+from foretell.evaluate.ranking import Ranking
 from foretell.predict.prediction import Prediction
 from foretell.tables.table import Table
 
@@ -46,7 +47,15 @@ def score_frame(backtest: Backtest, table: Table, output: Output, by: By) -> pd.
         beside(keys, {"model": model} | backtest.scores(model, by, output.point, output.scored_levels))
         for model in backtest.predictions
     ]
-    return pd.concat(frames, ignore_index=True)
+    scores = pd.concat(frames, ignore_index=True)
+    if by == "all" and len(backtest.models) > 1:
+        scores["rank"] = scores["model"].map(Ranking.of(backtest, output.point).rank)
+    return scores
+
+
+def best_first(scores: pd.DataFrame) -> pd.DataFrame:
+    """Overall scores as they are shown, where several models were ranked."""
+    return scores.sort_values("rank", kind="stable") if "rank" in scores else scores
 
 
 def series_keys(table: Table, views: History) -> pd.DataFrame:

@@ -44,6 +44,11 @@ class Result:
         """Out-of-sample scores beside naive and seasonal naive, a row for each model. None without a backtest."""
         return self.scores_by("all") if self.findings.backtest else None
 
+    @property
+    def winner(self) -> str:
+        """Of a backtest's models, the one that ranks first, by the name that it was given."""
+        return self.findings.winner
+
     @cached_property
     def importance(self) -> Any:
         """For each covariate, the share by which held-out error rises when it is shuffled. None without a backtest."""
@@ -120,7 +125,7 @@ class Result:
         backtest = self.findings.backtest
         if self.findings.prediction or backtest is None:
             return None
-        scores = frames.score_frame(backtest, self.table, self.findings.output, "all")
+        scores = frames.best_first(frames.score_frame(backtest, self.table, self.findings.output, "all"))
         return scores.assign(model=[model_name(model, backtest.models) for model in scores["model"]])
 
     def _repr_html_(self) -> str:

@@ -9,14 +9,16 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, even_indices, first_positive
+from foretell.core.arrays import Floats, Ints, beyond_rounding, even_indices, first_positive
 from foretell.core.task import Task
 from foretell.curves.findings import Estimates, HeldOut
 from foretell.curves.model import Curve, CurveModel, Points
 from foretell.curves.monotone import Monotone, directions
+from foretell.evaluate.metrics import covered
 
 BASELINES = ("straight-line", "mean")
 # Every fold is a whole fit, so the more points there are, the fewer the folds.
+_SOLVED = 1000  # how much more than a sum a solved system of equations may be off by rounding
 _LEAVE_ONE_OUT = 30  # points, up to which each is left out in turn
 _MANY_COLUMNS = 3  # from here a fit is slow, so that limit is halved
 _FOLDS = 5
@@ -97,15 +99,14 @@ def hold_out(recipe: Recipe, points: Points, task: Task, label: str, levels: Seq
 
 
 def _errors(estimate: Floats, actual: Floats) -> dict[str, float]:
-    sizes = np.abs(estimate - actual)
+    sizes = beyond_rounding(np.abs(estimate - actual), _SOLVED * np.abs(actual).max())
     unit = float(first_positive(sizes.max(), 1.0))  # lest the squares overflow or vanish
     return {"rmse": unit * float(np.sqrt(np.mean((sizes / unit) ** 2))), "mae": float(sizes.mean())}
 
 
 def _coverage(bounds: Mapping[str, Floats], level: float, actual: Floats) -> float:
     """In percent."""
-    inside = (bounds[f"lo{level:g}"] <= actual) & (actual <= bounds[f"hi{level:g}"])
-    return 100 * float(inside.mean())
+    return float(covered(actual, bounds[f"lo{level:g}"], bounds[f"hi{level:g}"]).mean())
 
 
 def _folds(count: int, columns: int, seed: int) -> tuple[str, list[Ints]]:

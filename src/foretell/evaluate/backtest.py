@@ -14,7 +14,7 @@ from foretell.core.hierarchy import Hierarchy
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.core.task import Task
-from foretell.evaluate.metrics import PER_SERIES, cell_scores, covered, group_means, mase_scale
+from foretell.evaluate.metrics import PER_SERIES, absolute_errors, cell_scores, covered, group_means, mase_scale
 from foretell.models.local.naive import Naive, SeasonalNaive
 from foretell.predict.bounds import AUTOMATIC, Limits
 from foretell.predict.learning import Validation, learn
@@ -72,7 +72,7 @@ class Backtest:
 
     def absolute_errors(self, model: str, point: Point = "median") -> Floats:
         """(views, steps, targets), NaN where there is no actual value."""
-        return np.abs(self.split.actual - self.predictions[model].point(point))
+        return absolute_errors(self.split.actual, self.predictions[model].point(point))
 
     def coverage(self, model: str, level: float) -> float:
         """The percentage of actual values inside the interval that should hold `level` percent."""

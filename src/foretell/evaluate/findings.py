@@ -18,6 +18,7 @@ from foretell.core.task import Task
 from foretell.evaluate.backtest import DEFAULT_LEVELS, Backtest
 from foretell.evaluate.explanation.parts import Explanation
 from foretell.evaluate.importance import Importance, importances
+from foretell.evaluate.ranking import Ranking
 from foretell.evaluate.verdict import Verdict, judge
 from foretell.predict.bounds import AUTOMATIC, Limits
 from foretell.predict.prediction import Point, Prediction
@@ -129,6 +130,19 @@ class Findings:
     @property
     def verdict(self) -> Verdict | None:
         return self.verdicts.get(self.label)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """There must be a backtest."""
+        assert self.backtest is not None
+        return Ranking.of(self.backtest, self.output.point)
+
+    @property
+    def winner(self) -> str:
+        """The model that made the forecast, or the best of a backtest's."""
+        if self.backtest is None or len(self.backtest.models) == 1:
+            return self.label
+        return self.ranking.models[0]
 
     @cached_property
     def importances(self) -> list[Importance]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, ratio
+from foretell.core.arrays import Floats, Ints, beyond_rounding, ratio
 from foretell.core.forecast import DECILES, LEVELS
 from foretell.core.history import History
 from foretell.predict.prediction import Point, Prediction
@@ -22,8 +22,14 @@ def pinball(errors: Floats, levels: Sequence[float] | Floats) -> Floats:
 
 def covered(actual: Floats, low: Floats, high: Floats) -> Floats:
     """100 for a value inside its interval, 0 for one outside and NaN for a gap. Their mean is the coverage."""
-    inside = (low <= actual) & (actual <= high)
+    miss = np.maximum(np.maximum(low - actual, actual - high), 0)
+    inside = beyond_rounding(miss, np.abs(actual)) == 0
     return np.where(np.isnan(actual), np.nan, 100.0 * inside)
+
+
+def absolute_errors(actual: Floats, forecast: Floats) -> Floats:
+    """Of (views, steps, targets). One that comes of floating-point arithmetic alone is 0."""
+    return beyond_rounding(np.abs(actual - forecast), _sizes(actual))
 
 
 def mase_scale(history: History, overlap: int = 1) -> Floats:
@@ -34,7 +40,8 @@ def mase_scale(history: History, overlap: int = 1) -> Floats:
     training, index = history.training()
     values = training.targets()
     scale = values.mean_change(math.ceil(overlap / history.season) * history.season)
-    return np.where(np.isnan(scale), values.mean_change(overlap), scale)[index]
+    scale = np.where(np.isnan(scale), values.mean_change(overlap), scale)
+    return beyond_rounding(scale, np.abs(values.mean()))[index]
 
 
 def cell_scores(
@@ -42,7 +49,7 @@ def cell_scores(
 ) -> Iterator[tuple[str, Floats]]:
     """Each score of each (view, step, target). Quantile loss is twice the pinball loss over the nine deciles."""
     forecast = prediction.point(point)
-    error = np.abs(actual - forecast)
+    error = absolute_errors(actual, forecast)
     yield "mse", error**2
     yield "mae", error
     yield "smape", 200 * ratio(error, np.abs(actual) + np.abs(forecast))
@@ -51,6 +58,7 @@ def cell_scores(
         return
     deciles = LEVELS[DECILES]
     loss = 2 * pinball(actual[..., None] - prediction.at(deciles), deciles).mean(axis=-1)
+    loss = beyond_rounding(loss, _sizes(actual))
     yield "quantile_loss", loss
     yield "scaled_quantile_loss", ratio(loss, scale[:, None])
     for level in intervals:
@@ -67,3 +75,8 @@ def group_means(values: Floats, groups: Ints, count: int, within: Ints | None = 
     pairs, index = np.unique(subgroups * count + keys, return_inverse=True)
     pair_means = group_means(values[seen], index, len(pairs))
     return group_means(pair_means, pairs % count, count)
+
+
+def _sizes(actual: Floats) -> Floats:
+    """The largest of each forecast's actual values, beside which its errors may be only rounding."""
+    return np.asarray(np.fmax.reduce(np.abs(actual), axis=1, keepdims=True))

@@ -8,7 +8,7 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Bools, Floats, Ints, ratio
+from foretell.core.arrays import Bools, Floats, Ints, beyond_rounding, ratio
 from foretell.core.history import History
 from foretell.core.task import Task
 from foretell.evaluate.backtest import BASELINES
@@ -39,7 +39,12 @@ class Scorecard:
     @property
     def errors(self) -> Floats:
         """Actual less forecast."""
-        return self.actual - self.forecasts[ISSUED]
+        return self.errors_of(ISSUED)
+
+    def errors_of(self, model: str) -> Floats:
+        """One that comes of floating-point arithmetic alone is 0."""
+        sizes = group_means(np.abs(self.actual), self.tracks, self.track_count)
+        return beyond_rounding(self.actual - self.forecasts[model], sizes[self.tracks])
 
     @property
     def track_count(self) -> int:
@@ -79,24 +84,26 @@ class Scorecard:
         """The level of the widest interval that missed the actual value; NaN if none did."""
         levels = np.full(len(self.actual), np.nan)
         for level, (low, high) in self.intervals.items():
-            levels[(self.actual < low) | (self.actual > high)] = level
+            levels[covered(self.actual, low, high) == 0] = level
         return levels
 
     def scores(self, model: str, groups: Ints, count: int, rows: Bools) -> dict[str, Floats]:
         """Over these rows, for each of `count` groups. Only the issued forecast has intervals."""
-        errors = np.where(rows & ~np.isnan(self.errors), self.actual - self.forecasts[model], np.nan)
+        errors = np.where(rows & ~np.isnan(self.errors), self.errors_of(model), np.nan)
         actual = np.where(np.isnan(errors), np.nan, self.actual)
 
         def mean(values: Floats) -> Floats:
             return group_means(values, groups, count)
 
+        size = mean(np.abs(actual))
+        bias = beyond_rounding(mean(errors), size)
         scores = {
             "rows": np.bincount(groups[~np.isnan(errors)], minlength=count),
             "mae": mean(np.abs(errors)),
             "rmse": np.sqrt(mean(errors**2)),
-            "wape": 100 * ratio(mean(np.abs(errors)), mean(np.abs(actual))),
-            "bias": mean(errors),
-            "bias_percent": 100 * ratio(mean(errors), mean(np.abs(actual))),
+            "wape": 100 * ratio(mean(np.abs(errors)), size),
+            "bias": bias,
+            "bias_percent": 100 * ratio(bias, size),
         }
         for level, (low, high) in self.intervals.items():
             held = mean(covered(actual, low, high))
@@ -105,7 +112,7 @@ class Scorecard:
 
     def gain(self, baseline: str, rows: Bools) -> float:
         """The share by which the error is lower than the baseline's, over those of the rows that both have."""
-        theirs = np.abs(self.actual - self.forecasts[baseline])
+        theirs = np.abs(self.errors_of(baseline))
         both = rows & ~np.isnan(theirs + self.errors)
         return float(1 - ratio(np.abs(self.errors[both]).sum(), theirs[both].sum()))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Literal, final
@@ -52,36 +53,62 @@ class Verdict:
     has_wild_values: bool = False  # that matter; they count in `error` in full, and in the rest as usual values do
 
 
+@final
+@dataclass(frozen=True, eq=False)
+class ScaledErrors:
+    """Some models' errors and the baselines', on a scale on which no wild value and no odd series decides."""
+
+    backtest: Backtest
+    errors: dict[str, Floats]  # absolute, in the user's units: (views, steps, targets)
+    scale: Floats
+    has_wild_values: bool  # that matter
+
+    @staticmethod
+    def of(backtest: Backtest, models: Sequence[str], point: Point) -> ScaledErrors:
+        views = backtest.split.views
+        errors = {name: backtest.absolute_errors(name, point) for name in (*models, *BASELINES)}
+        excess = _excess_of_wild_values(backtest, errors)
+        scale = views.scale()[:, None] * excess
+        sizes = sum(errors.values(), np.zeros(1)) / scale
+        has_wild_values = bool(np.nansum(sizes * excess) > _WORTH_TELLING * np.nansum(sizes))
+        # A series that is odd for any of them counts less for all, so that none is flattered.
+        shares = [series_shares(views, error / scale) for error in errors.values()]
+        return ScaledErrors(backtest, errors, scale / np.min(shares, axis=0)[:, None], has_wild_values)
+
+    def mean(self, model: str) -> float:
+        return float(observed_mean(self.errors[model] / self.scale))
+
+    def gain(self, model: str, rival: str) -> float:
+        """The share by which the model's is lower. NaN if the rival made no error."""
+        return float(1 - ratio(self.mean(model), self.mean(rival)))
+
+    def leads(self, model: str, rival: str, normal_score: float) -> bool:
+        """Whether the model's are lower by more than chance, at the strictness of this many standard errors."""
+        leads = _block_means(self.backtest, (self.errors[rival] - self.errors[model]) / self.scale)
+        return _is_significant(self.backtest.steps, leads, normal_score)
+
+
 def judge(backtest: Backtest, model: str, point: Point = "median") -> Verdict:
-    split = backtest.split
-    errors = {name: backtest.absolute_errors(name, point) for name in (model, *BASELINES)}
-    excess = _excess_of_wild_values(backtest, errors)
-    scale = split.views.scale()[:, None] * excess
-    # A series that is odd for any of the three counts less for all of them, so that none is flattered.
-    sizes = sum(errors.values(), np.zeros(1)) / scale
-    shares = [series_shares(split.views, error / scale) for error in errors.values()]
-    scale = scale / np.min(shares, axis=0)[:, None]
-    scaled = {name: float(observed_mean(error / scale)) for name, error in errors.items()}
-    gains = {name: float(1 - ratio(scaled[model], scaled[name])) for name in BASELINES}
-    rival = min(BASELINES, key=scaled.__getitem__)
+    scaled = ScaledErrors.of(backtest, (model,), point)
+    gains = {name: scaled.gain(model, name) for name in BASELINES}
+    rival = min(BASELINES, key=scaled.mean)
     verdict = partial(
         Verdict,
-        error=float(observed_mean(errors[model])),
+        error=float(observed_mean(scaled.errors[model])),
         gains=gains,
         rival=rival,
         random_walk=rival == "naive" and _is_random_walk(backtest.steps.training),
-        has_wild_values=bool(np.nansum(sizes * excess) > _WORTH_TELLING * np.nansum(sizes)),
+        has_wild_values=scaled.has_wild_values,
     )
-    if scaled[rival] < _NO_ERROR:
+    if scaled.mean(rival) < _NO_ERROR:
         return verdict("exact")
     if gains[rival] < LEAST_GAIN:
         return verdict("no better")
-    if _no_better_than_median(backtest, model, scale):
+    if _no_better_than_median(backtest, model, scaled.scale):
         return verdict("level")
     if gains[rival] > BEYOND_LUCK[rival]:
         return verdict("better")
-    leads = _block_means(backtest, (errors[rival] - errors[model]) / scale)
-    return verdict("better" if _is_significant(backtest.steps, leads, SURE[rival]) else "unsure")
+    return verdict("better" if scaled.leads(model, rival, SURE[rival]) else "unsure")
 
 
 def _excess_of_wild_values(backtest: Backtest, errors: dict[str, Floats]) -> Floats:

@@ -8,12 +8,12 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Bools, Floats, Ints, observed_mean
+from foretell.core.arrays import Bools, Ints
 from foretell.core.text import shortened
 from foretell.errors import counted
 from foretell.evaluate.scoring import ISSUED, Scorecard
 from foretell.report.past import Past
-from foretell.report.text import against, beyond_rounding, dates, number, percent
+from foretell.report.text import against, dates, number, percent
 
 MOST_NAMED = 3  # series in the summary
 MOST_TARGETS = 6  # that get lines of their own
@@ -37,12 +37,7 @@ class Outcome:
 
     def scores_of(self, model: str) -> dict[str, float]:
         scores = self.card.scores(model, np.zeros(len(self.rows), np.int64), 1, self.rows)
-        found = {name: float(values[0]) for name, values in scores.items()}
-        size = observed_mean(np.abs(self.card.actual[self.rows]))
-        for score, in_percent in (("mae", "wape"), ("rmse", "wape"), ("bias", "bias_percent")):
-            if not beyond_rounding(found[score], size):
-                found |= {name: 0.0 for name in (score, in_percent) if not np.isnan(found[name])}
-        return found
+        return {name: float(values[0]) for name, values in scores.items()}
 
     @property
     def gains(self) -> dict[str, float]:
@@ -91,7 +86,7 @@ class Outcome:
 
     def _worst(self) -> str:
         card = self.card
-        errors = total_errors(card)[self.worst]
+        errors = card.track_errors[self.worst]
         names = Past(card.history).names
         named = [
             f"{shortened(names[track])} (off by {number(error)} in all)"
@@ -101,12 +96,6 @@ class Outcome:
         if len(errors) > MOST_NAMED and errors.sum():
             sentence += f", with {percent(errors[:MOST_NAMED].sum() / errors.sum())} of all the error"
         return f"{sentence}."
-
-
-def total_errors(card: Scorecard) -> Floats:
-    """The absolute errors of each track, added up."""
-    sizes = np.bincount(card.tracks, np.nan_to_num(np.abs(card.actual)), card.track_count)
-    return beyond_rounding(card.track_errors, sizes)
 
 
 def outcomes(card: Scorecard) -> list[Outcome]:

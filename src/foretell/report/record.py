@@ -1,4 +1,4 @@
-"""A backtest's scores as they are shown. An error that comes of floating-point arithmetic alone is none."""
+"""A backtest's scores as they are shown."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from foretell.core.arrays import Floats, observed_mean, ratio
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.metrics import group_means
-from foretell.report.text import beyond_rounding
+from foretell.evaluate.ranking import Ranking
 from foretell.report.tracks import Tracks
 
 BASELINE_NAMES = {"seasonal-naive": "Same as last season", "naive": "Same as last value"}
@@ -29,14 +29,8 @@ def baselines(findings: Findings) -> dict[str, str]:
     return BASELINE_NAMES if findings.steps.history.season > 1 else {"naive": BASELINE_NAMES["naive"]}
 
 
-def absolute_errors(findings: Findings, backtest: Backtest, model: str) -> Floats:
-    """(views, steps, targets)"""
-    sizes = np.fmax.reduce(np.abs(backtest.split.actual), axis=1, keepdims=True)
-    return beyond_rounding(backtest.absolute_errors(model, findings.output.point), sizes)
-
-
 def mean_error(findings: Findings, backtest: Backtest, model: str) -> float:
-    return float(observed_mean(absolute_errors(findings, backtest, model)))
+    return float(observed_mean(backtest.absolute_errors(model, findings.output.point)))
 
 
 def gains(findings: Findings, backtest: Backtest, model: str) -> dict[str, float]:
@@ -47,24 +41,14 @@ def gains(findings: Findings, backtest: Backtest, model: str) -> dict[str, float
 
 
 def leaderboard(findings: Findings, backtest: Backtest) -> dict[str, dict[str, float]]:
-    """The scores of the models and the baselines, the lowest MASE first."""
+    """The scores of the models and the baselines, the best first."""
     output = findings.output
     scores = {}
-    for model in dict.fromkeys([*baselines(findings), *backtest.models]):
-        overall = backtest.scores(model, "all", output.point, output.scored_levels)
-        scores[model] = {score: float(values[0]) for score, values in overall.items()}
-        if not mean_error(findings, backtest, model):
-            scores[model] |= _without_rounding(scores[model], float(observed_mean(np.abs(backtest.split.actual))))
-    ranking = sorted(scores, key=lambda model: np.nan_to_num([scores[model]["mase"], scores[model]["mae"]]).tolist())
-    return {model: scores[model] for model in ranking}
-
-
-def best_model(findings: Findings) -> str:
-    """The one that made the forecast, or the first of a backtest's on its leaderboard."""
-    backtest = findings.backtest
-    if backtest is None or len(backtest.models) == 1:
-        return findings.label
-    return next(model for model in leaderboard(findings, backtest) if model in backtest.models)
+    for model in Ranking.of(backtest, output.point).errors:
+        if model in backtest.models or model in baselines(findings):
+            overall = backtest.scores(model, "all", output.point, output.scored_levels)
+            scores[model] = {score: float(values[0]) for score, values in overall.items()}
+    return scores
 
 
 def track_scores(tracks: Tracks, model: str) -> TrackScores:
@@ -78,8 +62,8 @@ def track_scores(tracks: Tracks, model: str) -> TrackScores:
         means[tracks.tested] = group_means(values, groups, count)[tracks.scored]
         return means
 
-    errors = by_track(absolute_errors(findings, backtest, model))
-    baseline_errors = by_track(absolute_errors(findings, backtest, next(iter(baselines(findings)))))
+    errors = by_track(backtest.absolute_errors(model, findings.output.point))
+    baseline_errors = by_track(backtest.absolute_errors(next(iter(baselines(findings))), findings.output.point))
     sizes = by_track(np.abs(backtest.split.actual))
     return TrackScores(errors, error_shares(errors, sizes), 1 - _over(errors, baseline_errors))
 
@@ -91,11 +75,3 @@ def error_shares(errors: Floats, sizes: Floats) -> Floats:
 
 def _over(errors: Floats, others: Floats) -> Floats:
     return np.where((errors > 0) & (others == 0), np.inf, ratio(errors, others))
-
-
-def _without_rounding(scores: dict[str, float], size: float) -> dict[str, float]:
-    """Of a model whose point forecasts were exact. Its intervals may still have had a width."""
-    exact = {score: 0.0 for score in ("mae", "rmse", "mase", "smape") if not np.isnan(scores[score])}
-    if "quantile_loss" in scores:
-        exact["quantile_loss"] = float(beyond_rounding(scores["quantile_loss"], size))
-    return exact

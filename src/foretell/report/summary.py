@@ -8,6 +8,7 @@ from foretell.errors import counted
 from foretell.evaluate.backtest import Backtest
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.verdict import Verdict
+from foretell.report.ranking import ranking_line, winner_line
 from foretell.report.reasons import Reasons
 from foretell.report.record import gains, mean_error
 from foretell.report.text import LEAST_PERCENT, against, model_name
@@ -26,9 +27,12 @@ def summary(findings: Findings) -> list[str]:
         test_part = counted(backtest.steps.test_size, findings.steps.history.calendar.period)
         subject = f" of {sums_name(findings)}" if findings.in_steps else ""
         lines.append(f"Backtest{subject} on the last {test_part}, from {counted(backtest.cutoff_count, 'cutoff')}:")
-        for model in backtest.models:
+        is_contest = len(backtest.models) > 1
+        for model in findings.ranking.models if is_contest else backtest.models:
             lines.append(f"  {_score_line(findings, backtest, model)}")
             lines.append(f"  {verdict_sentence(findings.verdicts[model])}")
+        if is_contest:
+            lines += [ranking_line(findings.ranking), winner_line(findings.ranking)]
     if findings.ray_workers is not None:
         lines.append(ray_workers(len(findings.ray_workers)))
     return lines

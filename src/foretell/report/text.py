@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints, observed_quantiles
+from foretell.core.arrays import Floats, Ints, beyond_rounding, observed_quantiles
 from foretell.core.calendar import Calendar
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 NOTHING = "–"
 ENDLESS = "∞"
-ROUNDING_ERROR = 1e-12  # values that differ by less than this share of their size count as equal
 LEAST_PERCENT = 0.005  # a smaller share would be written as 0%
 _LONGEST_LABEL = 40  # characters of a spec that fit in a title
 PLAIN_PLACES = range(-7, 13)  # beyond these, a number has too many zeros to read without an exponent
@@ -158,11 +157,6 @@ def percent(share: float) -> str:
     if math.isinf(share):
         return ENDLESS if share > 0 else f"-{ENDLESS}"
     return NOTHING if math.isnan(share) else f"{share:z,.0%}"
-
-
-def beyond_rounding(errors: Any, sizes: Any) -> Floats:
-    """Errors in values of these sizes, with 0 for one that comes of floating-point arithmetic alone."""
-    return np.where(np.abs(errors) <= ROUNDING_ERROR * sizes, 0.0, errors)
 
 
 def against(change: float, lower: str, higher: str, level: str) -> str:

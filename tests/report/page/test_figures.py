@@ -75,7 +75,7 @@ def test_every_forecast_on_the_page_is_the_tables_and_is_written_one_way(data, o
         assert_written(page.card("Average" if len(series) == 1 else f"{lead}, average")[0], rows["forecast"].mean())
 
     if len(series) == 1 or "subtotals" in options:
-        table = page.table("Forecast").set_index("month")
+        table = page.table("Forecast").set_index("Quarter" if "per" in options else "month")
         assert table["Forecast"].to_dict() == hovered["Forecast"]
         for (when, heading), text in table.stack().items():
             assert_written(text, *rows.loc[when, columns_of(heading)])

@@ -14,6 +14,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Axis: TypeAlias = int | tuple[int, ...] | None
 
 LARGEST = 1e100  # of any value that is taken in, so that squares and their sums stay finite
+ROUNDING_ERROR = 1e-12  # values that differ by less than this share of their size count as equal
 _FENCE = 3.0  # times the range of the middle 96% of the values; few distributions reach so far outside it
 _LARGE_BUCKET = 1 << 20  # rows; from here on, unused memory costs more than a compile
 
@@ -23,6 +24,11 @@ def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
     result = np.full(np.broadcast_shapes(np.shape(top), np.shape(bottom)), otherwise)
     np.divide(top, bottom, out=result, where=np.asarray(bottom) > 0)
     return result
+
+
+def beyond_rounding(errors: Any, sizes: Any) -> Floats:
+    """Errors in values of these sizes, with 0 for one that comes of floating-point arithmetic alone."""
+    return np.where(np.abs(errors) <= ROUNDING_ERROR * sizes, 0.0, errors)
 
 
 def observed_mean(values: Floats, axis: Axis = None) -> Floats:

@@ -15,7 +15,7 @@ from foretell.evaluate.importance import Importance
 from foretell.evaluate.metrics import group_means
 from foretell.report.draw.axes import Axis, named_axis, value_axis
 from foretell.report.draw.chart import BOLD, GREY, INK, Bars, Chart, Dots, Line, Mark, diagonal, line_style, spanning
-from foretell.report.record import absolute_errors, baselines
+from foretell.report.record import baselines
 from foretell.report.text import model_name
 
 MOST_BARS = 15  # more make a chart too tall to take in
@@ -48,7 +48,8 @@ def error_by_step(findings: Findings, backtest: Backtest) -> list[Chart]:
         measure += f", over {group_size} steps at a time"
 
     def errors(model: str) -> Floats:
-        return group_means(absolute_errors(findings, backtest, model) / scale, groups[:, None], len(steps))
+        errors = backtest.absolute_errors(model, findings.output.point)
+        return group_means(errors / scale, groups[:, None], len(steps))
 
     marks = _lines(steps, {model: errors(model) for model in backtest.models})
     for (label, name), (colour, dash) in zip(baselines(findings).items(), _BASELINE_STYLES, strict=False):

@@ -12,7 +12,7 @@ from foretell.report.charts.scales import ACTUAL
 from foretell.report.charts.stacks import Stack
 from foretell.report.draw.axes import value_axis
 from foretell.report.draw.chart import BLUE, BOLD, INK, RED, Band, Chart, Dots, Line, Mark, band_opacity
-from foretell.report.outcome import Outcome, total_errors
+from foretell.report.outcome import Outcome
 from foretell.report.past import Past, in_rows, rows_among
 from foretell.report.text import number, usual_precision
 
@@ -58,7 +58,7 @@ def beside_actual(card: Scorecard, past: Past, chosen: Ints, past_share: float =
         marks.append(Dots(f"Outside the {widest:g}% range", ticks, missed, RED, radius=5, hollow=True))
     return Stack(
         titles=[past.names[track] for track in chosen.tolist()],
-        captions=[f"Off by {number(error)} in all." for error in total_errors(card)[chosen].tolist()],
+        captions=[f"Off by {number(error)} in all." for error in card.track_errors[chosen].tolist()],
         calendar=card.steps.calendar,
         firsts=starts,
         lasts=lasts + int(card.steps.are_sums),
@@ -71,7 +71,7 @@ def beside_actual(card: Scorecard, past: Past, chosen: Ints, past_share: float =
 
 def most_wrong(outcome: Outcome, past: Past) -> Chart:
     tracks = outcome.worst[:MOST_BARS]
-    errors = total_errors(outcome.card)[tracks]
+    errors = outcome.card.track_errors[tracks]
     caption = "Each series' absolute errors, added up, in the data's units."
     if len(tracks) < len(outcome.worst):
         caption += f" These are the first {len(tracks)} of {len(outcome.worst):,}."

@@ -13,12 +13,12 @@ from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays import Floats, Ints, beyond_rounding
 from foretell.core.calendar import Calendar
 from foretell.report.charts.scales import actual_of, off_the_chart, usual_range_of
 from foretell.report.draw.axes import Axis, describer, time_axis, value_axis
 from foretell.report.draw.chart import Band, Chart, Line, Mark, heights
-from foretell.report.text import beyond_rounding, dates
+from foretell.report.text import dates
 
 FROM_ACTUAL = (math.nan, math.nan)  # as a mark's origin: each chart's last actual value
 # A shared y axis spans whole steps, this many or up to twice as many. Fewer steps make fewer axes for a page to carry,

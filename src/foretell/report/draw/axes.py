@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, final
 import numpy as np
 from numpy.typing import NDArray
 
-from foretell.core.arrays import Floats, even_indices
+from foretell.core.arrays import ROUNDING_ERROR, Floats, even_indices
 from foretell.core.calendar import DAY, HOUR, SECOND, Calendar
-from foretell.report.text import ROUNDING_ERROR, TimeParts, dates, plain, precision, to_place, written
+from foretell.report.text import TimeParts, dates, plain, precision, to_place, written
 
 MOST_TICKS = 7  # as many as fit across a phone
 _ROUND_FACTORS = (1, 2, 5)  # of a power of ten

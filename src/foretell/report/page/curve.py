@@ -20,7 +20,7 @@ from foretell.report.page.sections import (
     with_lead,
 )
 from foretell.report.page.trust import with_ranges_judged
-from foretell.report.text import beyond_rounding, model_name, number, percent, plain, written
+from foretell.report.text import model_name, number, percent, plain, written
 
 _RIVALS = {"straight-line": "A straight line", "mean": "The mean"}
 
@@ -62,7 +62,7 @@ def _trust(findings: CurveFindings) -> Trust:
     held_out = findings.held_out
     if held_out is None:
         return Trust("doubtful", "Not tested", "No points were left out, so the page cannot say how accurate it is.")
-    own, line, mean = (_error(held_out, model, "rmse") for model in (findings.label, "straight-line", "mean"))
+    own, line, mean = (held_out.scores[model]["rmse"] for model in (findings.label, "straight-line", "mean"))
     errors = f"{number(own)}, beside {number(line)} for a straight line and {number(mean)} for the mean"
     reason = f"On points that were left out, its RMSE was {errors}."
     if own >= mean:
@@ -75,18 +75,14 @@ def _trust(findings: CurveFindings) -> Trust:
     return with_ranges_judged(verdict, {level: scores[f"coverage{level:g}"] for level in findings.levels if own})
 
 
-def _error(held_out: HeldOut, model: str, score: str) -> float:
-    return float(beyond_rounding(held_out.scores[model][score], np.abs(held_out.actual).max()))
-
-
 def _record(findings: CurveFindings) -> Passage:
     """How the curve did on points that it had not seen."""
     held_out = findings.held_out
     if held_out is None:
         return
     scores = held_out.scores[findings.label]
-    error = number(_error(held_out, findings.label, "mae"))
-    straight_error = number(_error(held_out, "straight-line", "mae"))
+    error = number(scores["mae"])
+    straight_error = number(held_out.scores["straight-line"]["mae"])
     yield f"As a test, points were left out and estimated from the others ({held_out.method})."
     yield f"Those estimates were off by {error} on average; a straight line was off by {straight_error}."
     yield Figure("Average error", error, f"a straight line's is {straight_error}")
@@ -120,7 +116,7 @@ def _leaderboard(findings: CurveFindings, held_out: HeldOut) -> Grid:
     for model in sorted(held_out.scores, key=lambda model: held_out.scores[model]["rmse"]):
         scores = held_out.scores[model]
         coverages = [percent(scores[f"coverage{level:g}"] / 100) for level in findings.levels]
-        errors = [number(_error(held_out, model, score)) for score in ("mae", "rmse")]
+        errors = [number(held_out.scores[model][score]) for score in ("mae", "rmse")]
         rows.append([_RIVALS.get(model, model_name(model)), *errors, *coverages])
     names = ["Model", "MAE", "RMSE", *(f"{level:g}% held" for level in findings.levels)]
     return Grid("Leaderboard", names, rows, f"By {held_out.method}, the lowest RMSE first.", strong=1)

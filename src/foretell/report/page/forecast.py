@@ -28,6 +28,7 @@ from foretell.report.page.sections import (
     first_rows_remark,
     network_section,
     origin,
+    time_heading,
     weights_grid,
     with_lead,
 )
@@ -35,7 +36,7 @@ from foretell.report.page.trust import record, trust
 from foretell.report.past import Past
 from foretell.report.plots import fans, replays
 from foretell.report.reasons import Reasons
-from foretell.report.record import baselines, best_model, leaderboard
+from foretell.report.record import baselines, leaderboard
 from foretell.report.summary import sums_name
 from foretell.report.text import NOTHING, dates, model_name, number, percent, written
 from foretell.report.tracks import Tracks
@@ -112,7 +113,7 @@ def _next_values(tracks: Tracks, tree: Tree | None) -> list[Grid]:
     if output.totals or output.per:
         caption = f"These are {sums_name(findings)}. {caption}"
     title = f"{track.name}: the next values" if track.name else "The next values"
-    return [Grid(title, [findings.history.schema.time, *columns], rows, caption)]
+    return [Grid(title, [time_heading(findings.steps.history, findings.history.calendar), *columns], rows, caption)]
 
 
 def _replays(tracks: Tracks) -> list[Chart]:
@@ -124,7 +125,7 @@ def _replays(tracks: Tracks) -> list[Chart]:
     tested = tracks.ranked[np.isin(tracks.ranked, tracks.tested)]
     charts = replays(tracks, tested[: MOST_REPLAYED if len(models) == 1 else 1])
     if len(models) > 1 and charts:
-        charts.insert(0, charts.pop(models.index(best_model(findings))))
+        charts.insert(0, charts.pop(models.index(findings.winner)))
     return [replace(chart, small=True) if len(tested) > 1 else chart for chart in charts]
 
 
@@ -170,7 +171,8 @@ def _parts(reasons: Reasons) -> list[Block]:
     times = dates(findings.history.calendar, reasons.ticks[:MOST_RESULT_ROWS])
     parts = written(values[:MOST_RESULT_ROWS], track.places)
     rows = [[when, track.row(step)["forecast"], *parts[step]] for step, when in enumerate(times)]
-    names = [findings.history.schema.time, "Forecast", *(shortened(part.name) for part in reasons.parts)]
+    when = time_heading(findings.steps.history, findings.history.calendar)
+    names = [when, "Forecast", *(shortened(part.name) for part in reasons.parts)]
     title = f"{shortened(tracks.names[reasons.track])}: the parts" if len(tracks) > 1 else "The parts"
     return [*part_charts(reasons), Grid(title, names, rows, first_rows_remark(len(values)))]
 

@@ -16,12 +16,19 @@ from foretell.report.outcome import MOST_TARGETS, Outcome, extent, outcomes
 from foretell.report.page.document import LONGEST_NAME, Block, Document, Figure, Grid, Listing, Passage, Trust
 from foretell.report.page.download import Download
 from foretell.report.page.lists.fitting import Rows, listing
-from foretell.report.page.sections import MOST_RESULT_ROWS, first_rows_remark, origin, subject_of, with_lead
+from foretell.report.page.sections import (
+    MOST_RESULT_ROWS,
+    first_rows_remark,
+    origin,
+    subject_of,
+    time_heading,
+    with_lead,
+)
 from foretell.report.page.trust import gain_figure, with_ranges_judged
 from foretell.report.past import Past
 from foretell.report.plots import outcome_charts
 from foretell.report.record import BASELINE_NAMES, error_shares
-from foretell.report.text import LEAST_PERCENT, beyond_rounding, dates, number, percent, usual_precision, written
+from foretell.report.text import LEAST_PERCENT, dates, number, percent, usual_precision, written
 
 _HEADINGS = {"mae": "MAE", "rmse": "RMSE", "wape": "Error, %", "bias": "Bias", "bias_percent": "Bias, %"}
 _BIAS = "Bias is the mean of actual less forecast, so it is above zero where the forecast ran low."
@@ -115,12 +122,12 @@ def _listing(card: Scorecard, past: Past, download: Download) -> Listing:
     def texts(score: str, values: Floats) -> list[str]:
         return [_cell(score, value) for value in values.tolist()]
 
-    errors = beyond_rounding(scores["mae"], sizes)
+    errors = scores["mae"]
     columns = {
         "Average error": texts("mae", errors),
         "Of the actual values": list(map(percent, error_shares(errors, sizes).tolist())),
-        "RMSE": texts("rmse", beyond_rounding(scores["rmse"], sizes)),
-        "Bias": texts("bias", beyond_rounding(scores["bias"], sizes)),
+        "RMSE": texts("rmse", scores["rmse"]),
+        "Bias": texts("bias", scores["bias"]),
     }
     for level in card.intervals:
         columns[f"{level:g}% held"] = texts("coverage", scores[f"coverage{level:g}"])
@@ -139,5 +146,5 @@ def _values(card: Scorecard) -> Grid:
     missed = ["" if np.isnan(level) else f"{level:g}% range" for level in card.outside[rows]]
     times = dates(card.steps.calendar, card.steps.ticks[rows])
     cells = [[when, *values, level] for when, values, level in zip(times, columns, missed, strict=True)]
-    names = [card.history.schema.time, "Forecast", "Actual", "Error", "Outside"]
+    names = [time_heading(card.history, card.steps.calendar), "Forecast", "Actual", "Error", "Outside"]
     return Grid("The values", names, cells, first_rows_remark(len(card.rows)))

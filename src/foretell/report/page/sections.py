@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
+from foretell.core.calendar import Calendar
 from foretell.core.card import NetworkCard
 from foretell.core.history import History
 from foretell.core.text import shortened
@@ -21,6 +22,11 @@ from foretell.report.text import percent
 MOST_RESULT_ROWS = 60
 MOST_LAYER_ROWS = 200
 _MOST_NAMED_TARGETS = 3  # in a title; more are counted
+
+
+def time_heading(history: History, calendar: Calendar) -> str:
+    """For times on this calendar. The data's own name, such as "month", would be wrong for sums by quarter."""
+    return history.schema.time if calendar.duration == history.calendar.duration else calendar.period.capitalize()
 
 
 def subject_of(history: History, subtotals: int = 0) -> str:

@@ -12,7 +12,8 @@ from foretell.errors import counted
 from foretell.evaluate.findings import Findings
 from foretell.evaluate.verdict import LEAST_GAIN
 from foretell.report.page.document import Figure, Passage, Trust
-from foretell.report.record import BASELINE_NAMES, baselines, best_model, gains, mean_error, track_scores
+from foretell.report.ranking import lead_sentence
+from foretell.report.record import BASELINE_NAMES, baselines, gains, mean_error, track_scores
 from foretell.report.summary import horizon_name, sums_name, verdict_sentence
 from foretell.report.text import against, model_name, number, percent
 from foretell.report.tracks import Tracks
@@ -35,11 +36,9 @@ def trust(tracks: Tracks) -> Trust:
     backtest = findings.backtest
     if backtest is None:
         return Trust("doubtful", "Not tested", "This run had no backtest, so the page cannot say how accurate it is.")
-    model = best_model(findings)
+    model = findings.winner
     verdict = findings.verdicts[model]
     coverages = {level: backtest.coverage(model, level) for level in findings.output.scored_levels}
-    if not mean_error(findings, backtest, model):  # then only rounding can lie outside a range
-        coverages = {}
     overall = Trust(*_HEADLINES[verdict.kind], verdict_sentence(verdict))
     if verdict.kind == "better" and len(tracks) > 1:
         overall = _with_first_judged(overall, tracks, model)
@@ -79,7 +78,7 @@ def record(tracks: Tracks) -> Passage:
     if backtest is None:
         return
     models = backtest.models
-    model = best_model(findings)
+    model = findings.winner
     test_part = counted(backtest.steps.test_size, findings.steps.history.calendar.period)
     ahead = horizon_name(findings)
     if backtest.steps.horizon > 1:
@@ -91,6 +90,7 @@ def record(tracks: Tracks) -> Passage:
     if len(models) > 1:
         name = model_name(model, models)
         yield f"Of the {len(models)} models, {name} did best; as the pick of several, its scores may flatter it."
+        yield lead_sentence(findings.ranking)
         yield Figure("Lowest error", shortened(name, _LONGEST_FIGURE), f"of {len(models)} models")
     if len(tracks) == 1:
         error = mean_error(findings, backtest, model)

@@ -14,7 +14,7 @@ from foretell.report.page.document import Listing
 from foretell.report.page.download import Download
 from foretell.report.page.lists.fitting import Rows, listing
 from foretell.report.page.lists.tree import Tree
-from foretell.report.record import TrackScores, baselines, best_model, track_scores
+from foretell.report.record import TrackScores, baselines, track_scores
 from foretell.report.summary import horizon_name
 from foretell.report.text import (
     ENDLESS,
@@ -37,7 +37,7 @@ _ERROR = "Held-out error"
 
 def forecast_list(tracks: Tracks, tree: Tree | None, download: Download) -> Listing:
     findings = tracks.findings
-    model = best_model(findings)
+    model = findings.winner
     columns = _levels(tracks)
     worst: Ints = np.empty(0, np.int64)
     if findings.backtest:
