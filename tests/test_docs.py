@@ -11,12 +11,15 @@ from types import ModuleType
 import pytest
 
 import foretell as ft
-from foretell.api.options.keywords import Keywords
-from foretell.catalog import CLASSES, PRESETS
+from foretell.catalog import CLASSES
 from foretell.cli.commands import run
+from foretell.models.neural import NeuralModel
+from tests import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+OTHER_PAGES = [ROOT / "CHANGELOG.md", ROOT / "pretrain" / "README.md"]
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -58,7 +61,7 @@ def test_the_examples_of_a_page_run_in_order_in_an_empty_folder(page, tmp_path, 
             assert run(arguments) == 0, f"{line}\n{capsys.readouterr().err}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + OTHER_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_relative_links_resolve(page):
     broken = []
     for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page)):
@@ -69,33 +72,74 @@ def test_relative_links_resolve(page):
     assert broken == []
 
 
-def test_every_preset_is_listed():
-    assert [name for name in PRESETS if f"`{name}`" not in text_of("models.md")] == []
+def test_the_pages_that_the_code_names_exist():
+    sources = [
+        path for folder in ("src", "benchmarks", "examples", "pretrain") for path in (ROOT / folder).rglob("*.py")
+    ]
+    named = {page for path in sources for page in re.findall(r"\b[\w/]+/[\w.-]+\.md\b", path.read_text("utf-8"))}
+    assert "docs/accuracy.md" in named
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_option_that_a_page_names_exists(page):
+    """Also those in examples that need files or a server, and so are not run."""
+    text = page.read_text("utf-8").replace("\\\n", "")
+    flags = {
+        name: {flag for each in command.params for flag in each.opts + each.secondary_opts}
+        for name, command in reference.COMMANDS.items()
+    }
+    for command, rest in re.findall(r"^(?:\$ )?foretell (\w+) (-.*|\S+ -.*)", text, re.MULTILINE):
+        assert set(FLAG.findall(rest)) <= flags[command], rest
+    if page.name not in ("accuracy.md", "speed.md"):  # those name the benchmarks' options too
+        named = {flag for code in re.findall(r"`([^`]+)`", prose(page)) for flag in FLAG.findall(code)}
+        assert named <= set().union(*flags.values(), ["--help", "--install-completion"])
+
+
+@pytest.mark.parametrize("name", reference.PARTS)
+def test_the_generated_parts_are_as_the_code_has_them(name):
+    assert text_of(name) == reference.regenerated(name), "Run `python -m tests.reference`."
+
+
+def listed_fields(text):
+    """Each field in code marks, with the text of its default."""
+    return {name: default.replace('"', "'") for name, default in re.findall(r"`(\w+)(?:=([^`]+))?`", text)}
+
+
+def first_cells(heading):
+    _, _, rest = text_of("models.md").partition(f"### {heading}\n")
+    section, _, _ = rest.partition("\n#")
+    return " ".join(re.findall(r"^\| (`[^|]*)", section, re.MULTILINE))
 
 
 @pytest.mark.parametrize("name", CLASSES)
-def test_every_field_is_listed_with_its_default(name):
-    text = text_of("curves.md" if "Curve" in name else "models.md").replace('"', "'")
-    for field in fields(CLASSES[name].load()):
-        default = "" if field.default is MISSING or field.name == "training" else re.escape(repr(field.default))
-        assert re.search(rf"`{field.name}\b.*{default}", text), field.name
+def test_exactly_the_fields_of_a_class_are_listed_with_their_defaults(name):
+    kind = CLASSES[name].load()
+    defaults = {field.name: "" if field.default is MISSING else repr(field.default) for field in fields(kind)}
+    if isinstance(getattr(kind, "training", None), ft.Training):  # too long to spell out
+        defaults["training"] = ""
+    row = re.search(rf"^\| `{name}` \| ([^|]*)", text_of("models.md").partition("## Fields")[2], re.MULTILINE)
+    listed = listed_fields(first_cells("Training") if kind is ft.Training else row[1] if row else "")
+    if issubclass(kind, NeuralModel):
+        shared = listed_fields(first_cells("Of every network"))
+        listed = {field: default for field, default in shared.items() if field in defaults} | listed
+    assert listed == defaults
 
 
-def test_the_python_reference_has_every_name_and_parameter():
+def test_the_python_reference_has_every_name():
     text = text_of("python.md")
-    names = {*ft.__all__, *Keywords.__annotations__} - set(CLASSES)
-    assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
-    for function in (
-        ft.forecast,
-        ft.fit,
-        ft.backtest,
-        ft.score,
-        ft.anomalies,
-        ft.read,
-        ft.fit_curve,
-        ft.describe,
-        ft.Forecaster.predict,
-    ):
-        written = re.search(rf"`{function.__name__}\((.*?)\)`", text)[1]
-        parameters = [name for name in inspect.signature(function).parameters if name not in ("self", "keywords")]
-        assert re.findall(r"(?:^|, )([a-z_]+)", written) == parameters
+    assert [name for name in set(ft.__all__) - set(CLASSES) if not re.search(rf"`{name}\b", text)] == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "owner"), [("Functions", ft), ("`Result`", ft.Result), ("`Forecaster`", ft.Forecaster)]
+)
+def test_the_python_reference_has_the_real_signatures(heading, owner):
+    _, _, rest = text_of("python.md").partition(f"## {heading}\n")
+    section, _, _ = rest.partition("\n#")
+    calls = re.findall(r"`(\w+)\((.*?)\)`", " ".join(re.findall(r"^\| (`[^|]*)", section, re.MULTILINE)))
+    assert calls
+    for name, written in calls:
+        real = [each for each in inspect.signature(getattr(owner, name)).parameters.values() if each.name != "self"]
+        bare = inspect.Signature([each.replace(annotation=each.empty) for each in real])
+        assert f"({written})" == re.sub(r"\*\*\w+", "...", str(bare)).replace("'", '"'), name

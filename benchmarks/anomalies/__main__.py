@@ -1,6 +1,10 @@
 """python -m benchmarks.anomalies generated|noise|real [--sensitivity low|normal|high] [--seed N]
 
 `real` needs FORETELL_DATA, and is for the final figure alone: nothing is chosen by it.
+
+It reads `anomalies/` there: files of numenta/NAB's realKnownCause and realAWSCloudwatch, and a `labels.json` of each
+file's windows. A window is found if a flagged time lies in it. Flagged times outside every window are false alarms, and
+those within six hours of the one before count as one.
 """
 
 import argparse

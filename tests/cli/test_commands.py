@@ -36,15 +36,6 @@ def test_every_keyword_of_the_api_is_an_option():
     assert {options.flag(name) for name in Keywords.__annotations__} - flags("forecast") == {"--progress"}
 
 
-def test_the_manual_lists_exactly_the_options_that_exist():
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
-    listed = {name: set() for name in COMMANDS}
-    for option, commands in re.findall(r"^\| `(--[a-z-]+)[^`]*` \| ([a-z, ]+) \|", manual, re.MULTILINE):
-        for command in commands.split(", "):
-            listed[command].add(option)
-    assert listed == {name: flags(name) for name in COMMANDS}
-
-
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(foretell, command):
     ran = foretell(command, "--help")

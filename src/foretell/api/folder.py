@@ -1,4 +1,9 @@
-"""Forecasts for a folder of Parquet files that need not fit in memory."""
+"""Forecasts for a folder of Parquet files that need not fit in memory.
+
+Series are sorted into partitions by a hash of their id, so the result depends on the table alone, and not on its files
+or the number of workers. The model learns from the first partition, and workers forecast the others as a saved model
+would. If that sample turns out not to show where all the series end, they are forecast again.
+"""
 
 from __future__ import annotations
 

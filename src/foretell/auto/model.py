@@ -1,4 +1,8 @@
-"""The default model."""
+"""The default model.
+
+A history passes through the shape of days off, the regression, the screening of oddities, the leads between series and
+the calendar's alignment, and the ensemble forecasts what is left.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""An ensemble's weights, from its members' held-out forecasts."""
+"""An ensemble's weights, from its members' held-out forecasts.
+
+They start from the priors, and move, for each group of steps ahead, as far as the errors justify. They do not differ by
+series, since that gained nothing.
+"""
 
 from __future__ import annotations
 

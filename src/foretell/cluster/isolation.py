@@ -1,4 +1,9 @@
-"""Keeps a local Ray to this machine. Ray has no options for that, so this replaces private parts of it."""
+"""Keeps a local Ray to this machine. Ray has no options for that, so this replaces private parts of it.
+
+No dashboard, usage statistics or autoscaler process starts. In Ray those query the clouds' metadata addresses and serve
+metrics on every interface, even with the dashboard and statistics turned off. Token authentication stays on, with a
+token that lasts for the run. A cluster that users start themselves keeps their settings.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Array in, array out: the point forecast that `predict` would give for the same rows."""
+"""Array in, array out: the point forecast that `predict` would give for the same rows.
+
+A network runs on the CPU as one program, compiled for each new size of input. A call with `end`, and a series that has
+a gap in its window or may be at a bound, go the slower way of other models. Without `end`, steps are counted across
+clock changes and leap weeks. A series' name is its ids joined by " / ".
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""How much each covariate matters: the rise in held-out error when its values are shuffled. It suits any model."""
+"""How much each covariate matters: the rise in held-out error when its values are shuffled. It suits any model.
+
+The model is the one that was trained before the held-out part. Values are shuffled within each series, and a static
+column's among the series. The error is the mean absolute one, scaled to each series. Holidays are not measured.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,16 @@
-"""Hold out, weigh, calibrate, refit: how a model becomes a predictor whose intervals have been checked."""
+"""Hold out, weigh, calibrate, refit: how a model becomes a predictor whose intervals have been checked.
+
+1. `holdout` keeps back the end of the data, and puts many cutoffs in it. The model is fitted on the rest.
+2. `Fitted.validate` forecasts from every cutoff. An ensemble learns its weights from those forecasts, with no second
+   training, and gives two blends: at the time, in which each cutoff's weights know only what had happened by then, and
+   in hindsight, under the final weights.
+3. The hindsight forecast sets the factors that the intervals will have. The other is calibrated as it could have been
+   at the time, by `prequential`, and is what the printed scores are of. So the forecast itself is somewhat better
+   calibrated than its scores say.
+4. `Fitted.refit` takes in the held-out part, and keeps the weights and the factors.
+
+A backtest runs all four on its training part alone.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""A table with a series for every subtotal beside its own."""
+"""A table with a series for every subtotal beside its own.
+
+In a subtotal's history, a part's gap is filled from a season earlier, and its covariates are the parts' means, weighted
+by size. Without --id, text columns that the guessed ids lie within become ids too.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Export to ONNX. The traced program is translated, so a network needs no code of its own for it."""
+"""Export to ONNX. The traced program is translated, so a network needs no code of its own for it.
+
+An operation with no translation, such as an FFT, is refused by name. For a series whose scale it remembers, the graph
+agrees with `predict` to 1e-4 of the series' deviation. It computes in float32, so a level over a thousand times the
+deviation costs precision. Its `times` reach to 2099. A window of fewer than three values gives NaN.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Each value's season, from the same step of the cycles around it. Its own is left out, and medians allow no echo."""
+"""Each value's season, from the same step of the cycles around it. Its own is left out, and medians allow no echo.
+
+A season counts once it has come twice, so with just two cycles, a dip at the same step of both passes for one.
+"""
 
 from __future__ import annotations
 

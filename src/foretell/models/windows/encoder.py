@@ -1,4 +1,8 @@
-"""Targets and covariates as the scaled numbers that linear models and networks learn from."""
+"""Targets and covariates as the scaled numbers that linear models and networks learn from.
+
+A number is standardised by its series' training part, and a static one across the series. A column of 0 and 1 stays as
+it is. Text becomes a 0/1 input for each of its commonest values, and holidays the count in each step's period.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The top of a forecast's page: what comes next, in plain words and a few of the table's numbers."""
+"""The top of a forecast's page: what comes next, in plain words and a few of the table's numbers.
+
+One series leads with its next value and its average, and steps under a day with the peak and the sum of the first whole
+day. Of many series the largest leads, or with --subtotals the grand total. The average is compared with the same
+stretch of an earlier season, unless the forecast is a median that lies well below the mean.
+"""
 
 from __future__ import annotations
 

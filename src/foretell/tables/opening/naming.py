@@ -1,4 +1,8 @@
-"""From what the user gave to the files that it names."""
+"""From what the user gave to the files that it names.
+
+Patterns are expanded here, so they work in quotes and on Windows, with part2 before part10. A name that exists is never
+taken for a pattern.
+"""
 
 from __future__ import annotations
 

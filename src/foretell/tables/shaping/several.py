@@ -1,4 +1,9 @@
-"""Shapes each file by itself, since its header may hold its own periods, and then makes one table of them."""
+"""Shapes each file by itself, since its header may hold its own periods, and then makes one table of them.
+
+A file that is too short to show how it writes dates or numbers is read as those that look like it. One with no header
+takes the others', and one with no rows is skipped with a note. A column must have one unit in all the files, and times
+a zone in all or in none.
+"""
 
 from __future__ import annotations
 
