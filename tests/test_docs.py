@@ -106,8 +106,9 @@ def listed_fields(text):
     return {name: default.replace('"', "'") for name, default in re.findall(r"`(\w+)(?:=([^`]+))?`", text)}
 
 
-def first_cells(heading):
-    _, _, rest = text_of("models.md").partition(f"### {heading}\n")
+def first_cells(name, heading):
+    """The first column of the table under this heading."""
+    _, _, rest = text_of(name).partition(f"# {heading}\n")
     section, _, _ = rest.partition("\n#")
     return " ".join(re.findall(r"^\| (`[^|]*)", section, re.MULTILINE))
 
@@ -119,9 +120,9 @@ def test_exactly_the_fields_of_a_class_are_listed_with_their_defaults(name):
     if isinstance(getattr(kind, "training", None), ft.Training):  # too long to spell out
         defaults["training"] = ""
     row = re.search(rf"^\| `{name}` \| ([^|]*)", text_of("models.md").partition("## Fields")[2], re.MULTILINE)
-    listed = listed_fields(first_cells("Training") if kind is ft.Training else row[1] if row else "")
+    listed = listed_fields(first_cells("models.md", "Training") if kind is ft.Training else row[1] if row else "")
     if issubclass(kind, NeuralModel):
-        shared = listed_fields(first_cells("Of every network"))
+        shared = listed_fields(first_cells("models.md", "Of every network"))
         listed = {field: default for field, default in shared.items() if field in defaults} | listed
     assert listed == defaults
 
@@ -131,13 +132,16 @@ def test_the_python_reference_has_every_name():
     assert [name for name in set(ft.__all__) - set(CLASSES) if not re.search(rf"`{name}\b", text)] == []
 
 
+def test_the_python_reference_has_exactly_the_members_of_a_result():
+    members = {name for name in dir(ft.Result) if not name.startswith("_")} | {"table", "forecaster"}
+    assert set(re.findall(r"`(\w+)", first_cells("python.md", "`Result`"))) == members
+
+
 @pytest.mark.parametrize(
     ("heading", "owner"), [("Functions", ft), ("`Result`", ft.Result), ("`Forecaster`", ft.Forecaster)]
 )
 def test_the_python_reference_has_the_real_signatures(heading, owner):
-    _, _, rest = text_of("python.md").partition(f"## {heading}\n")
-    section, _, _ = rest.partition("\n#")
-    calls = re.findall(r"`(\w+)\((.*?)\)`", " ".join(re.findall(r"^\| (`[^|]*)", section, re.MULTILINE)))
+    calls = re.findall(r"`(\w+)\((.*?)\)`", first_cells("python.md", heading))
     assert calls
     for name, written in calls:
         real = [each for each in inspect.signature(getattr(owner, name)).parameters.values() if each.name != "self"]
