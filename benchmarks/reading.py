@@ -1,4 +1,4 @@
-"""How long a clean CSV takes to become a panel, beside pyarrow's bare read and sort of the same file.
+"""How long a clean CSV takes to become a panel, beside pyarrow's bare read of it, and sort if it is shuffled.
 
     python benchmarks/reading.py [--rows 10000000] [--shuffled]
 
@@ -47,10 +47,13 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def measure(reader: str, path: Path) -> dict[str, float]:
+def measure(reader: str, path: Path, shuffled: bool) -> dict[str, float]:
     before, wall, cpu = peak_bytes(), time.perf_counter(), time.process_time()
     if reader == "pyarrow":
-        size = pyarrow.csv.read_csv(path).sort_by([("unique_id", "ascending"), ("ds", "ascending")]).nbytes
+        table = pyarrow.csv.read_csv(path)
+        if shuffled:
+            table = table.sort_by([("unique_id", "ascending"), ("ds", "ascending")])
+        size = table.nbytes
     else:
         size = read_table(path).panel.targets.values.nbytes
     return {
@@ -69,13 +72,15 @@ def main() -> None:
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.one:
-        print(json.dumps(measure(arguments.one[0], Path(arguments.one[1]))))
+        print(json.dumps(measure(arguments.one[0], Path(arguments.one[1]), arguments.shuffled)))
         return
     results = {}
     with tempfile.TemporaryDirectory() as folder:
         make(path := Path(folder) / "long.csv", arguments.rows, arguments.shuffled)
         for reader in ("pyarrow", "foretell"):
             command = [sys.executable, __file__, "--one", reader, str(path)]
+            if arguments.shuffled:
+                command.append("--shuffled")
             runs = [json.loads(subprocess.check_output(command)) for _ in range(arguments.repeats)]
             results[reader] = run = sorted(runs, key=lambda run: run["wall"])[len(runs) // 2]
             print(f"{reader:9} {run['wall']:6.2f} s wall {run['cpu']:6.2f} s CPU {run['peak'] / 1e6:7.0f} MB peak")

@@ -31,6 +31,26 @@ def minutely(minutes: int) -> pd.DataFrame:
     return pd.DataFrame({"ds": pd.date_range("2010", periods=minutes, freq="min"), "y": values.round(2)})
 
 
+def hourly(hours: int) -> pd.DataFrame:
+    rng, steps = np.random.default_rng(hours), np.arange(hours)
+    weekend = steps // 24 % 7 >= 5
+    values = 300 + 60 * np.sin(steps * np.pi / 12) - 40 * weekend + rng.normal(0, 0.5, hours).cumsum()
+    return pd.DataFrame({"ds": pd.date_range("2010", periods=hours, freq="h"), "y": rng.normal(values, 8).round(1)})
+
+
+def days(count: int) -> pd.DataFrame:
+    return daily(1, count).drop(columns="unique_id")
+
+
+def wide(columns: int, months: int = 24) -> pd.DataFrame:
+    """A column for each product, and a row for each month."""
+    rng = np.random.default_rng(columns)
+    values = np.exp(rng.normal(4, 1, columns) + rng.normal(0, 0.2, (months, columns))).round(1)
+    table = pd.DataFrame(values, columns=[f"product {number}" for number in range(columns)])
+    table.insert(0, "month", pd.date_range("2023-01", periods=months, freq="MS"))
+    return table
+
+
 def points(count: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 100, count)
@@ -40,9 +60,10 @@ def points(count: int) -> pd.DataFrame:
 def write(path: Path) -> None:
     """The file's name says what it holds: a benchmark set, or a kind and a size, as in daily-1000.csv."""
     kind, _, size = path.stem.partition("-")
-    makers = {make.__name__: make for make in (daily, monthly, minutely, points)}
+    makers = {make.__name__: make for make in (daily, days, hourly, monthly, minutely, points, wide)}
     table = load(path.stem).table() if path.stem in SETS else makers[kind](int(size))
-    table.to_parquet(path) if path.suffix == ".parquet" else table.to_csv(path, index=False)
+    writers = {".csv": table.to_csv, ".parquet": table.to_parquet, ".xlsx": table.to_excel}
+    writers[path.suffix](path, index=False)
 
 
 if __name__ == "__main__":

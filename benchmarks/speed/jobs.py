@@ -72,6 +72,7 @@ ONE, MONTHLY, QUARTERLY = (
     ("m3-monthly.csv", 18, 12, "MS"),
     ("m3-quarterly.csv", 8, 4, "QS"),
 )
+WIDE = ("wide-10000.csv", "wide-10000.parquet", "wide-10000.xlsx", "wide-99999.csv")
 SIDE_BY_SIDE = {
     "autoets": [(ONE, "--effort fast"), (MONTHLY, "--model ets"), (("daily-1000.csv", 28, 7, "D"), "")],
     "chronos2": [(ONE, "--effort fast"), (ONE, ""), (MONTHLY, "--effort fast")],
@@ -98,5 +99,13 @@ GROUPS = {
     "scale": [
         Job(data, cli(f"forecast @{data} --horizon 28 --out out.parquet"))
         for data in ("daily-10000.parquet", "daily-100000.parquet", "minutely-5000000.parquet")
+    ],
+    "far": [
+        Job(data, cli(f"forecast @{data} --horizon 100000 --out out.parquet"))
+        for data in ("days-100.csv", "days-3000.csv", "hourly-200.csv", "hourly-40000.csv", "minutely-500000.parquet")
+    ],
+    "wide": [
+        *(Job(f"inspect, {data}", cli(f"inspect @{data}")) for data in WIDE),
+        Job(f"forecast, {WIDE[0]}", cli(f"forecast @{WIDE[0]} --target '*' --out out.csv")),
     ],
 }

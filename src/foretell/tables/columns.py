@@ -7,7 +7,7 @@ from typing import Any, final
 
 from foretell.core.arrays import Floats
 from foretell.errors import DataError, listed
-from foretell.tables.cells.numbers import is_numeric, read_column
+from foretell.tables.cells.numbers import numeric_among, read_column
 from foretell.tables.journal import Journal
 from foretell.tables.native import Native, native_of
 from foretell.tables.opening.sources import open_cells
@@ -28,7 +28,7 @@ def read_numbers(data: Any, names: tuple[str, ...] = (), options: ReadOptions | 
     options = options or ReadOptions()
     journal = Journal()
     cells = open_cells(data, options, journal)
-    names = names or tuple(name for name in cells.columns if is_numeric(cells, name, options))
+    names = names or tuple(numeric_among(cells, list(cells.columns), options))
     if not names:
         raise DataError(f"{cells.source} has no column of numbers. Its columns are {listed(cells.columns)}.")
     columns = {name: read_column(cells, cells.find(name, "named"), options, journal).copy() for name in names}

@@ -21,7 +21,9 @@ def decoded(text: str) -> str:
 
 def folded(name: str) -> str:
     """Without differences of case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", name)).casefold().split())
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", _INVISIBLE.sub("", name))
+    return " ".join(name.casefold().split())
 
 
 def printable(text: object, *, terminal: bool = False) -> str:

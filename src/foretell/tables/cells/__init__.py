@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, final
 
 import numpy as np
@@ -98,14 +99,19 @@ class Cells:
 
     def sample(self, name: str) -> pa.Array:
         """Cells from all along a column, with text trimmed."""
-        column = self.columns[name]
-        if len(column) > SAMPLE_ROWS:
-            run = SAMPLE_ROWS // _SAMPLE_RUNS
-            starts = np.linspace(0, len(column) - run, _SAMPLE_RUNS).astype(int)
-            column = pa.chunked_array([chunk for start in starts for chunk in column.slice(start, run).chunks])
+        column = pa.chunked_array(self.sample_chunks(name), self.columns[name].type)
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         return as_text(column) if is_text(column) else column.combine_chunks()
+
+    def sample_chunks(self, name: str) -> list[pa.Array]:
+        """The cells of the sample as they are."""
+        column = self.columns[name]
+        if len(column) <= SAMPLE_ROWS:
+            return list(column.chunks)
+        run = SAMPLE_ROWS // _SAMPLE_RUNS
+        starts = [(len(column) - run) * number // (_SAMPLE_RUNS - 1) for number in range(_SAMPLE_RUNS)]
+        return [chunk for start in starts for chunk in column.slice(start, run).chunks]
 
     def sample_text(self, name: str) -> pa.Array:
         """The sample as text, whatever the column's type."""
@@ -115,10 +121,16 @@ class Cells:
         """The column that a name means, whatever its case and spacing if that leaves only one."""
         if name in self.columns:
             return name
-        by_alias = self.aliases | {column: column for column in self.columns}
-        matches = {column for alias, column in by_alias.items() if folded(alias) == folded(name)}
-        matches &= self.columns.keys()
-        return matches.pop() if len(matches) == 1 else None
+        matches = self._by_folded_name.get(folded(name), ())
+        return next(iter(matches)) if len(matches) == 1 else None
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for alias, column in (self.aliases | {column: column for column in self.columns}).items():
+            if column in self.columns:
+                found.setdefault(folded(alias), set()).add(column)
+        return found
 
     def find(self, name: str, option: str) -> str:
         """As `lookup`, but refuses a name that means no column."""
@@ -146,7 +158,9 @@ def named_columns(pairs: list[tuple[str, pa.ChunkedArray]]) -> dict[str, pa.Chun
     """Under names that are distinct and not empty."""
     columns: dict[str, pa.ChunkedArray] = {}
     for position, (name, column) in enumerate(pairs, 1):
-        name = re.sub(GUARD, r"\1", name) or f"column {position}"
+        if name.startswith("'"):
+            name = re.sub(GUARD, r"\1", name)
+        name = name or f"column {position}"
         while name in columns:
             name = f"{name} ({position})"
         columns[name] = column

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from itertools import groupby
 from typing import TypeAlias
 
 import numpy as np
@@ -14,16 +15,17 @@ from foretell.core.arrays import Bools, Floats, Ints
 AnyArray: TypeAlias = "pa.Array | pa.ChunkedArray"
 
 GUARD = r"^'(\s*[-=+@])"  # an apostrophe that keeps a spreadsheet from running a cell
+_TEXT_TYPES = (pa.string().id, pa.large_string().id)
 
 
 def value_type(column: AnyArray) -> pa.DataType:
     """The type of the cells, whether or not they are dictionary encoded."""
-    return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    own_type = column.type
+    return own_type.value_type if isinstance(own_type, pa.DictionaryType) else own_type
 
 
 def is_text(column: AnyArray) -> bool:
-    cell_type = value_type(column)
-    return bool(pa.types.is_string(cell_type) or pa.types.is_large_string(cell_type))
+    return value_type(column).id in _TEXT_TYPES
 
 
 def is_temporal(column: AnyArray) -> bool:
@@ -32,6 +34,12 @@ def is_temporal(column: AnyArray) -> bool:
 
 def unchunked(column: AnyArray) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def joined(chunks: list[pa.Array], cell_type: pa.DataType) -> pa.Array:
+    """End to end, in one type. Neighbours of a like type are cast at once."""
+    runs = [pa.chunked_array(list(run), own_type) for own_type, run in groupby(chunks, lambda chunk: chunk.type)]
+    return pa.concat_arrays([chunk for run in runs for chunk in run.cast(cell_type, safe=False).chunks])
 
 
 def distinct(column: AnyArray, trim: bool = True) -> tuple[pa.Array, Ints]:

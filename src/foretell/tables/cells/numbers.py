@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import final
 
 import numpy as np
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 
 from foretell.core.arrays import LARGEST, Bools, Floats, Ints
 from foretell.errors import DataError, counted, listed
-from foretell.tables.cells import Cells
+from foretell.tables.cells import SAMPLE_ROWS, Cells
 from foretell.tables.cells.arrow import (
     as_bools,
     as_floats,
@@ -24,6 +26,7 @@ from foretell.tables.cells.arrow import (
     regex_groups,
     value_type,
 )
+from foretell.tables.cells.samples import Samples
 from foretell.tables.cells.words import MISSING
 from foretell.tables.journal import Journal
 from foretell.tables.options import ReadOptions
@@ -70,21 +73,39 @@ _EXAMPLES = 3  # cells that a note quotes
 
 
 def is_numeric(cells: Cells, name: str, options: ReadOptions) -> bool:
-    """Whether most of what a column holds is numbers. Codes such as 007, or 1# and 2#, are not."""
-    column = cells.columns[name]
-    if not is_text(column):
-        checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
-        return any(check(value_type(column)) for check in checks) and column.null_count < len(column)
-    text = cells.sample(name)
-    if says_missing(text, options).all():
-        values, _ = distinct(column)
-        text = values[:_SPARSE_SAMPLE]
-    text = text.filter(~says_missing(text, options))
-    if matching(text, _NUMBERED_CODE).all():
-        return False
-    fits = _fits(_parts(text)["digits"])
-    readable = fits["."] | fits[","] | matching(text, _ACCOUNTANTS_ZERO)
-    return bool(readable.sum() > len(text) / 2 and not matching(text, _ZERO_PADDED).any())
+    return bool(numeric_among(cells, [name], options))
+
+
+def numeric_among(cells: Cells, names: Sequence[str], options: ReadOptions) -> list[str]:
+    """The columns that hold mostly numbers. Codes such as 007, or 1# and 2#, are not."""
+    samples = Samples.of(cells, names)
+    numeric = {name for name in set(names).difference(samples.names) if _has_numeric_type(cells.columns[name])}
+    if samples.names:
+        numeric |= _mostly_numbers(samples, options)
+        blank = samples.names_where(samples.count(~says_missing(samples.text, options)) == 0)
+        for name in blank if len(cells) > SAMPLE_ROWS else ():
+            values, _ = distinct(cells.columns[name])
+            numeric |= _mostly_numbers(Samples.from_chunks([name], [values[:_SPARSE_SAMPLE]]), options)
+    return [name for name in names if name in numeric]
+
+
+def _has_numeric_type(column: pa.ChunkedArray) -> bool:
+    checks = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean)
+    return any(check(value_type(column)) for check in checks) and column.null_count < len(column)
+
+
+def _mostly_numbers(samples: Samples, options: ReadOptions) -> set[str]:
+    text = samples.text
+    filled = ~says_missing(text, options)
+    readable = matching(text, _PLAIN)
+    if not readable.all():
+        others = text.filter(~readable)
+        fits = _fits(_parts(others)["digits"])
+        readable[~readable] = fits["."] | fits[","] | matching(others, _ACCOUNTANTS_ZERO)
+    counts = samples.count(filled)
+    are_codes = samples.count(filled & matching(text, _NUMBERED_CODE)) == counts
+    are_codes |= samples.count(filled & matching(text, _ZERO_PADDED)) > 0
+    return samples.names_where((samples.count(filled & readable) > counts / 2) & ~are_codes)
 
 
 def says_missing(text: pa.Array, options: ReadOptions) -> Bools:
@@ -247,7 +268,11 @@ def _check_units(parts: dict[str, pa.Array], nonzero: Bools, reporter: _Reporter
         in_last_unit = nonzero & as_bools(pc.equal(units, found[-1]))
         raise reporter.error(in_last_unit, "is in another unit than cells above it. Put them all in one.")
     if "%" in found:
-        reporter.journal.note(f"{reporter.name!r} is in percent, and stays so: 5% is read as 5.")
+        reporter.journal.note(percent_note(reporter.name))
+
+
+def percent_note(name: str) -> str:
+    return f"{name!r} is in percent, and stays so: 5% is read as 5."
 
 
 def _fits(digits: pa.Array) -> dict[str, Bools]:
@@ -299,7 +324,7 @@ def _decimal_mark(cells: Cells, parts: dict[str, pa.Array], fits: dict[str, Bool
         return "."
     if len(used) > 1:
         return None
-    elsewhere = _marks_shown(cells)
+    elsewhere = marks_shown(cells)
     if len(elsewhere) == 1:
         return elsewhere.pop()
     return _likely_mark(used[0], digits, cells.separator)
@@ -316,15 +341,13 @@ def _likely_mark(used: str, digits: pa.Array, separator: str | None) -> str | No
     return None
 
 
-def _marks_shown(cells: Cells) -> set[str]:
+def marks_shown(cells: Cells) -> set[str]:
     """The decimal marks that some cell of a text file leaves in no doubt."""
-    marks: set[str] = set()
     if not cells.separator:
-        return marks
-    for name, column in list(cells.columns.items())[:_MOST_WITNESSES]:
-        if is_text(column):
-            fits = _fits(_parts(cells.sample(name))["digits"])
-            marks |= {mark for mark in _OTHER_MARK if _fits_only(fits, mark).any()}
-        elif pa.types.is_floating(column.type):
-            marks.add(".")
+        return set()
+    witnesses = list(islice(cells.columns, _MOST_WITNESSES))
+    fits = _fits(_parts(Samples.of(cells, witnesses).text)["digits"])
+    marks = {mark for mark in _OTHER_MARK if _fits_only(fits, mark).any()}
+    if any(pa.types.is_floating(cells.columns[name].type) for name in witnesses):
+        marks.add(".")
     return marks

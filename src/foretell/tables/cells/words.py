@@ -106,12 +106,15 @@ MONTHS = {
     if name[:length] != "jui"  # juin or juillet
 }
 
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[^\W_]+")
+
 
 def words_of(name: str) -> list[str]:
     """The words of a name such as `OrderDate` or `order_date`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return re.findall(r"[^\W_]+", folded(spaced))
+    spaced = name if name.islower() else _CAMEL_HUMP.sub(" ", name)
+    return _WORD.findall(folded(spaced))
 
 
 def is_time_name(name: str) -> bool:
-    return bool(TIME_NAMES.intersection(words_of(name))) or folded(name) in STEP_NAMES
+    return not TIME_NAMES.isdisjoint(words_of(name)) or folded(name) in STEP_NAMES

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-import chardet
 import numpy as np
 
 from foretell.errors import DataError
@@ -19,6 +18,7 @@ _CODE_PAGES = (
 )
 # Bytes below @ are never part of a letter, but for the digits in GB18030's letters of four bytes.
 _WORD = re.compile(rb"(?:[\x81-\xfe][0-9][\x81-\xfe][0-9]|[@-\xff])+")
+_CONTROL = re.compile(rb"[^\t\n\r -~]")
 _START_BYTES = 1000  # enough to show the zero bytes of UTF-16 and UTF-32
 _REACH_BYTES = 250_000  # more would be slower, and less would hold fewer of a long table's ids
 _WORD_BYTES = 40  # room for the start of a word before its first accent
@@ -46,6 +46,10 @@ def as_utf8(data: bytes, source: str, options: ReadOptions, journal: Journal) ->
 
 def _detected_encoding(data: bytes, is_ascii: bool) -> str | None:
     start = data[:_START_BYTES]
+    if is_ascii and not _CONTROL.search(start):
+        return "ascii"
+    import chardet  # its models take longer to load than most files take to read
+
     text = start if is_ascii or b"\0" in start else _vocabulary(data)
     return chardet.detect(text, include_encodings=(*_UNICODE, *_CODE_PAGES), compat_names=False)["encoding"]
 

@@ -30,9 +30,13 @@ _MOST_COLUMNS = 100_000  # each costs time and memory of its own, however few ce
 _MOST_TYPED_COLUMNS = 200  # more are rows of periods, as a rule, whose cells are read together
 # Only this much of a file is looked at in Python: enough for a header over wide rows, and for a page of footnotes.
 _HEAD_BYTES = 2_000_000
+_FEWEST_HEAD_LINES = 6
+_LONGEST_LINE_BYTES = 50 * _MOST_COLUMNS
 _TAIL_BYTES = 20_000
 _TAIL_LINES = 50
 _SNIFFED_LINES = 20
+_SNIFFED_CHARACTERS = 200_000  # in those lines together, unless one alone has more
+_BLOCK_BYTES_PER_COLUMN = 2000  # that Arrow reads at a time: some hundred rows
 _DATE_SAMPLE = 20  # cells that have to be ISO dates before Arrow is asked to read the column so
 _PLAIN_SEPARATORS = "\t;|"
 _SEPARATORS = _PLAIN_SEPARATORS + ", "  # by preference: the last two also stand inside numbers and dates
@@ -78,13 +82,19 @@ def read_delimited(data: bytes, source: str, options: ReadOptions, journal: Jour
 
 
 def _read_head(data: bytes, source: str, options: ReadOptions) -> _Head:
-    text = data[:_HEAD_BYTES].decode(errors="ignore")
+    text = data[: max(_HEAD_BYTES, _FEWEST_HEAD_LINES * _line_bytes(data))].decode(errors="ignore")
     if options.separator is not None:
         return _split_head(text, options.separator, source, options)
     head = _split_head(text, _sniffed_separator(text), source, options)
     if _splits_numbers(head, options):
         return _split_head(text, ";", source, options)  # which no number holds, and which goes with decimal commas
     return head
+
+
+def _line_bytes(data: bytes) -> int:
+    """The length of the longer of the first two lines, or 0 if no line ends within the limit."""
+    first = data.find(b"\n", 0, _LONGEST_LINE_BYTES) + 1
+    return max(first, data.find(b"\n", first, first + _LONGEST_LINE_BYTES) - first)
 
 
 def _split_head(text: str, separator: str, source: str, options: ReadOptions) -> _Head:
@@ -104,6 +114,8 @@ def _sniffed_separator(text: str) -> str:
     # At most a third of the lines, from two fifths of the way down, keeps clear of titles and of footnotes.
     start = len(lines) * 2 // 5
     count = min(_SNIFFED_LINES, len(lines) // 3 + 1)
+    if lines:
+        count = min(count, _SNIFFED_CHARACTERS // len(lines[start]) + 1)
     unquoted = (re.sub(r'"[^"]*"|["\']', "q", line) for line in lines[start : start + count])
     sample = "\n".join(re.sub(" +", " ", line).strip(" ") for line in unquoted)
     sniffer = csv.Sniffer()
@@ -191,9 +203,13 @@ def _are_plain_decimals(cells: list[str]) -> bool:
 
 def _arrow_columns(data: memoryview, types: list[pa.DataType], head: _Head) -> list[pa.ChunkedArray]:
     by_name = {str(position): column_type for position, column_type in enumerate(types)}
+    reading = pyarrow.csv.ReadOptions(skip_rows=head.first_line - 1, column_names=list(by_name))
+    # Each column of each block is a task of its own, and a line has to fit in a block.
+    reading.block_size = max(reading.block_size, _BLOCK_BYTES_PER_COLUMN * len(types))
+    reading.use_threads = len(types) <= _MOST_TYPED_COLUMNS or len(data) > reading.block_size
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(data)),
-        pyarrow.csv.ReadOptions(skip_rows=head.first_line - 1, column_names=list(by_name)),
+        reading,
         pyarrow.csv.ParseOptions(delimiter=head.separator, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=by_name, null_values=["", "NA", "null"]),
     )

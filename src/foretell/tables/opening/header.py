@@ -47,7 +47,7 @@ class Header:
 
 
 def find_header(rows: list[Row], source: str, options: ReadOptions, journal: Journal) -> Header:
-    rows = [[" ".join(cell.split()) for cell in row] for row in rows[:HEAD_ROWS]]
+    rows = [_tidied(row) for row in rows[:HEAD_ROWS]]
     comments = next((index for index, row in enumerate(rows) if not _is_comment(row)), 0)
     profile = Profile.of(rows[comments:])
     start = comments + _start_of_data(rows[comments:], profile, source)
@@ -72,6 +72,12 @@ def find_header(rows: list[Row], source: str, options: ReadOptions, journal: Jou
     width = max(len(rows[index]) for index in indices)
     block = {index + 1: rows[index] + [""] * (width - len(rows[index])) for index in indices}
     return Header(start, profile, _names(block, profile, options, journal), _aliases(block))
+
+
+def _tidied(row: Row) -> Row:
+    """With single spaces, and none around a cell. A row of numbers has none to begin with."""
+    has_spaces = len(f"[{''.join(row)}]".split(maxsplit=1)) > 1
+    return [" ".join(cell.split()) for cell in row] if has_spaces else row
 
 
 def _is_comment(row: Row) -> bool:

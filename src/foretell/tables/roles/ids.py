@@ -13,7 +13,7 @@ from foretell.core.calendar import Times
 from foretell.errors import DataError, listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, codes_of, distinct, is_text, matching
-from foretell.tables.cells.numbers import is_numeric
+from foretell.tables.cells.numbers import numeric_among
 from foretell.tables.cells.stamps import MOSTLY_EVEN, STEP_TOLERANCE, Stamps, evenness
 from foretell.tables.cells.words import CONVENTIONS, ID_NAMES, words_of
 from foretell.tables.options import NO_COLUMN, ReadOptions, Roles
@@ -105,7 +105,8 @@ def _label_candidates(
 ) -> list[str]:
     """The columns that are called like ids or that hold text, the likeliest first."""
     leading = free[:_LEADING_TEXT_COLUMNS]
-    texts = [name for name in leading if is_text(cells.columns[name]) and not is_numeric(cells, name, options)]
+    numeric = numeric_among(cells, leading, options)
+    texts = [name for name in leading if is_text(cells.columns[name]) and name not in numeric]
     static_last = sorted(dict.fromkeys(called_ids + texts), key=lambda name: name in named.static)
 
     def has_blanks(name: str) -> bool:  # a blank names no series

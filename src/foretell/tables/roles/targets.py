@@ -10,8 +10,8 @@ import pyarrow as pa
 from foretell.core.text import folded
 from foretell.errors import DataError, listed
 from foretell.tables.cells import MOST_LISTED_COLUMNS, Cells
-from foretell.tables.cells.arrow import matching
-from foretell.tables.cells.numbers import is_numeric, says_missing
+from foretell.tables.cells.numbers import numeric_among, says_missing
+from foretell.tables.cells.samples import Samples
 from foretell.tables.cells.words import CONVENTIONS, COUNTER_NAMES, UNNAMED
 from foretell.tables.options import ALL_COLUMNS, ReadOptions, Roles
 from foretell.tables.roles.ids import is_whole
@@ -63,14 +63,17 @@ def is_row_counter(cells: Cells, name: str) -> bool:
 
 def _value_columns(cells: Cells, free: list[str], named: Roles, options: ReadOptions) -> list[str]:
     """The columns of numbers that measure something, or else any columns of numbers."""
-    numeric = [name for name in free if is_numeric(cells, name, options)]
-    time_parts = part_columns(cells, numeric).values() if named.time else ()  # such as the year beside a date
-    measures = [name for name in numeric if name not in time_parts and not _is_no_measure(cells, name, options)]
+    numeric = numeric_among(cells, free, options)
+    others = Samples.of(cells, numeric).wholly("'.*")  # codes that an apostrophe keeps as text
+    if named.time:
+        others.update(part_columns(cells, numeric).values())  # such as the year beside a date
+    others.update(_scratch_columns(cells, numeric, options))
+    measures = [name for name in numeric if name not in others and not is_row_counter(cells, name)]
     return measures or numeric
 
 
-def _is_no_measure(cells: Cells, name: str, options: ReadOptions) -> bool:
-    """Row numbers, codes that an apostrophe keeps as text, and scratch work in columns without a name."""
-    text = cells.sample_text(name)
-    is_scratch = re.fullmatch(UNNAMED, name) is not None and says_missing(text, options).mean() > 0.5
-    return bool(is_scratch or matching(text, "'.*").all() or is_row_counter(cells, name))
+def _scratch_columns(cells: Cells, names: list[str], options: ReadOptions) -> set[str]:
+    """Those without a name that are mostly empty."""
+    unnamed = list(filter(re.compile(UNNAMED).fullmatch, names))
+    samples = Samples.of_any_type(cells, unnamed)
+    return samples.names_where(samples.count(says_missing(samples.text, options)) > samples.codes.shape[1] / 2)

@@ -16,8 +16,9 @@ from foretell.tables.times.parts import CLOCK_TIME, whole_numbers
 Periods: TypeAlias = dict[str, str]  # by a column's name, its period as a cell of a time column would have it
 
 _FEWEST_STEPS = 6  # columns such as V2, V3 and so on that make a row a series; fewer may be different measures
-_AROUND_YEAR = r"^(?:[XYy]|YR)(?=[12]\d{3})| \[YR\d{4}\]$|(?<=^\d{4})(?:\.0|年)$"
-_PACKED_DATE = YEAR + "([01][0-9]([0-3][0-9])?)?"
+_AROUND_YEAR = re.compile(r"^(?:[XYy]|YR)(?=[12]\d{3})| \[YR\d{4}\]$|(?<=^\d{4})(?:\.0|年)$")
+_PACKED_DATE = re.compile(YEAR + "([01][0-9]([0-3][0-9])?)?")
+_NUMBERED = re.compile(r"(?P<prefix>\D*)(?P<number>[0-9]{1,9})")
 
 
 def months_among(names: list[str]) -> Periods:
@@ -35,13 +36,13 @@ def months_among(names: list[str]) -> Periods:
 
 
 def clocks_among(names: list[str]) -> Periods:
-    return {name: name for name in names if re.fullmatch(CLOCK_TIME, name)}
+    return {name: name for name in filter(re.compile(CLOCK_TIME).fullmatch, names)}
 
 
 def dates_among(names: list[str]) -> Periods:
     """R writes a year as X1960, and the World Bank as 1960 [YR1960]."""
-    plain = {name: re.sub(_AROUND_YEAR, "", name) for name in names}
-    packed = {name: text for name, text in plain.items() if re.fullmatch(_PACKED_DATE, text)}
+    plain = {name: _AROUND_YEAR.sub("", name) for name in names}
+    packed = {name: text for name, text in plain.items() if _PACKED_DATE.fullmatch(text)}
     written = {name: text for name, text in plain.items() if kind_of(text) == "date"}
     if len(written) > len(packed) and looks_dated(pa.array(list(written.values()))):
         return written
@@ -53,7 +54,7 @@ def steps_among(names: list[str]) -> Periods:
     run: list[str] = []  # from the last name backwards
     expected = None
     for name in reversed(names[1:]):
-        found = re.fullmatch(r"(?P<prefix>\D*)(?P<number>[0-9]{1,9})", name)
+        found = _NUMBERED.fullmatch(name)
         if found is None:
             break
         number = int(found["number"])

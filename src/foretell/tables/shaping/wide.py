@@ -17,7 +17,7 @@ from foretell.errors import listed
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import as_text, codes_of, matching, mostly
 from foretell.tables.cells.formats import month_numbers
-from foretell.tables.cells.numbers import is_numeric
+from foretell.tables.cells.numbers import numeric_among
 from foretell.tables.cells.words import PART_NAMES, TOTAL, YEAR
 from foretell.tables.journal import Journal
 from foretell.tables.options import ALL_COLUMNS, ReadOptions, Roles
@@ -68,7 +68,12 @@ def _label_columns(cells: Cells, periods: Periods, options: ReadOptions) -> list
     first_period = names.index(next(iter(periods)))
     if first_period > 0:
         return names[:first_period]
-    return [name for name in names if name not in periods and not is_numeric(cells, name, options)]
+    return _of_text(cells, [name for name in names if name not in periods], options)
+
+
+def _of_text(cells: Cells, names: list[str], options: ReadOptions) -> list[str]:
+    numeric = set(numeric_among(cells, names, options))
+    return [name for name in names if name not in numeric]
 
 
 def _one_of_several(cells: Cells, options: ReadOptions, journal: Journal) -> Cells:
@@ -133,7 +138,7 @@ def _series_by_periods(cells: Cells, labels: list[str], periods: Periods, option
         return None
     time = "step" if periods[first_period] == "1" else "time"
     ids = tuple(cells.find(name, "--id") for name in options.id) or _naming_columns(cells, labels, options)
-    if time == "step" and not options.id and all(is_numeric(cells, name, options) for name in ids):
+    if time == "step" and not options.id and not _of_text(cells, list(ids), options):
         return None  # numbered columns with no names beside them may be different measures
     wanted = [name for name in (*options.target, *options.past, *options.known) if name not in ("value", ALL_COLUMNS)]
     if wanted:
@@ -157,7 +162,7 @@ def _time_runs_down(cells: Cells, labels: list[str], first_period: str, options:
 def _naming_columns(cells: Cells, labels: list[str], options: ReadOptions) -> tuple[str, ...]:
     """The first column that tells the rows apart, or else the fewest from the left that do; text before numbers."""
     codes = {name: codes_of(as_text(cells.columns[name])) for name in labels}
-    texts = [name for name in labels if not is_numeric(cells, name, options)]
+    texts = _of_text(cells, labels, options)
 
     def choices(columns: list[str]) -> Iterator[Sequence[str]]:
         yield from ([name] for name in columns)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,12 +12,13 @@ import pyarrow.compute as pc
 from foretell.core.calendar import Times
 from foretell.core.text import folded
 from foretell.tables.cells import Cells
-from foretell.tables.cells.arrow import is_temporal, is_text, mostly
+from foretell.tables.cells.arrow import is_temporal, is_text, mostly, value_type
 from foretell.tables.cells.dates import DECIMAL, HAS_DIGIT, looks_dated, read_stamps, without_number_format
 from foretell.tables.cells.formats import normalised
-from foretell.tables.cells.numbers import is_numeric
+from foretell.tables.cells.numbers import numeric_among
+from foretell.tables.cells.samples import Samples
 from foretell.tables.cells.stamps import MOSTLY_EVEN, SERIAL_DAYS, STEP_TOLERANCE, Stamps, evenness
-from foretell.tables.cells.words import DATE_NAMES, STEP_NAMES, TIME_NAMES, YEAR, is_time_name, words_of
+from foretell.tables.cells.words import DATE_NAMES, GROUPED_YEAR, STEP_NAMES, TIME_NAMES, YEAR, is_time_name, words_of
 from foretell.tables.options import NO_COLUMN, ReadOptions, Roles
 from foretell.tables.times.parts import CLOCK_TIME, clock_columns, part_columns
 
@@ -23,8 +27,11 @@ _DATE_LIKE = r".*[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}.*"
 _NEAR_YEAR = r"[^0-9]*([0-9]{1,2}[^0-9]+){0,2}(19|20)[0-9]{2}([^0-9]+[0-9]{1,2}){0,2}[^0-9]*"
 _FEWEST_NEAR_YEARS = 6  # distinct cells; fewer may be names, such as those of a car's models
 _HAS_TIME_OF_DAY = r".*([1-9][0-9]?:[0-9]|:0?[1-9]).*"  # other than midnight
+# With a currency or a percent sign, an exponent, or marks for thousands.
+_AMOUNT = r".*[\p{Sc}%].*|-?[0-9.]+[eE][-+][0-9]+|[-(]?[0-9]{1,3}([,.' ][0-9]{3})+([.,][0-9]+)?\)?"
 _SHORT_PAIR = "[0-9]{1,2}[^0-9][0-9]{1,2}"
 _PACKED_DATE = YEAR + "([01][0-9]([0-3][0-9])?)?"
+_WITH_YEAR = f"{YEAR}.*|{GROUPED_YEAR}"  # all that may be a packed date, once it is without its number format
 _PLAIN_NUMBER = r"-?[0-9]+(\.[0-9]+)?(e\+?[0-9]+)?"
 _PARTS_UNDER_YEAR = (("month", "day"), ("yearday",), ("month",), ("week",), ("quarter",))  # by preference
 
@@ -54,25 +61,37 @@ def time_columns(cells: Cells, named: Roles, options: ReadOptions) -> tuple[str,
 
 
 def holds_dates(cells: Cells, name: str) -> bool:
-    sample = cells.sample(name)
-    if not is_text(sample):
-        return is_temporal(sample) and sample.null_count < len(sample) / 2
-    if mostly(sample, f"{DECIMAL}|[^0-9]*"):
-        return False
-    if mostly(sample, _SHORT_PAIR) and not is_time_name(name):  # 10-12 is a size or a code as often as a date
-        return False
-    return looks_dated(sample)
+    return any(True for _ in _dated_among(cells, [name]))
+
+
+def _dated_among(cells: Cells, names: list[str]) -> Iterator[str]:
+    """The columns that hold dates, each tried only when it is asked for."""
+    samples = Samples.of(cells, names)
+    plain = samples.mostly(f"{DECIMAL}|{_AMOUNT}|[^0-9]*")
+    for name in names:
+        column = cells.columns[name]
+        if name in plain or not (is_text(column) or pa.types.is_temporal(value_type(column))):
+            continue
+        sample = cells.sample(name)
+        if not is_text(sample):
+            if is_temporal(sample) and sample.null_count < len(sample) / 2:
+                yield name
+        # 10-12 is a size or a code as often as a date.
+        elif (is_time_name(name) or not mostly(sample, _SHORT_PAIR)) and looks_dated(sample):
+            yield name
 
 
 def _date_and_clock(cells: Cells, free: list[str], parts: dict[str, str], clock: list[str]) -> tuple[str, ...]:
     year = parts.get("year") if "month" in parts else None  # which may look like a date by itself, as 2023-24 does
-    dated = [name for name in free if name != year and holds_dates(cells, name)]
-    if not dated:
+    others = [name for name in free if name != year]
+    called_times = dict.fromkeys(filter(is_time_name, others))
+    rest = [name for name in others if name not in called_times]
+    dated = chain(_dated_among(cells, list(called_times)), _dated_among(cells, rest))
+    date = next(dated, None)
+    if date is None:
         return ()
-    dated.sort(key=lambda name: not is_time_name(name))
-    date = dated[0]
     if not clock:  # the date of an export is the same on every row
-        date = next((name for name in dated if len(pc.unique(cells.sample(name))) > 1), date)
+        date = next((name for name in chain([date], dated) if len(pc.unique(cells.sample(name))) > 1), date)
     if mostly(cells.sample_text(date), _HAS_TIME_OF_DAY):
         return (date,)
     return (date, *clock)
@@ -88,8 +107,10 @@ def _year_and_parts(parts: dict[str, str], clock: list[str]) -> tuple[str, ...]:
 
 
 def _numbers_and_clock(cells: Cells, free: list[str], clock: list[str], options: ReadOptions) -> tuple[str, ...]:
+    with_years = Samples.of_any_type(cells, free).mostly(_WITH_YEAR)
     for name in free:
-        if _numbers_are_times(cells, name, options, is_first=name == free[0]):
+        may_be_time = name == free[0] or name in with_years or is_time_name(name)
+        if may_be_time and _numbers_are_times(cells, name, options, is_first=name == free[0]):
             if clock and read_stamps(cells, name, options.date_format).date_format == "%Y%m%d":
                 return (name, *clock)
             return (name,)
@@ -138,17 +159,20 @@ def _runs_in_order(stamps: Stamps) -> bool:
 
 def _unreadable_dates(cells: Cells, free: list[str], options: ReadOptions) -> tuple[str, ...]:
     """Dates that cannot be read are refused later, and never passed over: the rows might be newest first."""
-    for name in free:
-        sample = cells.sample(name)
-        if not is_text(sample) or mostly(sample, CLOCK_TIME):
+    samples = Samples.of(cells, free)
+    clocks = samples.mostly(CLOCK_TIME)
+    near_years = samples.mostly(_NEAR_YEAR)
+    numbers = set(numeric_among(cells, samples.names, options))
+    for name in samples.names:
+        if name in clocks:
             continue
-        numeric = is_numeric(cells, name, options)
-        has_years = mostly(sample, _NEAR_YEAR) and len(pc.unique(sample)) >= _FEWEST_NEAR_YEARS
+        numeric = name in numbers
+        has_years = name in near_years and len(pc.unique(cells.sample(name))) >= _FEWEST_NEAR_YEARS
         if has_years and len(cells.columns) > 1 and (not numeric or folded(name) in TIME_NAMES):
             return (name,)
         if numeric:
             continue
         pattern = HAS_DIGIT if is_time_name(name) or options.date_format else _DATE_LIKE
-        if mostly(sample, pattern):
+        if mostly(cells.sample(name), pattern):
             return (name,)
     return ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +14,16 @@ from foretell.core.text import folded
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import AnyArray, as_text, distinct, is_text, matching, mostly
 from foretell.tables.cells.formats import month_numbers
+from foretell.tables.cells.samples import Samples
 from foretell.tables.cells.words import (
     DATE_NAMES,
     END_YEAR,
     FIRST_YEAR,
     GROUPED_YEAR,
     PART_NAMES,
+    STEP_NAMES,
+    TIME_NAMES,
     YEAR,
-    is_time_name,
     words_of,
 )
 from foretell.tables.times.fiscal import span_starts
@@ -43,9 +45,16 @@ _RANGES = {
     "minute": (0, 59),
     "second": (0, 60),
 }
+_WORDED = r".*\pL.*"  # as Jan and Q1 are
 _PREFIXED = {"month": "M[01][0-9]", "quarter": "Q0?[1-4]"}
+_CLOCK_NAMES = TIME_NAMES | PART_NAMES["hour"]
 _INITIALS = {"y": "year", "m": "month", "d": "day"}
-_QUALIFIED = r"(calendar|cal)?_?(?P<part>year|yr|quarter|qtr|month|mth|week|wk)_?(no|nr|num|number|name|id|of_?year)?"
+_PART_OF_WORD = {word: part for part, words in PART_NAMES.items() for word in words}
+_QUALIFIED = re.compile(
+    r"(calendar|cal)?_?(?P<part>year|yr|quarter|qtr|month|mth|week|wk)_?(no|nr|num|number|name|id|of_?year)?"
+)
+_AROUND_NAME = re.compile(r"^#|\W+$")
+_UNNAMED = re.compile(r"column_[0-9]+")
 # The share of a column's cells that must be in its part's range. The rest may be totals.
 _LEAST_IN_RANGE = 0.7
 _LEAST_YEARS_IN_RANGE = 0.05  # a year may be written once for all its months
@@ -55,11 +64,14 @@ _LEADING_COLUMNS = 3  # further right, a column of clock times is something like
 def part_columns(cells: Cells, names: list[str]) -> dict[str, str]:
     """Columns by the part of a time, such as "month", that both their name and their values show them to be."""
     parts: dict[str, str] = {}
+    may_say_part: set[str] = set()
     for name in names:
-        word = _part_word(cells, name, parts)
-        for part, words in PART_NAMES.items():
-            if word in words and part not in parts and _is_in_range(cells, name, part):
-                parts[part] = name
+        word = _part_word(cells, name, parts, may_say_part)
+        part = _PART_OF_WORD.get(word)
+        if part and part not in parts and _is_in_range(cells, name, part):
+            parts[part] = name
+            if part == "year":
+                may_say_part = Samples.of(cells, names).wholly(_WORDED)
     return parts
 
 
@@ -73,7 +85,7 @@ def counted_to(cells: Cells, name: str) -> int:
 def clock_columns(cells: Cells, names: list[str], parts: dict[str, str]) -> list[str]:
     """The one that holds the time of day, or else those of the hour, the minute and the second."""
     for position, name in enumerate(names):
-        named = is_time_name(name) or bool(PART_NAMES["hour"].intersection(words_of(name)))
+        named = not _CLOCK_NAMES.isdisjoint(words_of(name)) or folded(name) in STEP_NAMES
         may_be_clock = named or position < _LEADING_COLUMNS
         if may_be_clock and is_text(cells.columns[name]) and mostly(cells.sample(name), CLOCK_TIME):
             return [name]
@@ -96,23 +108,23 @@ def whole_numbers(column: AnyArray) -> Ints:
     return np.where(months > 0, months, numbers)[codes]
 
 
-def _part_word(cells: Cells, name: str, parts: dict[str, str]) -> str:
+def _part_word(cells: Cells, name: str, parts: dict[str, str], may_say_part: set[str]) -> str:
     """What to look a column up by among the names of the parts. `parts` are those to its left."""
-    word = re.sub(r"^#|\W+$", "", folded(name)).replace(" ", "_")
-    qualified = re.fullmatch(_QUALIFIED, word)
+    word = _AROUND_NAME.sub("", folded(name)).replace(" ", "_")
+    qualified = _QUALIFIED.fullmatch(word)
     if qualified:
         word = qualified["part"]
     if word in ("mm", "mn"):
         return "minute" if "month" in parts or "hour" in parts else "month"
     if word in _INITIALS and _has_initials(cells):
         return _INITIALS[word]
-    if re.fullmatch(r"column_[0-9]+", word):
+    if _UNNAMED.fullmatch(word):
         return _part_by_position(cells, name, parts)
     if word in DATE_NAMES:  # as in a column `period` of M01 to M12
         for part, pattern in _PREFIXED.items():
             if mostly(cells.sample_text(name), pattern):
                 return part
-    if "year" in parts:
+    if "year" in parts and name in may_say_part:
         return _part_by_cells(cells.sample_text(name)) or word
     return word
 
@@ -143,7 +155,7 @@ def _is_in_range(cells: Cells, name: str, part: str) -> bool:
 
 def _part_by_position(cells: Cells, name: str, parts: dict[str, str]) -> str:
     """Without names: years that repeat in the first column, then months, and days if the months repeat too."""
-    leading = list(cells.columns)[: len(DATE_PARTS)]
+    leading = list(islice(cells.columns, len(DATE_PARTS)))
     if leading[: len(parts) + 1] != [*parts.values(), name]:
         return ""
     coarser = [whole_numbers(cells.sample(column)) for column in list(parts.values()) or [name]]

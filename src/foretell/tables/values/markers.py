@@ -26,11 +26,18 @@ _LARGEST_TO_SQUARE = 1e100  # so that a standard deviation does not overflow
 def blank_markers(rows: Rows, before: Markers, journal: Journal) -> Markers:
     """Blanks the markers in `rows.values`, those found `before` among them, and returns them all."""
     found = dict.fromkeys(before)
-    for column, values in zip(rows.columns, rows.values.T, strict=True):
+    columns = rows.columns
+    known: dict[str, dict[float, None]] = {}
+    for name, marker in before:
+        known.setdefault(name, {})[marker] = None
+    for index in np.flatnonzero(_are_customary(rows.values).any(axis=0)):
+        column = columns[index]
+        values = rows.values[:, index]
+        own_markers = known.get(column.name, {})
         if column.categories is None and column not in rows.schema.static:
-            found |= dict.fromkeys((column.name, marker) for marker in _markers_in(values, rows.series))
-        own_markers = [marker for name, marker in found if name == column.name]
+            own_markers |= dict.fromkeys(_markers_in(values, rows.series))
         for marker in own_markers:
+            found[column.name, marker] = None
             marked = values == marker
             if marked.any():
                 values[marked] = np.nan
@@ -41,10 +48,16 @@ def blank_markers(rows: Rows, before: Markers, journal: Journal) -> Markers:
     return tuple(found)
 
 
+def _are_customary(values: Floats) -> Bools:
+    """Which values are numbers that people use as markers."""
+    suspect = (values <= max(_NEGATIVE)) | (values >= min(_POSITIVE))
+    suspect[suspect] = np.isin(values[suspect], _NEGATIVE + _POSITIVE)
+    return suspect
+
+
 def _markers_in(values: Floats, series: Ints) -> list[float]:
     """The customary numbers that recur in a column and lie far outside its other values."""
-    suspects = np.flatnonzero((values <= max(_NEGATIVE)) | (values >= min(_POSITIVE)))
-    suspects = suspects[np.isin(values[suspects], _NEGATIVE + _POSITIVE)]
+    suspects = np.flatnonzero(_are_customary(values))
     found = []
     for marker in np.unique(values[suspects]):
         rows = suspects[values[suspects] == marker]

@@ -13,8 +13,8 @@ from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.panel import Column, Schema
 from foretell.errors import DataError
 from foretell.tables.cells import Cells
+from foretell.tables.cells.blocks import read_columns
 from foretell.tables.cells.dates import is_ascending
-from foretell.tables.cells.numbers import read_column
 from foretell.tables.cells.stamps import COUNTED_ROWS, Stamps
 from foretell.tables.cells.words import UNNAMED
 from foretell.tables.journal import Journal
@@ -117,7 +117,7 @@ def rows_of(
     journal: Journal,
 ) -> Rows:
     """With the values of the columns that have a role, sorted."""
-    values = [read_column(cells, name, options, journal) for name in roles.target]
+    values = read_columns(cells, roles.target, options, journal)
     covariates: dict[str, tuple[Column, ...]] = {}
     for role in COVARIATES:
         names = getattr(roles, role)
