@@ -80,7 +80,7 @@ def test_a_printed_backtest_shows_every_score_however_long_the_spec():
     result = ft.backtest(ft.demo_data(), models=[spec, "theta"])
     header, *rows = repr(result).splitlines()[-5:]
     assert header.split() == list(result.scores)
-    assert [row.split()[0] for row in rows[:2]] == ["theta", "ETS"]
+    assert [row.split()[0] for row in rows] == ["theta", "seasonal-naive", "ETS", "naive"]
     assert float(first.split()[2]) == pytest.approx(result.scores["rmse"][0], rel=1e-5)
 
 

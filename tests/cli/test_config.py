@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from foretell.cli import commands
+from foretell.cli.commands.declaring import OPTIONS
 
 JOB = 'data = "air.csv"\nmodel = "theta"\n'
 
@@ -70,9 +70,9 @@ def test_a_byte_order_mark_is_no_obstacle(foretell):
     assert foretell("inspect", *job('\ufeffdata = "air.csv"')).status == 0
 
 
-@pytest.mark.parametrize("command", commands._OPTIONS)
+@pytest.mark.parametrize("command", OPTIONS)
 def test_every_option_refuses_a_value_of_no_use_to_any(foretell, command):
-    for name in commands._OPTIONS[command].keys() - {"config", "data"}:
+    for name in OPTIONS[command].keys() - {"config", "data"}:
         ran = foretell(command, *job(f"{name} = 12:30:00"))
         assert ran.status == 2
         assert f"job.toml: {name} must be" in ran.err

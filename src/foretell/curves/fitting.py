@@ -18,13 +18,13 @@ from foretell.evaluate.metrics import covered
 
 BASELINES = ("straight-line", "mean")
 # Every fold is a whole fit, so the more points there are, the fewer the folds.
-_SOLVED = 1000  # how much more than a sum a solved system of equations may be off by rounding
 _LEAVE_ONE_OUT = 30  # points, up to which each is left out in turn
 _MANY_COLUMNS = 3  # from here a fit is slow, so that limit is halved
 _FOLDS = 5
 _ONE_SPLIT = 1000  # points, beyond which one of the folds says enough
 _MOST_HELD_OUT = 5000  # more would take time and hardly move a score
 _MOST_PLACES = 4096  # along one x, by rank and again evenly; between so many, a straight line is as good as the curve
+_SOLVED = 1000  # how much more than a sum a solved system of equations may be off by rounding
 
 
 @final
