@@ -29,8 +29,12 @@ if TYPE_CHECKING:
     from foretell.api.routine.anomalies import anomalies as anomalies
     from foretell.api.routine.score import ScoreResult as ScoreResult
     from foretell.api.routine.score import score as score
+    from foretell.api.tuning import TuneResult as TuneResult
+    from foretell.api.tuning import tune as tune
     from foretell.auto.ensemble import Ensemble as Ensemble
     from foretell.auto.model import Auto as Auto
+    from foretell.core.spec.spaces import Choice as Choice
+    from foretell.core.spec.spaces import Range as Range
     from foretell.curves.auto import AutoCurve as AutoCurve
     from foretell.curves.dense import DenseCurve as DenseCurve
     from foretell.models.local.ets import ETS as ETS
@@ -72,6 +76,10 @@ else:  # out of a type checker's sight, or it would take any misspelt name for a
         "ScoreResult": "api.routine.score",
         "anomalies": "api.routine.anomalies",
         "AnomalyResult": "api.routine.anomalies",
+        "tune": "api.tuning",
+        "TuneResult": "api.tuning",
+        "Choice": "core.spec.spaces",
+        "Range": "core.spec.spaces",
         "fit_curve": "api.curve",
         "CurveResult": "api.curve",
         "forecast_folder": "api.folder",

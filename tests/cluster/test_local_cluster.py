@@ -120,3 +120,13 @@ def test_local_stays_on_loopback_and_ends_with_the_command():
     while any(map(alive, started)) and time.monotonic() < deadline:
         time.sleep(0.2)
     assert not list(filter(alive, started))
+
+
+def test_a_search_on_ray_gives_the_trials_of_one_machine():
+    spec = "mlp(hidden=(8,), lookback=12, training=Training(steps=100, learning_rate=Range(1e-5, 1e-1)))"
+    alone = ft.tune("air.csv", model=spec, trials=12, workers=1)
+    on_ray = ft.tune("air.csv", model=spec, trials=12, workers=2, cluster="local")
+    assert on_ray.frame.equals(alone.frame)
+    assert on_ray.scores.equals(alone.scores)
+    assert "stopped early" in set(on_ray.frame["status"])
+    assert "2 Ray workers took part." in on_ray.summary

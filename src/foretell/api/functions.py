@@ -16,11 +16,13 @@ from foretell.api.summing import Plan, read_to_train
 from foretell.auto.candidates import Effort
 from foretell.core.history import History
 from foretell.core.model import Model
+from foretell.core.spec.spaces import Choice, Space
+from foretell.core.task import Task
 from foretell.evaluate.backtest import of_validation, run_backtest
 from foretell.evaluate.findings import Output
 from foretell.predict.learning import learn
 from foretell.predict.predictor import check_abilities
-from foretell.predict.split import rolling
+from foretell.predict.split import Split, rolling
 from foretell.tables.options import ReadKeywords
 from foretell.tables.read import read_table
 from foretell.tables.table import Table
@@ -144,34 +146,54 @@ def backtest(
     output = choose_output(keywords)
     check_backtest(output, refit)
     plan = Plan.of(read_to_train(data, keywords), output)
-    table = plan.table
-    horizon = choose_horizon(horizon, table)
+    horizon = choose_horizon(horizon, plan.table)
     step = horizon if step is None else whole_number("step", step, 1, _LONGEST_STEP)
-    history = History.of(table.panel)
-    split = rolling(history, horizon, test_size, step)
+    split = rolling(History.of(plan.table.panel), horizon, test_size, step)
     plan.check_paths(split.actual.size * len(chosen))
     with running(horizon, keywords) as task:
-        done = run_backtest(
+        return backtest_split(
+            plan,
             chosen,
             split,
             task,
-            intervals=bool(output.columns or output.paths),
-            limits=output.limits,
-            refit_on=history if refit else None,
+            output,
+            remembered(keywords),
+            refit=refit,
             in_sample_step=step if in_sample else None,
-            hierarchy=plan.hierarchy,
         )
-        label = done.models[0]
-        predictor = done.predictors[label]
-        findings = gather_findings(
-            table, task, output, label=label, predictor=predictor, backtest=done, hierarchy=plan.hierarchy
-        )
-        findings = with_backtest_explained(plan.of_backtest(findings, task), table.panel, task)
-    return Result(
-        findings,
-        table,
-        Forecaster(predictor, table.layout, label, horizon, task.seed, remembered(keywords), plan.as_read),
+
+
+def backtest_split(
+    plan: Plan,
+    models: Mapping[str, Model],
+    split: Split,
+    task: Task,
+    output: Output,
+    options: Mapping[str, Any],
+    *,
+    refit: bool = False,
+    in_sample_step: int | None = None,
+) -> Result:
+    """`backtest`, once the cutoffs are chosen and the workers run. `options` are for the forecaster to remember."""
+    table = plan.table
+    done = run_backtest(
+        models,
+        split,
+        task,
+        intervals=bool(output.columns or output.paths),
+        limits=output.limits,
+        refit_on=History.of(table.panel) if refit else None,
+        in_sample_step=in_sample_step,
+        hierarchy=plan.hierarchy,
     )
+    label = done.models[0]
+    predictor = done.predictors[label]
+    findings = gather_findings(
+        table, task, output, label=label, predictor=predictor, backtest=done, hierarchy=plan.hierarchy
+    )
+    findings = with_backtest_explained(plan.of_backtest(findings, task), table.panel, task)
+    forecaster = Forecaster(predictor, table.layout, label, task.horizon, task.seed, options, plan.as_read)
+    return Result(findings, table, forecaster)
 
 
 def read(data: Any, *, future: Any = None, **keywords: Unpack[ReadKeywords]) -> Table:
@@ -187,7 +209,7 @@ def _choose_models(
     keywords: Mapping[str, Any],
 ) -> dict[str, Model]:
     """By label: `models` and then `model`, or the default if there is neither."""
-    given: list[Model | str | None] = [models] if isinstance(models, Model | str) else [*models]
+    given: list[Model | str | None] = [models] if isinstance(models, Model | str | Space | Choice) else [*models]
     if model or not given:
         given.append(model)
     return dict(choose_model(each, effort, keywords) for each in given)

@@ -11,6 +11,7 @@ from foretell.catalog.plugins import plugins
 from foretell.catalog.registry import CLASSES, PRESETS, Source, wrapped_fields
 from foretell.core.runtime.process import warnings_ignored
 from foretell.core.spec import Spec
+from foretell.core.spec.spaces import Choice, Range, Space, closed
 from foretell.core.text import shortened
 from foretell.errors import OptionError, did_you_mean, listed
 
@@ -27,17 +28,22 @@ _EXAMPLE = "Give a preset's name, such as 'ets', or a model as Python prints it:
 
 def parse(text: str) -> Spec:
     """A preset's name, or a model as Python prints it. A preset may stand for its class: `gru(lookback=24)`."""
+    return closed(parse_space(text))
+
+
+def parse_space(text: str) -> Spec | Space | Choice:
+    """As `parse`, but Choice and Range may leave values open."""
     if len(text) > LONGEST_SPEC:
         raise OptionError(f"The model spec has {len(text):,} characters, and the limit is {LONGEST_SPEC:,}.")
     return _from_text(text, 0)
 
 
-def _from_text(text: str, depth: int) -> Spec:
+def _from_text(text: str, depth: int) -> Spec | Space | Choice:
     # The name is cut off first, because a hyphen in it would be read as a minus.
     name, bracket, rest = text.strip().partition("(")
-    entry = _find(name)
     if not bracket:
-        return _make(entry, [], depth)
+        return _make(_find(name), [], depth)
+    entry = None if name == "Choice" else _find(name)
     try:
         with warnings_ignored(_SOURCE_NAME):  # Python warns of odd escapes and numbers, which a spec need not avoid
             call = ast.parse(f"_({rest}", _SOURCE_NAME, mode="eval").body
@@ -46,6 +52,8 @@ def _from_text(text: str, depth: int) -> Spec:
         raise OptionError(f"The model spec {_quoted(text)} cannot be read: {cause}. {_EXAMPLE}") from None
     if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
         raise OptionError(f"The model spec {_quoted(text)} goes on after its closing bracket. {_EXAMPLE}")
+    if entry is None:
+        return _choice(call, "Choice", True, depth)
     return _from_call(entry, call, depth)
 
 
@@ -59,7 +67,8 @@ def _find(name: str) -> Source:
     if entry is not None:
         return entry
     # Of a preset and a class that differ only in case, the later is offered.
-    choices = [*presets(), *CLASSES] if name[:1].isupper() else [*CLASSES, *presets()]
+    classes = [*CLASSES, "Choice", "Range"]
+    choices = [*presets(), *classes] if name[:1].isupper() else [*classes, *presets()]
     suggestion = did_you_mean(name[:_LONGEST_MATCHED], choices)
     remedy = "" if suggestion else " If it is another package's, install that package."
     raise OptionError(f"There is no model {_quoted(name)}.{suggestion} `foretell models` lists them.{remedy}")
@@ -80,13 +89,13 @@ def _find_plugin(name: str) -> Source | None:
     return found[0] if found else None
 
 
-def _from_call(entry: Source, call: ast.Call, depth: int) -> Spec:
+def _from_call(entry: Source, call: ast.Call, depth: int) -> Spec | Space:
     if call.args:
         raise OptionError(f"{entry.name}: each value needs its field's name before it, as in MLP(hidden=(8, 8)).")
     return _make(entry, call.keywords, depth)
 
 
-def _make(entry: Source, keywords: list[ast.keyword], depth: int) -> Spec:
+def _make(entry: Source, keywords: list[ast.keyword], depth: int) -> Spec | Space:
     found = entry.load()
     kind = type(found) if isinstance(found, Spec) else found
     names = _field_names(kind)
@@ -121,6 +130,10 @@ def _value(node: ast.expr, place: str, holds_specs: bool, depth: int) -> Any:
     match node:
         case ast.Tuple(items) | ast.List(items):
             return tuple(_value(item, place, holds_specs, depth + 1) for item in items)
+        case ast.Call(ast.Name("Choice")):
+            return _choice(node, place, holds_specs, depth)
+        case ast.Call(ast.Name("Range")):
+            return _range(node, place, depth)
         case ast.Call(ast.Name(name)):
             return _from_call(_find(name), node, depth)
         case ast.Constant(str(text)) | ast.Name(text):  # a shell takes the quotes off "gru"
@@ -134,6 +147,20 @@ def _value(node: ast.expr, place: str, holds_specs: bool, depth: int) -> Any:
     if holds_specs:
         raise OptionError(f"{place} must hold models. Put a preset's name in quotes, as in 'seasonal-naive'.")
     raise OptionError(f"{place} must be a plain number, text, True, False, None or a tuple: a spec is not evaluated.")
+
+
+def _choice(call: ast.Call, place: str, holds_specs: bool, depth: int) -> Choice:
+    if call.keywords:
+        raise OptionError(f"{place}: Choice takes only the values to choose from, as in Choice(16, 32).")
+    return Choice(*(_value(option, place, holds_specs, depth + 1) for option in call.args))
+
+
+def _range(call: ast.Call, place: str, depth: int) -> Range:
+    ends = [_value(end, place, False, depth + 1) for end in call.args]
+    keywords = {str(each.arg): _value(each.value, place, False, depth + 1) for each in call.keywords}
+    if len(ends) != 2 or keywords not in ({}, {"log": True}, {"log": False}):
+        raise OptionError(f"{place}: Range takes two ends, as in Range(8, 128), and log=True or log=False if you like.")
+    return Range(*ends, **keywords)
 
 
 def _field_names(kind: Any) -> list[str]:

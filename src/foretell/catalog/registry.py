@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, final
 
 from foretell.core.spec import Spec
+from foretell.core.spec.spaces import Space, untuned_fields
+from foretell.errors import OptionError
 
 
 class Source(ABC):
@@ -33,14 +36,20 @@ class Source(ABC):
     @abstractmethod
     def load(self) -> Any: ...
 
-    def make(self, **fields: Any) -> Spec:
+    def make(self, **fields: Any) -> Spec | Space:
+        made: Spec | Space = self._make(fields)
+        if isinstance(made, Space):
+            with suppress(OptionError, TypeError):  # the preset's own values may not go with the other fields
+                return replace(made, untuned=self._make(untuned_fields(fields)))
+        return made
+
+    def _make(self, fields: dict[str, Any]) -> Any:
         found = self.load()
         fields = self.fields | fields
         inner = {name: fields.pop(name) for name in wrapped_fields(found) if name in fields}
         if inner:
             fields["model"] = replace(fields.get("model", found.model), **inner)
-        spec: Spec = replace(found, **fields) if isinstance(found, Spec) else found(**fields)
-        return spec
+        return replace(found, **fields) if isinstance(found, Spec) else found(**fields)
 
 
 @final

@@ -15,8 +15,7 @@ from foretell.cli.screen import progress_bars, show, write_lines
 if TYPE_CHECKING:
     from foretell.api.curve import CurveResult
     from foretell.api.result import Result
-    from foretell.api.routine.anomalies import AnomalyResult
-    from foretell.api.routine.score import ScoreResult
+    from foretell.api.routine.review import Review
 
 Made = TypeVar("Made")
 
@@ -53,9 +52,7 @@ class Call:
         self.write("report", partial(result.report, command=self.command))
         self.write("plot", partial(result.plot, **self.drawing))
 
-    def deliver(
-        self, result: Result | CurveResult | AnomalyResult | ScoreResult, more: Callable[[Any], None] | None = None
-    ) -> None:
+    def deliver(self, result: Result | CurveResult | Review, more: Callable[[Any], None] | None = None) -> None:
         """`more` adds to the summary. The files come before standard output, whose reader may leave early."""
         from foretell.cli.tables import MOST_ROWS, with_chart
         from foretell.tables.write import write_csv
@@ -75,6 +72,6 @@ class Call:
         if frame.empty:
             return
         self.tell([""])
-        show(with_chart(frame, result.findings), sys.stdout)
+        show(with_chart(frame, getattr(result, "findings", None)), sys.stdout)
         if len(frame) > MOST_ROWS:
             self.tell([f"These are the two ends of {len(frame):,} rows. --out FILE or a pipe gets them all."])

@@ -165,6 +165,13 @@ BACKTEST = _options(
     refit=(bool, "", "Train again at each cutoff."),
     in_sample=(bool, "", "Add forecasts of the training part, marked as such."),
 )
+SEARCH = _options(
+    "Search",
+    model=(str, "SPEC", "A name from `foretell models`, or a spec such as 'gru(units=Choice(16, 32))'."),
+    trials=(int, "N", "Settings to try. The default is 30, or as many as fit in --time-limit."),
+    time_limit=(float, "SECONDS", "End the search after this long. The final test may take as long again."),
+    test_size=(str, "48|33%", "The steps at the end to keep from the search, for the final test."),
+)
 CURVE = _options(
     "Curve",
     x=(list[str], "COLUMN", "What y depends on. May be repeated."),

@@ -76,14 +76,14 @@ def with_chart(frame: pd.DataFrame, findings: object) -> RenderableType:
     return Columns([table, drawn], padding=(0, _GAP)) if beside else Group(table, "", drawn)
 
 
-def show_scores(result: Result) -> None:
+def show_scores(result: Result, *, windows: bool = True) -> None:
     """A backtest's models beside the baselines."""
     from foretell.api.frames import best_first
 
     backtest = result.findings.backtest
     assert backtest is not None
     sections = {"Scores out of sample:": _headed(_short_names(best_first(result.scores)))}
-    if 1 < backtest.cutoff_count <= MOST_WINDOWS and backtest.steps.horizon > 1:
+    if windows and 1 < backtest.cutoff_count <= MOST_WINDOWS and backtest.steps.horizon > 1:
         sections["RMSE of each window, by cutoff:"] = _side_by_side(_short_names(result.scores_by("cutoff")))
     if backtest.training_fit:
         fit = _short_names(best_first(result.scores_by("all", in_sample=True)))

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any, final
 
 from foretell.cluster.jobs import Outcome, packed
-from foretell.core.task import Device, Done, Item, Progress, silent
+from foretell.core.task import Device, Done, Each, Item, Progress, Serial, ignore, silent
 from foretell.errors import OptionError
 
 _POLL_SECONDS = 0.2  # between reports of progress, which is also where an interrupted run stops
@@ -41,9 +41,9 @@ class Cluster:
     def progress(self, label: str, done: int, total: int) -> None:
         self.watcher(label, done, total)
 
-    def map(self, function: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
+    def map(self, function: Callable[[Item], Done], items: Sequence[Item], each: Each[Done] = ignore) -> list[Done]:
         if not items or (self.nested and min(self.slots, len(items)) == 1):
-            return [function(item) for item in items]
+            return Serial().map(function, items, each)
         import ray
 
         # A waiting job lends out its core but not its GPU.
@@ -60,7 +60,9 @@ class Cluster:
                     running[remote.remote(shared_function, packed(item), share)] = index
                 finished, _ = ray.wait(list(running), timeout=_POLL_SECONDS)
                 for reference in finished:
-                    results[running.pop(reference)] = Outcome.opened(ray.get(reference), self.workers)
+                    index = running.pop(reference)
+                    results[index] = Outcome.opened(ray.get(reference), self.workers)
+                    each(index, results[index])
                 self.progress("Jobs on Ray", len(results), len(items))
         finally:
             for abandoned in running:

@@ -51,7 +51,7 @@ def train(
     network: Net, examples: Examples, pool: Pool, training: Training, task: Task, rng: np.random.Generator, label: str
 ) -> Trained[Net]:
     """Trains from the weights given. What `training` leaves open gets a plain default; see `Training.filled`."""
-    training = training.filled(**_DEFAULTS)
+    training = training.filled(**_DEFAULTS).shortened(task.training_share)
     total_steps, epochs = _plan(pool, training, rng)
     trainer = _Trainer(network, examples, training, task, label, total_steps)
     for batches in epochs:

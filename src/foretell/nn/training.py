@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, TypeAlias, final
 
@@ -65,6 +66,12 @@ class Training(Spec):
         if self.validation is not None:
             return self.validation
         return PATIENCE_VALIDATION if self.patience or self.plateau_patience else 0.0
+
+    def shortened(self, share: float) -> Training:
+        """With this share of its epochs or steps."""
+        epochs = self.epochs and math.ceil(share * self.epochs)
+        steps = self.steps and math.ceil(share * self.steps)
+        return replace(self, epochs=epochs, steps=steps)
 
     def filled(self, **defaults: Any) -> Training:
         """A model's own choices in place of each None. They give way to Keras's where training follows Keras."""

@@ -43,7 +43,11 @@ class PredictKeywords(ReadKeywords, OutputKeywords, RunKeywords, total=False):
     pass
 
 
-class FitKeywords(ReadKeywords, PrepareKeywords, RunKeywords, total=False):
+class TuneKeywords(ReadKeywords, PrepareKeywords, RunKeywords, total=False):
+    pass
+
+
+class FitKeywords(TuneKeywords, total=False):
     subtotals: bool
 
 

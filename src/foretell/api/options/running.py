@@ -15,6 +15,7 @@ from foretell.cluster.executor import Cluster, on_cluster
 from foretell.core.arrays import Bools
 from foretell.core.model import Model
 from foretell.core.runtime.threads import Threads, cores, one_blas_thread
+from foretell.core.spec.spaces import closed
 from foretell.core.task import Serial, Task, silent
 from foretell.errors import OptionError
 from foretell.models.wrappers.prepared import Prepared
@@ -42,17 +43,20 @@ def choose_model(model: Model | str | None, effort: str | None, keywords: Mappin
             raise OptionError(f"--effort {effort!r} must be 'fast', 'balanced' or 'best'.")
         model = "auto" if effort == "balanced" else f"Auto(effort={effort!r})"
     model = "auto" if model is None else model
-    chosen = parse(model) if isinstance(model, str) else model
+    chosen = parse(model) if isinstance(model, str) else closed(model)
     if not isinstance(chosen, Model):
         raise OptionError(f"{model} is not a forecasting model. `foretell models` lists them.")
+    return str(model), prepared(chosen, keywords)
+
+
+def prepared(model: Model, keywords: Mapping[str, Any]) -> Model:
+    """Behind the transform, the cap and the extremes, where any is asked for."""
     preparing = {
         name: value
         for name, value in only(keywords, PrepareKeywords).items()
         if value is not None and value is not False
     }
-    if preparing:
-        chosen = Prepared(model=chosen, **preparing)
-    return str(model), chosen
+    return Prepared(model=model, **preparing) if preparing else model
 
 
 def choose_steps(horizon: int | None, table: Table, default: int | None = None) -> Bools:

@@ -98,6 +98,24 @@ def backtest(call: Call) -> None:
     call.deliver(call.run(foretell.backtest), show_scores)
 
 
+@command(
+    o.DATA,
+    o.COLUMNS,
+    o.SEARCH,
+    o.pick(o.AHEAD, "horizon"),
+    o.pick(o.MODEL, "holidays", "transform", "cap", "extremes"),
+    o.OUTPUT,
+    o.PICTURE,
+    o.READING,
+    o.pick(o.RUNNING, "seed", "device", "workers", "cluster"),
+)
+def tune(call: Call) -> None:
+    """Search a model's settings, and test the best. After Ctrl-C, the same command resumes."""
+    from foretell.cli.tables import show_scores
+
+    call.deliver(call.run(foretell.tune), lambda result: show_scores(result.test, windows=False))
+
+
 @command(o.pick(o.AHEAD, "horizon"), o.pick(o.MODEL, "model", "effort"), o.OUTPUT, o.SAMPLE, o.pick(o.RUNNING, "seed"))
 def demo(call: Call) -> None:
     """Forecast a built-in series: airline passengers, from Box and Jenkins."""

@@ -13,7 +13,7 @@ import numpy  # noqa: F401 (it loads the BLAS that is limited here)
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from foretell.core.runtime.process import shared
-from foretell.core.task import Done, Item, Progress, silent
+from foretell.core.task import Done, Each, Item, Progress, Serial, ignore, silent
 
 
 def cores() -> int:
@@ -76,9 +76,9 @@ class Threads:
             raise KeyboardInterrupt
         self._progress(label, done, total)
 
-    def map(self, function: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
+    def map(self, function: Callable[[Item], Done], items: Sequence[Item], each: Each[Done] = ignore) -> list[Done]:
         if len(items) < 2 or self._workers == 1:
-            return [function(item) for item in items]
+            return Serial().map(function, items, each)
 
         def run(item: Item) -> Done:
             with self._slots:
@@ -93,9 +93,9 @@ class Threads:
             self._slots.release()  # a job that waits for others lends them its core
         pool = ThreadPoolExecutor(self._workers)
         try:
-            jobs = [pool.submit(run, item) for item in items]
+            jobs = {pool.submit(run, item): index for index, item in enumerate(items)}
             for job in as_completed(jobs):
-                job.result()  # a failure is raised at once, not when its turn comes
+                each(jobs[job], job.result())  # a failure is raised at once, not when its turn comes
             return [job.result() for job in jobs]
         except BaseException:
             if not nested:

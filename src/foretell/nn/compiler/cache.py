@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import os
-import stat
 import tempfile
 from pathlib import Path
 
-import platformdirs
+from foretell.core.runtime.cache import cache_folder
 
 MOST_FILES = 800  # bounds the disk space; the oldest go first, and cost a compile if they are needed again
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -39,19 +37,7 @@ def write(key: bytes, content: bytes) -> None:
 
 
 def _path(key: bytes) -> Path:
-    """The cache holds code, so a folder that is open to anyone else is not used."""
-    folder = Path(os.environ.get("FORETELL_CACHE") or platformdirs.user_cache_path("foretell")) / "compiled"
-    folder.mkdir(mode=stat.S_IRWXU, parents=True, exist_ok=True)
-    if not _is_private(folder):
-        raise PermissionError(folder)
-    return folder / _digest(key).hex()
-
-
-def _is_private(folder: Path) -> bool:
-    if not hasattr(os, "getuid"):  # Windows has no owner or mode to read here
-        return True
-    status = folder.stat()
-    return status.st_uid == os.getuid() and not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    return cache_folder("compiled") / _digest(key).hex()
 
 
 def _digest(content: bytes) -> bytes:

@@ -1,0 +1,1 @@
+"""foretell tune beside Optuna over Keras."""

@@ -1,0 +1,1 @@
+"""The search for a model's best settings. Only `sampling` and `study` need Optuna."""
