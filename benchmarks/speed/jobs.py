@@ -75,6 +75,7 @@ ONE, MONTHLY, QUARTERLY = (
 WIDE = ("wide-10000.csv", "wide-10000.parquet", "wide-10000.xlsx", "wide-99999.csv")
 SIDE_BY_SIDE = {
     "autoets": [(ONE, "--effort fast"), (MONTHLY, "--model ets"), (("daily-1000.csv", 28, 7, "D"), "")],
+    "autoarima": [(ONE, "--model arima"), (MONTHLY, "--model arima")],
     "chronos2": [(ONE, "--effort fast"), (ONE, ""), (MONTHLY, "--effort fast")],
     "nhits": [(MONTHLY, "--model residual-mlp --no-backtest")],
     "autogluon": [(data, options) for data in (ONE, MONTHLY, QUARTERLY) for options in ("", "--effort best")],
