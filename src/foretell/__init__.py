@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from foretell.core.spec.spaces import Range as Range
     from foretell.curves.auto import AutoCurve as AutoCurve
     from foretell.curves.dense import DenseCurve as DenseCurve
+    from foretell.models.local.arima import ARIMA as ARIMA
     from foretell.models.local.ets import ETS as ETS
     from foretell.models.local.intermittent import Intermittent as Intermittent
     from foretell.models.local.naive import Drift as Drift

@@ -95,6 +95,7 @@ _ENTRIES = (
     Entry("models.local.naive.Drift", "drift"),
     Entry("models.local.theta.Theta", "theta"),
     Entry("models.local.ets.model.ETS", "ets"),
+    Entry("models.local.arima.model.ARIMA", "arima"),
     Entry("models.local.intermittent.Intermittent", "intermittent"),
     Entry("models.tabular.linear.Linear", "linear"),
     Entry("models.tabular.trees.model.Trees", "trees"),

@@ -10,6 +10,7 @@ from foretell.core.history import History
 from foretell.core.panel import Panel
 from foretell.core.runtime.threads import Threads
 from foretell.core.task import Task
+from foretell.models.local.arima import ARIMA
 from foretell.models.local.ets import ETS
 from foretell.models.local.intermittent import Intermittent
 from foretell.models.local.naive import Drift, Naive, SeasonalNaive
@@ -18,7 +19,7 @@ from tests.models.series import cut, forecast, seasonal
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-MODELS = [Naive(), SeasonalNaive(), Drift(), Theta(), ETS(), Intermittent()]
+MODELS = [Naive(), SeasonalNaive(), Drift(), Theta(), ETS(), ARIMA(), Intermittent()]
 
 
 @pytest.fixture(params=MODELS, ids=str)

@@ -17,6 +17,7 @@ from foretell.core.forecast import LEVELS, Forecast
 from foretell.core.history import History
 from foretell.core.model import Fitted, Model, State
 from foretell.core.task import Task
+from foretell.models.windows.encoder import Encoder
 
 
 @final
@@ -25,6 +26,7 @@ class Shard:
     """Some series of one target, laid side by side, and the views of them to forecast."""
 
     values: Floats  # (series, time) from each series' first row; NaN in its gaps and after its end
+    known: Floats  # (series, time + horizon, columns) as finite numbers, for a model that takes known columns
     trained: Ints  # (series,) rows of the training part
     series: Ints  # (views,) the row of `values` that each view shows
     lengths: Ints  # (views,) rows up to and including the cutoff
@@ -104,6 +106,7 @@ def _forecast(model: LocalModel, task: Task, total: int, job: tuple[int, History
     values[np.arange(values.shape[1]) < rows.lengths[:, None]] = rows.values[:, 0]
     shard = Shard(
         values=values,
+        known=_known(model, latest, values.shape[1] + task.horizon, task.horizon),
         trained=latest.trained,
         series=series,
         lengths=history.lengths,
@@ -112,3 +115,14 @@ def _forecast(model: LocalModel, task: Task, total: int, job: tuple[int, History
         pulse=pulse,
     )
     return model.forecast(shard)
+
+
+def _known(model: LocalModel, latest: History, length: int, horizon: int) -> Floats:
+    """Numbers in their own deviations, a column for each category, and one for holidays: (series, length, columns)."""
+    if not (model.abilities.known and (latest.schema.known or latest.calendar.country)):
+        return np.empty((len(latest), length, 0))
+    encoder = Encoder.learn(latest.training()[0], "window", calendar=False)
+    encoded = encoder.encode(latest, encoder.scales_of(latest), latest.lengths, horizon)
+    known = np.zeros((len(latest), length, encoded.columns.known_count), np.float32)
+    known[np.arange(length) < encoded.rows.lengths[:, None]] = encoded.rows.values[:, encoded.columns.known]
+    return known

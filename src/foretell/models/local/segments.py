@@ -14,7 +14,7 @@ from foretell.models.local import Shard
 
 _FEWEST_VALUES = 4  # with fewer, a level and a slope leave almost no errors to measure
 # The window is the rows to estimate from. A longer one steadies the estimate, but is slower and leans on older rows.
-_WINDOW = 300  # unless the season asks for more
+WINDOW = 300  # unless the season asks for more
 _SEASONS = 12  # cycles that the window grows to hold, up to _LONGEST_WINDOW rows
 _LONGEST_WINDOW = 5_000
 _FEWEST_SEASONS = 4  # cycles that it holds however long they are, since a pattern's noise is how it varies between them
@@ -35,14 +35,16 @@ class Segments:
 
     values: Floats  # (time, segments) NaN in gaps and after the end
     trained: Ints  # (segments,) rows to estimate from
+    series: Ints  # (segments,) the shard's series that each lies in
+    starts: Ints  # (segments,) and its first row there
     index: Ints  # (views,) each view's segment
     lengths: Ints  # (views,) rows of the segment up to the cutoff; zero for a view that lies before it
     season: int
     horizon: int
 
     @staticmethod
-    def of(shard: Shard) -> Segments:
-        window = max(_WINDOW, min(_SEASONS * shard.season, _LONGEST_WINDOW), _FEWEST_SEASONS * shard.season)
+    def of(shard: Shard, window: int = WINDOW) -> Segments:
+        window = max(window, min(_SEASONS * shard.season, _LONGEST_WINDOW), _FEWEST_SEASONS * shard.season)
         # Where each view's estimate ends: with the training part, or a whole number of reaches from there.
         trained = shard.trained[shard.series]
         reaches = (shard.lengths - trained) // _REACH
@@ -60,11 +62,18 @@ class Segments:
         return Segments(
             values=np.where(positions < end, flat.take(positions, mode="clip"), np.nan),
             trained=stop - start,
+            series=shard.series[first_view],
+            starts=start - origins[first_view],
             index=index,
             lengths=np.maximum(np.minimum(cutoffs, end[index]) - start[index], 0),
             season=shard.season,
             horizon=shard.horizon,
         )
+
+    def columns(self, known: Floats) -> Floats:
+        """From a shard's known columns to (time + horizon, columns, segments)."""
+        rows = np.minimum(self.starts + np.arange(len(self.values) + self.horizon)[:, None], known.shape[1] - 1)
+        return np.ascontiguousarray(known[self.series, rows].swapaxes(1, 2), dtype=float)
 
     @cached_property
     def training(self) -> Floats:
