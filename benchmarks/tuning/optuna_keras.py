@@ -49,7 +49,8 @@ def mean_error(settings: dict, trained: int, scored: int, trial: optuna.Trial | 
 
     def error_after(epochs: int) -> float:
         model.fit(x[learned], y[learned], batch_size=job["batch_size"], epochs=epochs, verbose=0)
-        return float(unit * np.abs(model.predict_on_batch(x[-scored:]) - y[-scored:]).mean())
+        forecast = model.predict(x[-scored:], batch_size=scored, verbose=0)
+        return float(unit * np.abs(forecast - y[-scored:]).mean())
 
     if trial is None:
         return error_after(job["epochs"])

@@ -81,7 +81,7 @@ def test_a_printed_backtest_shows_every_score_however_long_the_spec():
     header, *rows = repr(result).splitlines()[-5:]
     assert header.split() == list(result.scores)
     assert [row.split()[0] for row in rows] == ["theta", "seasonal-naive", "ETS", "naive"]
-    assert float(first.split()[2]) == pytest.approx(result.scores["rmse"][0], rel=1e-5)
+    assert float(rows[2].split()[2]) == pytest.approx(result.scores["rmse"][0], rel=1e-5)
 
 
 @pytest.mark.parametrize(("seconds", "noted"), [(1e-9, True), (3600, False)])
