@@ -56,3 +56,13 @@ def test_a_cutoff_learns_only_from_what_every_series_had_shown_by_then(lengths):
     latest = prequential(split.views, split.actual, latest_known).mean[:, 0, 0]
     assert (latest <= split.views.window(1)[:, 0, 0]).all()
     assert latest.max() > split.training.lengths.max()
+
+
+def test_a_long_horizon_is_held_out_only_as_far_as_there_are_values():
+    split = holdout(History.of(counting(3000)), 100_000, 1000)
+    assert split.actual.shape == (64, 1001, 1)
+    assert split.actual[0, :1000, 0].tolist() == list(range(2000, 3000))
+
+
+def test_long_held_out_forecasts_have_fewer_cutoffs():
+    assert holdout(History.of(counting(600_000)), 100_000, 1000).actual.shape == (3, 100_000, 1)

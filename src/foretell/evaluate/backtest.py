@@ -111,6 +111,7 @@ class _Round(NamedTuple):
 
 def of_validation(label: str, validation: Validation, task: Task, limits: Limits) -> Backtest:
     """The held-out part of a forecast's run, as a backtest of its one model."""
+    task = replace(task, horizon=validation.split.horizon)
     predictions = with_baselines({label: validation.prediction}, validation.split, task, limits)
     predictors = {label: validation.predictor}
     return Backtest(split=validation.split, models=(label,), predictions=predictions, predictors=predictors)

@@ -6,7 +6,7 @@ column's among the series. The error is the mean absolute one, scaled to each se
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import final
 
 import numpy as np
@@ -42,6 +42,7 @@ def importances(backtest: Backtest, task: Task, point: Point, limits: Limits) ->
     roles = {column.name: role for role in ("known", "past", "static") for column in getattr(schema, role)}
     if not roles:
         return []
+    task = replace(task, horizon=split.horizon)
     chosen = _sample_views(split, task.seed)
     views = split.views.take(chosen).compact()
     actual = split.actual[chosen]

@@ -55,6 +55,7 @@ def summed_validation(
     summing = summing.to_score()
     hierarchy = summing.hierarchy
     split = validation.split
+    task = replace(task, horizon=split.horizon)
     steps = validation.prediction
     if hierarchy is not None and len(np.unique(split.views.series)) < len(split.training):
         # Only a sample of so many series was held out, and subtotals need them all.

@@ -70,13 +70,14 @@ def learn(
     actual = informative_actuals(views, split.actual)
     point_only = not model.abilities.quantiles
     first = Predictor.plain(model, split.training, task.with_time_share(FIRST_FIT))
-    held_out = first.fitted.validate(views, actual, task)
+    held_out_task = replace(task, horizon=split.horizon)
+    held_out = first.fitted.validate(views, actual, held_out_task)
 
     def as_calibrated_then(known: Floats, chosen: Ints) -> Forecast:
         calibration = Calibration.learn(held_out.at_the_time, views, known, point_only)
         return calibration.apply(held_out.at_the_time.take(chosen), views.take(chosen))
 
-    prediction = first.completed(prequential(views, actual, as_calibrated_then), views, task, limits)
+    prediction = first.completed(prequential(views, actual, as_calibrated_then), views, held_out_task, limits)
     calibration = Calibration.learn(held_out.in_hindsight, views, actual, point_only)
     in_hindsight = replace(prediction, forecast=calibration.apply(held_out.in_hindsight, views))
     validated = replace(

@@ -20,6 +20,8 @@ MOST_HELD_OUT_SERIES = 2000
 ENOUGH_HELD_OUT_VALUES = 4000
 OVERLAP = 8  # forecasts of each of those values, from different cutoffs
 FEWEST_VIEWS = 64
+MOST_HELD_OUT_CELLS = 300_000  # views times steps, at about 1.5 kB each in an ensemble; past this cutoffs are fewer
+LONG_HORIZON = 256  # steps; a longer one is held out only as far as there are values
 MANY_SERIES = 30  # from here on the series supply the errors, and fewer horizons are held out
 LONG_SERIES = 10  # horizons, from which a second one can be spared
 
@@ -71,7 +73,8 @@ def rolling(
 def holdout(history: History, horizon: int, most_views: int) -> Split | None:
     """The end of the data, for measuring a model before it learns from all of it. None if it is too short for that.
 
-    Cutoffs are dense where series are few, since one more forecast costs little beside training.
+    Cutoffs are dense where series are few, since one more forecast costs little beside training. The split's
+    horizon may be shorter than the one asked for.
     """
     typical = int(np.median(history.lengths))
     count = len(history) * history.width
@@ -85,10 +88,13 @@ def holdout(history: History, horizon: int, most_views: int) -> Split | None:
         horizons = 1
     size = max(horizons * horizon, min(ENOUGH_HELD_OUT_VALUES // count, typical // 4))
     size = min(size, typical // 3)
-    cutoffs = min(most_views, max(OVERLAP * ENOUGH_HELD_OUT_VALUES // horizon, FEWEST_VIEWS)) // count
+    # One step past the data shows that no forecast is whole. More of them would have nothing to be compared with.
+    steps = min(horizon, max(size + 1, LONG_HORIZON))
+    views = max(OVERLAP * ENOUGH_HELD_OUT_VALUES // horizon, FEWEST_VIEWS)
+    cutoffs = min(views, most_views, MOST_HELD_OUT_CELLS // steps) // count
     last = size - horizon if size >= 2 * horizon or count >= MANY_SERIES else size // 2
     offsets = np.unique(np.linspace(0, max(last, 0), max(cutoffs, horizons)).astype(np.int64))
-    return _split(history, horizon, size, offsets, max(MOST_HELD_OUT_SERIES // history.width, 1))
+    return _split(history, steps, size, offsets, max(MOST_HELD_OUT_SERIES // history.width, 1))
 
 
 def in_sample(split: Split, step: int) -> Split:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -58,7 +59,7 @@ def _read_together(cells: Cells, names: Sequence[str], options: ReadOptions, jou
     except DataError:
         return None
     if found.notes == [percent_note(_BLOCK)]:
-        journal.notes.extend(percent_note(names[index]) for index in np.flatnonzero((np.abs(values) > 0).any(axis=1)))
+        journal.notes.extend(map(percent_note, compress(names, (np.abs(values) > 0).any(axis=1))))
     elif found.notes:
         return None
     journal.decisions.update(found.decisions)
