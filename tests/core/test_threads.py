@@ -79,3 +79,21 @@ def test_overlapping_calls_run_on_one_blas_thread_and_leave_the_callers_limit():
         second_call[0].result()
         assert seen[0] == {1}
         assert blas_threads() == {3}
+
+
+def test_a_job_runs_the_jobs_inside_it_while_no_core_is_free():
+    threads, both = Threads(2), threading.Barrier(2)
+
+    def job(_):
+        both.wait(10)
+        inside = threads.map(lambda _: threading.get_ident(), range(5))
+        both.wait(10)
+        return set(inside) == {threading.get_ident()}
+
+    assert threads.map(job, [0, 1]) == [True, True]
+
+
+def test_a_core_that_comes_free_joins_the_jobs_inside_another():
+    threads, both = Threads(2), threading.Barrier(2)
+    outcomes = threads.map(lambda count: threads.map(lambda _: both.wait(10), range(count)), [0, 2])
+    assert sorted(outcomes[1]) == [0, 1]

@@ -32,7 +32,7 @@ from foretell.tables.table import Table
 def read_to_train(data: Any, keywords: Mapping[str, Any], future: Any = None) -> Table:
     options = read_options(keywords)
     if not keywords.get("subtotals") or options.id:
-        return read_table(data, options, future=future)
+        return read_table(data, options, future=future, compact=True)
     # A stretch to ignore names its series by all the ids, so it waits until those are known.
     return with_parent_ids(read_table(data, replace(options, ignore=()), future=future), options.ignore)
 

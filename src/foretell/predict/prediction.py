@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, final
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from foretell.core.arrays import Bools, Floats, Ints
 from foretell.core.forecast import Forecast
+from foretell.core.text.remarks import Remark
 from foretell.predict.bounds import Bounds
 
 Point: TypeAlias = Literal["median", "mean"]
@@ -32,6 +33,22 @@ class Prediction:
         whole = _joined([part.whole for part in parts])
         paths = _joined([part.paths for part in parts])
         return Prediction(Forecast.joined([part.forecast for part in parts]), bounds, fell_back, whole, paths)
+
+    @staticmethod
+    def gathered(count: int, parts: Iterable[tuple[Ints, Prediction]]) -> Prediction:
+        """Of so many views, without paths, from parts that say which views they are. None is kept once it is copied."""
+        arrays: list[NDArray[Any]] = []
+        remarks: list[Remark] = []
+        for views, part in parts:
+            if len(views) == count:
+                return part
+            own = [part.forecast.quantiles, part.forecast.mean, part.fell_back, *part.bounds]
+            arrays = arrays or [np.empty((count, *each.shape[1:]), each.dtype) for each in own]
+            for array, each in zip(arrays, own, strict=True):
+                array[views] = each
+            remarks += part.forecast.remarks
+        quantiles, mean, fell_back, *bounds = arrays
+        return Prediction(Forecast(quantiles, mean, tuple(remarks)), Bounds(*bounds), fell_back)
 
     def take(self, views: Ints) -> Prediction:
         floors, ceilings, running = self.bounds

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import final
 
 import numpy as np
 
-from foretell.core.arrays import Bools
+from foretell.core.arrays import Bools, Ints
 from foretell.core.arrays.ragged import offsets_of
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
@@ -25,6 +26,7 @@ from foretell.predict.prediction import Prediction
 from foretell.predict.sums.dependence import Dependence
 
 SHARD_CELLS = 100_000  # forecast values made at a time, which bounds the memory that an ensemble takes
+SHARDS_PER_WORKER = 3  # in hand at once, each with a copy of its series; with fewer, workers would wait more often
 
 
 @final
@@ -51,10 +53,16 @@ class Predictor:
 
     def predict(self, history: History, task: Task, limits: Limits = AUTOMATIC) -> Prediction:
         size = max(SHARD_CELLS // task.horizon // history.width, 1)
-        if self.fitted.reads_other_series and len(history) > size:
-            return self._by_cutoff(history, size, task, limits)
-        shards = [shard.compact() for shard in history.batches(size)]
-        return Prediction.joined(task.executor.map(partial(self._predict, task, limits), shards))
+        shards = _by_cutoff(history, size) if self.fitted.reads_other_series else _in_order(history, size)
+        at_once = SHARDS_PER_WORKER * task.workers
+
+        def parts() -> Iterator[tuple[Ints, Prediction]]:
+            for start in range(0, len(shards), at_once):
+                wave = shards[start : start + at_once]
+                jobs = [history.take(views).compact() for views in wave]
+                yield from zip(wave, task.executor.map(partial(self._predict, task, limits), jobs), strict=True)
+
+        return Prediction.gathered(len(history), parts())
 
     def completed(self, calibrated: Forecast, history: History, task: Task, limits: Limits) -> Prediction:
         """Everything that follows calibration."""
@@ -92,19 +100,21 @@ class Predictor:
             calibrated=bool(state["calibrated"]),
         )
 
-    def _by_cutoff(self, history: History, size: int, task: Task, limits: Limits) -> Prediction:
-        """In shards of about `size` views that part no two of the same cutoff."""
-        _, moments, counts = np.unique(history.cutoffs, return_inverse=True, return_counts=True)
-        places = (offsets_of(counts)[:-1] // size)[moments]
-        parts = [np.flatnonzero(places == place) for place in np.unique(places)]
-        shards = [history.take(views).compact() for views in parts]
-        joined = Prediction.joined(task.executor.map(partial(self._predict, task, limits), shards))
-        return joined.take(np.argsort(np.concatenate(parts)))
-
     def _predict(self, task: Task, limits: Limits, history: History) -> Prediction:
         return self.completed(
             self.calibration.apply(self.fitted.predict(history, task), history), history, task, limits
         )
+
+
+def _in_order(history: History, size: int) -> list[Ints]:
+    return np.split(np.arange(len(history)), np.arange(size, len(history), size))
+
+
+def _by_cutoff(history: History, size: int) -> list[Ints]:
+    """Shards of about `size` views that part no two of the same cutoff."""
+    _, moments, counts = np.unique(history.cutoffs, return_inverse=True, return_counts=True)
+    places = (offsets_of(counts)[:-1] // size)[moments]
+    return [np.flatnonzero(places == place) for place in np.unique(places)]
 
 
 def check_abilities(model: Model, history: History) -> None:

@@ -26,6 +26,7 @@ from foretell.tables.grid.seasons import with_cycles
 from foretell.tables.journal import Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import native_of
+from foretell.tables.opening.packing import packed
 from foretell.tables.opening.sources import open_cells, open_parts
 from foretell.tables.opening.stacking import differences, require_in_each_file
 from foretell.tables.options import FILE_COLUMN, NO_COLUMN, ROLES, ReadOptions, Roles
@@ -51,6 +52,7 @@ def read_table(
     every_column: bool = False,
     among: Activity | None = None,
     is_part: bool = False,
+    compact: bool = False,
 ) -> Table:
     """`data` and `future` are each a path, a pattern, a list of those, "-", a table in memory, a Series, an array or
     a list of values. `data` may also be a database URL.
@@ -58,13 +60,19 @@ def read_table(
     `like` reads new data as a saved model's was read. `every_column` takes all value columns if no target is named.
     `among` is the activity of a larger table that `data` is a part of, which then decides where the series end.
     `is_part` says that a series which an option names may be in another part.
+    `compact` compresses a large file's cells once they are read, which leaves their memory to a long run.
     """
     opened = open_table(data, options or ReadOptions())
     if future is not None:
         opened = _with_future_opened(opened, future)
     asked = opened.options if like is None else like.options.overlaid(opened.options)
     remembered = like.options.ignore if like else ()
-    return _read(opened, asked, like, every_column, among, optional=asked.ignore if is_part else remembered)
+    table = _read(opened, asked, like, every_column, among, optional=asked.ignore if is_part else remembered)
+    if compact:
+        opened = replace(opened, kept=packed(opened.parts))
+        table = replace(table, opened=opened)
+    pa.default_memory_pool().release_unused()
+    return table
 
 
 def _read(
@@ -100,7 +108,6 @@ def _read(
     outlook = outlook_of(grid, future, asked, cells.source)
     panel = grid.panel
 
-    pa.default_memory_pool().release_unused()
     return Table(
         panel=panel,
         source=cells.source,
@@ -172,7 +179,7 @@ def open_table(data: Any, options: ReadOptions) -> Opened:
     if not isinstance(data, Table | Opened):
         journal = Journal()
         parts = tuple(open_parts(data, options, journal))
-        return Opened(parts=parts, future=None, options=options, journal=journal, native=native_of(data))
+        return Opened(kept=parts, future=None, options=options, journal=journal, native=native_of(data))
     opened = data.opened if isinstance(data, Table) else data
     combined = opened.options.overlaid(options)
     for name in ("query", "sheet", "encoding", "separator"):

@@ -20,6 +20,7 @@ from foretell.tables.grid.endings import Activity
 from foretell.tables.journal import Journal
 from foretell.tables.layout import JSON, Layout
 from foretell.tables.native import Native
+from foretell.tables.opening.packing import Packed
 from foretell.tables.opening.stacking import stacked
 from foretell.tables.options import ReadOptions
 
@@ -34,11 +35,15 @@ _LAST_NANOSECOND_YEAR = 2261
 class Opened:
     """What was handed over, kept so that it can be read again with other columns."""
 
-    parts: tuple[Cells, ...]  # one for each file
+    kept: tuple[Cells | Packed, ...]  # one for each file
     future: Cells | None
     options: ReadOptions  # as the user gave them
     journal: Journal
     native: Native
+
+    @cached_property
+    def parts(self) -> tuple[Cells, ...]:
+        return tuple(part.unpacked() if isinstance(part, Packed) else part for part in self.kept)
 
     @cached_property
     def cells(self) -> Cells:

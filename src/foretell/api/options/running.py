@@ -106,7 +106,7 @@ def running(horizon: int, keywords: Mapping[str, Any]) -> Iterator[Task]:
             seed=seed,
             device=device,
             deadline=deadline,
-            workers=workers or cores(),
+            workers=executor.slots if isinstance(executor, Cluster) else workers or cores(),
             executor=executor,
             progress=executor.progress,
         )

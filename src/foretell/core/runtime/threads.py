@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import final
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Generic, final
 
 import numpy  # noqa: F401 (it loads the BLAS that is limited here)
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -65,7 +68,8 @@ class Threads:
 
     def __init__(self, workers: int | None = None, progress: Progress = silent) -> None:
         self._workers = workers or cores()
-        self._slots = threading.Semaphore(self._workers)
+        self._free_cores = self._workers
+        self._changed = threading.Condition()
         self._this_thread = threading.local()
         self._stopped = threading.Event()
         self._progress = progress
@@ -80,28 +84,90 @@ class Threads:
         if len(items) < 2 or self._workers == 1:
             return Serial().map(function, items, each)
 
-        def run(item: Item) -> Done:
-            with self._slots:
-                if self._stopped.is_set():
-                    raise KeyboardInterrupt
-                self._this_thread.in_job = True
-                with _PER_THREAD_BLAS.limit(limits=1):
-                    return function(item)
-
+        batch = _Batch(deque(enumerate(items)), function, each)
         nested = getattr(self._this_thread, "in_job", False)
-        if nested:
-            self._slots.release()  # a job that waits for others lends them its core
-        pool = ThreadPoolExecutor(self._workers)
+        helpers = min(self._workers, len(items)) - nested
+        pool = ThreadPoolExecutor(helpers)
         try:
-            jobs = {pool.submit(run, item): index for index, item in enumerate(items)}
-            for job in as_completed(jobs):
-                each(jobs[job], job.result())  # a failure is raised at once, not when its turn comes
-            return [job.result() for job in jobs]
+            for _ in range(helpers):
+                pool.submit(self._help, batch)
+            if nested:
+                self._take_part(batch)
+            while len(batch.results) < len(items):
+                batch.collect()
+            return [batch.results[index] for index in range(len(items))]
         except BaseException:
+            batch.waiting.clear()
             if not nested:
                 self._stopped.set()
             raise
         finally:
-            pool.shutdown(wait=nested, cancel_futures=True)
-            if nested:
-                self._slots.acquire()
+            pool.shutdown(wait=nested)
+
+    def _run_next(self, batch: _Batch[Item, Done]) -> bool:
+        """On a thread that has a core. False once no job is left."""
+        try:
+            index, item = batch.waiting.popleft()
+        except IndexError:
+            return False
+        outcome: Future[Done] = Future()
+        try:
+            if self._stopped.is_set():
+                raise KeyboardInterrupt
+            with _PER_THREAD_BLAS.limit(limits=1):
+                outcome.set_result(batch.function(item))
+        except BaseException as error:
+            batch.waiting.clear()
+            outcome.set_exception(error)
+        batch.finished.put((index, outcome))
+        return True
+
+    def _help(self, batch: _Batch[Item, Done]) -> None:
+        """Joins in once a core is free, if any job is left by then."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._free_cores or not batch.waiting)
+            if not batch.waiting:
+                return
+            self._free_cores -= 1
+            batch.helpers += 1
+        self._this_thread.in_job = True
+        while self._run_next(batch):
+            pass
+        with self._changed:
+            self._free_cores += 1
+            batch.helpers -= 1
+            self._changed.notify_all()
+
+    def _take_part(self, batch: _Batch[Item, Done]) -> None:
+        """A job runs the jobs inside it itself, since each further thread would keep a heap of freed memory."""
+        try:
+            while self._run_next(batch):
+                while not batch.finished.empty():
+                    batch.collect()
+        finally:
+            batch.waiting.clear()
+            with self._changed:
+                self._changed.notify_all()
+                if batch.helpers:  # it lends out its core while it waits for them
+                    self._free_cores += 1
+                    self._changed.wait_for(lambda: self._free_cores and not batch.helpers)
+                    self._free_cores -= 1
+
+
+@final
+@dataclass(eq=False)
+class _Batch(Generic[Item, Done]):
+    """The jobs of one call of `map`."""
+
+    waiting: deque[tuple[int, Item]]
+    function: Callable[[Item], Done]
+    each: Each[Done]
+    finished: SimpleQueue[tuple[int, Future[Done]]] = field(default_factory=SimpleQueue)
+    results: dict[int, Done] = field(default_factory=dict)
+    helpers: int = 0  # other threads that are at work on it
+
+    def collect(self) -> None:
+        """Waits for a job to finish. A failure is raised at once, not when its turn comes."""
+        index, outcome = self.finished.get()
+        self.results[index] = outcome.result()
+        self.each(index, self.results[index])

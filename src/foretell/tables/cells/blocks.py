@@ -30,17 +30,19 @@ def read_columns(cells: Cells, names: Sequence[str], options: ReadOptions, journ
     if mark is None and len(names) >= _FEWEST_COLUMNS and not cells.files:
         shown = marks_shown(cells)
         mark = shown.pop() if len(shown) == 1 else None
+    return _read_by_halves(cells, names, options, mark, journal)
 
-    def read(names: Sequence[str]) -> list[Floats]:
-        if len(names) < _FEWEST_COLUMNS:
-            return [read_column(cells, name, options, journal) for name in names]
-        together = _read_together(cells, names, replace(options, decimal=mark), journal)
-        if together is not None:
-            return list(together)
-        half = len(names) // 2
-        return read(names[:half]) + read(names[half:])
 
-    return read(names)
+def _read_by_halves(
+    cells: Cells, names: Sequence[str], options: ReadOptions, mark: str | None, journal: Journal
+) -> list[Floats]:
+    if len(names) < _FEWEST_COLUMNS:
+        return [read_column(cells, name, options, journal) for name in names]
+    together = _read_together(cells, names, replace(options, decimal=mark), journal)
+    if together is not None:
+        return list(together)
+    halves = (names[: len(names) // 2], names[len(names) // 2 :])
+    return [values for half in halves for values in _read_by_halves(cells, half, options, mark, journal)]
 
 
 def _read_together(cells: Cells, names: Sequence[str], options: ReadOptions, journal: Journal) -> Floats | None:

@@ -69,10 +69,12 @@ class Rows:
 
     def sorted(self) -> Rows:
         """By series and time; rows of one time stay in the file's order."""
-        keys = self.series.astype(np.int64) * len(self.stamps.values)
-        keys += _time_ranks(self.stamps)
-        if (keys[1:] >= keys[:-1]).all():
+        ranks = _time_ranks(self.stamps)
+        series = self.series
+        if (series[1:] >= series[:-1]).all() and not ((ranks[1:] < ranks[:-1]) & self.same_series).any():
             return self
+        keys = series.astype(np.int64) * len(self.stamps.values)
+        keys += ranks
         row_bits = len(self).bit_length()
         if int(keys.max()).bit_length() + row_bits > _KEY_BITS:
             return self.take(np.argsort(keys, kind="stable"))
