@@ -61,7 +61,7 @@ def _read_together(cells: Cells, names: Sequence[str], options: ReadOptions, jou
     except DataError:
         return None
     if found.notes == [percent_note(_BLOCK)]:
-        journal.notes.extend(map(percent_note, compress(names, (np.abs(values) > 0).any(axis=1))))
+        journal.notes.extend(map(percent_note, compress(names, np.sum(np.abs(values) > 0, axis=1))))
     elif found.notes:
         return None
     journal.decisions.update(found.decisions)
