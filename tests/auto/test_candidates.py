@@ -26,7 +26,7 @@ def members(data, effort="balanced", **roles):
     [
         (table("h"), {}, False),
         (table("h"), {"past": "wind"}, True),
-        (table("h"), {"effort": "best"}, True),
+        (table("h"), {"effort": "best"}, False),
         (table("h", 300, series=100), {}, True),
         (table("D"), {}, False),
         (table("MS", 100, series=30), {}, True),
@@ -34,6 +34,16 @@ def members(data, effort="balanced", **roles):
 )
 def test_a_network_is_not_trained_from_scratch_where_the_long_pretrained_one_outdoes_it(data, options, joins):
     assert (ft.ResidualMLP in members(data, **options)) == joins
+
+
+@pytest.mark.parametrize("period", [10, 12.42, 100])
+def test_at_short_steps_linear_joins_only_for_a_cycle_that_is_not_the_calendars(period):
+    data = table("h")
+    hours = np.arange(len(data))
+    data["y"] += 3 * np.sin(2 * np.pi * hours / 24) * (1 + (hours % 168 < 120)) + data["wind"].cumsum() / 10
+    assert ft.Linear not in members(data)
+    data["y"] += 2 * np.sin(2 * np.pi * hours / period)
+    assert ft.Linear in members(data)
 
 
 def test_trees_join_with_known_columns():

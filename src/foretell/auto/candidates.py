@@ -7,11 +7,9 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-import numpy as np
-
 from foretell.auto.ensemble import Ensemble
 from foretell.auto.priors import PRIORS, among, shape_of
-from foretell.auto.traits import deterministic, multiplicative
+from foretell.auto.traits import deterministic, has_other_cycle, multiplicative
 from foretell.core.history import History
 from foretell.core.model import Model
 from foretell.core.zeros import sparse
@@ -20,7 +18,6 @@ from foretell.models.local.intermittent import Intermittent
 from foretell.models.local.naive import Naive
 from foretell.models.local.theta import Theta
 from foretell.models.pretrained import Pretrained
-from foretell.models.pretrained.chronos import LONGEST_LOOKBACK, Chronos2
 from foretell.models.tabular.linear import Linear
 from foretell.models.tabular.trees.model import Trees
 from foretell.models.windows.training import SHORT_SEASON
@@ -32,7 +29,6 @@ Effort: TypeAlias = Literal["fast", "balanced", "best"]
 # Members that the table of priors lacks, in times the prior weights of the others together.
 DYNAMIC_SHARE = 1.0  # for each of two; where they join, a test has shown that no straight-line rule will do
 OWN_COLUMNS_SHARE = 0.25  # for each that reads past and static columns, which a test has shown to tell something
-CHRONOS_SHARE = 0.7  # on fev-bench's validation windows, 0.4 to 1 scored alike
 UNUSED = 1e-2  # the weight of `intermittent` on series that are seldom zero
 
 # On less data, a network learns little that the pretrained one does not know.
@@ -49,7 +45,6 @@ MOST_FOR_ETS = 5_000_000  # values times the season; past this it is the slowest
 # Where the long pretrained network forecasts, one trained here added nothing on the validation windows, and was the
 # slowest member, but for the 414 series of M4 hourly.
 FEWEST_SERIES_AT_SHORT_STEPS = 100
-CHRONOS_SEASONS = 4  # in its window; its time grows faster than the window does
 SOME_SPARSE = 0.05  # of the series, from which those get members of their own
 
 
@@ -66,8 +61,6 @@ def candidates(history: History, horizon: int, effort: Effort) -> Ensemble:
         from foretell.models.neural.dynamics import DYNAMICS, FAST_DYNAMICS
 
         priors = dict.fromkeys((DYNAMICS, FAST_DYNAMICS), DYNAMIC_SHARE * total) | priors
-    if effort == "best":
-        priors = {Chronos2(lookback=_chronos_lookback(history)): CHRONOS_SHARE * total} | priors
     usual = [UNUSED if isinstance(model, Intermittent) else prior for model, prior in priors.items()]
     return Ensemble(members=tuple(priors), weights=tuple(usual), sparse_weights=tuple(priors.values()))
 
@@ -79,7 +72,7 @@ def members_for(history: History, horizon: int, effort: Effort) -> dict[str, tup
     members = {} if effort == "fast" else _trained(history, horizon, values, effort)
     if "fine-tuned" not in members or len(history) * history.width <= MANY_SERIES:
         members["pretrained"] = (Pretrained(),)
-    if _has_own_columns(history) or values >= max(LINEAR_SEASONS * season, LINEAR_HORIZONS * horizon, LINEAR_VALUES):
+    if _has_own_columns(history) or _is_for_linear(history, horizon, values):
         members["linear"] = _linear_forms(history, values)
     if shape_of(history) != "short steps" and values * max(season, SHORT_SEASON) <= MOST_FOR_ETS:
         members["ets"] = (ETS(),)
@@ -93,14 +86,15 @@ def has_trees(history: History, effort: Effort) -> bool:
     return effort != "fast" and int(history.lengths.sum()) * history.width >= FEWEST_VALUES
 
 
-def _chronos_lookback(history: History) -> int:
-    """Its usual window holds one week of five-minute steps, from which it cannot tell a weekday."""
-    longest = max(history.seasons) if shape_of(history) == "short steps" else 0
-    return int(np.clip(CHRONOS_SEASONS * longest, Chronos2().lookback, LONGEST_LOOKBACK))
+def _is_for_linear(history: History, horizon: int, values: int) -> bool:
+    """At short steps it takes a fifth of the time, and adds only a cycle that is not the calendar's."""
+    if values < max(LINEAR_SEASONS * history.season, LINEAR_HORIZONS * horizon, LINEAR_VALUES):
+        return False
+    return shape_of(history) != "short steps" or has_other_cycle(history)
 
 
 def _linear_forms(history: History, values: int) -> tuple[Model, ...]:
-    if shape_of(history) == "short steps":  # there it only stands by for a cycle that is not the calendar's
+    if shape_of(history) == "short steps":
         return (Linear(),)
     linear = Linear(calendar=history.calendar.dated and values > CALENDAR_VALUES)
     return (linear, Prepared(model=linear, transform="log")) if multiplicative(history) else (linear,)
@@ -113,7 +107,7 @@ def _trained(history: History, horizon: int, values: int, effort: Effort) -> dic
     enough = values >= max(FEWEST_VALUES, FEWEST_HORIZONS * horizon)
     shape = shape_of(history)
     many = len(history) * history.width >= FEWEST_SERIES_AT_SHORT_STEPS
-    outdone = effort != "best" and (shape == "days and weeks" or (shape == "short steps" and not many))
+    outdone = shape == "days and weeks" or (shape == "short steps" and not many)
     # Only a network trained here finds what past and static columns do, beyond a straight line.
     if (enough and not outdone) or (_has_own_columns(history) and values >= FEWEST_WITH_COVARIATES):
         from foretell.models.neural.residual_mlp import ResidualMLP

@@ -12,11 +12,13 @@ from typing import final
 from foretell.auto.candidates import Effort, candidates, has_trees
 from foretell.auto.ensemble import restore_ensemble
 from foretell.auto.relevance import relevant_columns
+from foretell.auto.second_opinion import SecondOpinion
 from foretell.core.arrays import even_indices
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted, Model, State
 from foretell.core.task import Task
 from foretell.models.oddities.screening import Screening
+from foretell.models.pretrained.chronos import require_chronos
 from foretell.models.regression.learning import Search
 from foretell.models.related.leads import Leads
 from foretell.models.wrappers import Adapted, Adapter, Wrapped
@@ -25,7 +27,6 @@ from foretell.models.wrappers.days_off import DaysOff
 from foretell.models.wrappers.regressed import Effects
 
 MOST_SERIES = 20_000  # to learn from; the members would sample more than this anyway
-CHRONOS_VIEWS = 64  # held out, since Chronos-2 is slow to ask
 SEARCH = Search(dates=True)
 
 
@@ -44,31 +45,31 @@ class Auto(Model):
     def abilities(self) -> Abilities:
         return Abilities(covariates=True, dates=True, chooses=True, counts=True, screens=True)
 
-    @property
-    def held_out_views(self) -> int:
-        return CHRONOS_VIEWS if self.effort == "best" else super().held_out_views
-
     def fit(self, history: History, task: Task) -> Fitted:
+        if self.effort == "best":
+            require_chronos()  # before any training, not after
         sample = _Sampled().adapt(history, 0).history
         days_off = DaysOff.learn(sample)
         sample = days_off.adapt(sample, 0).history
         regression = SEARCH.learn(sample, task)
         remainder = Screening().adapt(regression.adapt(sample, 0).history, 0).history
         passed = relevant_columns(remainder, task.horizon)
-        if self.effort == "best" or has_trees(remainder, self.effort):  # Chronos-2 or trees may find more in them
+        if has_trees(remainder, self.effort):  # they may find more in them
             passed += sorted(regression.columns)
         remainder = remainder.with_only(passed)
         aligned = Aligned().adapt(remainder, 0).history
         ensemble = candidates(aligned, task.horizon, self.effort).fit(aligned, task)
-        return _around(ensemble, days_off, Effects(SEARCH, regression, tuple(passed)), Leads.learn(remainder))
+        fitted = _around(ensemble, days_off, Effects(SEARCH, regression, tuple(passed)), Leads.learn(remainder))
+        return SecondOpinion.on(fitted, history, task) if self.effort == "best" else fitted
 
     def restore(self, state: State) -> Fitted:
         if "members" in state:  # format version 1, in which each member had its own regression
             return restore_ensemble(state)
         rest = state["rest"]
-        return _around(
+        fitted = _around(
             restore_ensemble(rest), DaysOff.restore(state), Effects.restore(SEARCH, state), Leads.restore(rest)
         )
+        return SecondOpinion.restore(fitted, state["second_opinion"]) if "second_opinion" in state else fitted
 
 
 def _around(ensemble: Fitted, days_off: DaysOff, effects: Effects, leads: Leads) -> Fitted:

@@ -27,6 +27,13 @@ FEWEST_WINDOWS = 200
 FEWEST_DISTINCT = 20
 FEWEST_CYCLES = 3  # of a season, for the linear rule to be told its shape
 
+MOST_SPECTRUM_SERIES = 32
+SPECTRUM_CYCLES = 56  # of the main season, which sets the lunar tide well apart from the half day
+BAND = 32  # neighbouring frequencies, whose median amplitude is the background
+SKIRT = 2  # frequencies on either side of a season's harmonic, into which its wandering amplitude spreads
+LINE_HEIGHT = 5.5  # times the background; noise reaches about 4 at one of ten thousand frequencies
+SOME_SERIES = 0.1
+
 
 def multiplicative(history: History) -> bool:
     """Whether the values are positive and their changes grow with their level, so that logs would even them out."""
@@ -41,6 +48,27 @@ def multiplicative(history: History) -> bool:
     when_high = observed_mean(np.where(high, changes, np.nan), axis=1)
     when_low = observed_mean(np.where(high, np.nan, changes), axis=1)
     return bool((when_high > GROWING_CHANGES * when_low).mean() >= 0.5)
+
+
+def has_other_cycle(history: History) -> bool:
+    """Whether the spectrum of some series has a line that no season explains, as a tide's or a machine's has."""
+    single = history.take(even_indices(len(history), MOST_SPECTRUM_SERIES)).univariate()
+    length = min(int(single.lengths.max()) - 1, SPECTRUM_CYCLES * history.season)
+    if length < 2 * BAND:
+        return False
+    changes = np.diff(single.window(length + 1)[..., 0], axis=1)  # which evens out the background
+    return bool(np.mean([_has_line(each, history.seasons) for each in changes]) >= SOME_SERIES)
+
+
+def _has_line(changes: Floats, seasons: tuple[int, ...]) -> bool:
+    length = len(changes)
+    longest = max((season for season in seasons if season <= length // FEWEST_CYCLES), default=1)
+    rest = np.nan_to_num(changes - _in_other_cycles(changes, longest))
+    spectrum = np.abs(np.fft.rfft(rest * np.hanning(length)))
+    bands = spectrum[: len(spectrum) // BAND * BAND].reshape(-1, BAND)
+    lines = np.flatnonzero(bands > LINE_HEIGHT * np.median(bands, axis=1, keepdims=True))
+    spacing = length / seasons[0]
+    return bool((np.abs(lines - spacing * np.round(lines / spacing)) > SKIRT).any())
 
 
 def deterministic(history: History) -> bool:

@@ -58,6 +58,17 @@ def test_series_are_forecast_alone_and_in_their_own_units():
 
 
 @real_weights
+def test_series_inform_each_other_only_at_the_same_cutoff():
+    history = History.of(Panel.of(seasonal(80), seasonal(80, seed=1)))
+    model = Chronos2(cross_learning=True)
+    alone = forecast(Chronos2(), history.take(np.array([0])).rewound(np.array([20]))).quantiles[0]
+    together = forecast(model, history.rewound(np.array([20, 20]))).quantiles[0]
+    beside_a_later_view = forecast(model, history.rewound(np.array([20, 0]))).quantiles[0]
+    assert np.abs(together / alone - 1).max() > 1e-3
+    np.testing.assert_allclose(beside_a_later_view, alone, rtol=1e-4)
+
+
+@real_weights
 def test_nothing_after_the_cutoff_is_read():
     values = seasonal(80)
     clean, poisoned = (forecast(Chronos2(), cut(v, [60], 50)) for v in (values, np.r_[values[:60], [1e9] * 20]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import logging
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,6 +37,9 @@ _REVISIONS = ("29ec3766d36d6f73f0696f85560a422f50e8498c", "main")
 _SHA256 = "ddcda3c7508bf2528087723e98a20707cc04b7f370ae275a9fd88078ddba4f42"
 # Values in a batch. A GPU needs many to be kept busy; on a CPU, few bound the memory and keep progress moving.
 _BATCH_VALUES = {"cpu": 16_000, "cuda": 500_000}
+# Series that inform each other: as many as its makers advise, or fewer where that would take over a gigabyte.
+_GROUP_SERIES = 100
+_GROUP_VALUES = 70_000
 _NEVER_SPLIT = max(_BATCH_VALUES.values())  # a batch size in columns that none of our batches reaches
 _PADDING = 32  # values that each column costs beyond its own, in rounding up to patches and in a separator
 # PyTorch's random state and the libraries' log levels belong to the whole process, and one job fills every core.
@@ -54,12 +58,10 @@ def require_chronos() -> None:
 @final
 @dataclass(frozen=True, kw_only=True)
 class Chronos2(Model):
-    """Amazon's pretrained Chronos-2. It needs the chronos extra, and downloads its weights once.
-
-    Each series is forecast from its own targets and covariates alone.
-    """
+    """Amazon's pretrained Chronos-2. It needs the chronos extra, and downloads its weights once."""
 
     lookback: Annotated[int, Between(1, LONGEST_LOOKBACK)] = 2048
+    cross_learning: bool = False  # series that end together inform each other's forecasts
 
     @property
     def abilities(self) -> Abilities:
@@ -70,13 +72,18 @@ class Chronos2(Model):
 
     def restore(self, state: State) -> Fitted:
         require_chronos()
-        return _ZeroShot(self.lookback, state["static"])
+        return _ZeroShot(self, state["static"])
+
+    def costs(self, history: History, horizon: int) -> Ints:
+        """How many values each view puts through the network."""
+        columns = history.width + len(history.schema.past) + len(history.schema.known)
+        return np.asarray(columns * (np.clip(history.lengths, 1, self.lookback) + horizon + _PADDING))
 
 
 @final
 @dataclass(frozen=True)
 class _ZeroShot(Fitted):
-    lookback: int
+    model: Chronos2
     static: bool  # whether it was given static columns
 
     def state(self) -> State:
@@ -86,24 +93,41 @@ class _ZeroShot(Fitted):
     def notes(self) -> tuple[str, ...]:
         if not self.static:
             return ()
-        return ("Chronos-2 reads each series alone, so static columns tell it nothing.",)
+        return ("Chronos-2 has no input for static columns, so they tell it nothing.",)
+
+    @property
+    def reads_other_series(self) -> bool:
+        return self.model.cross_learning
 
     def predict(self, history: History, task: Task) -> Forecast:
         quantiles = np.empty((len(history), task.horizon, history.width, len(LEVELS)))
-        lengths = np.clip(history.lengths, 1, self.lookback)
-        columns = history.width + len(history.schema.past) + len(history.schema.known)
-        costs = columns * (lengths + task.horizon + _PADDING)
+        lengths = np.clip(history.lengths, 1, self.model.lookback)
+        costs = self.model.costs(history, task.horizon)
+        groups = _groups(history.cutoffs, costs) if self.model.cross_learning else []
+        alone = np.setdiff1d(np.arange(len(history)), np.concatenate([[], *groups]))
         with _ONE_AT_A_TIME, _undisturbed():
             pipeline = _pipeline(task.device)
+            batches = batches_by_length(costs[alone], _BATCH_VALUES[pipeline.model.device.type], len(history))
+            jobs = [(views, True) for views in groups] + [(alone[batch], False) for batch in batches]
             done = 0
-            for views in batches_by_length(costs, _BATCH_VALUES[pipeline.model.device.type], len(history)):
+            for views, together in jobs:
                 task.progress("Chronos-2", done, len(history))
-                quantiles[views] = _quantiles(pipeline, history.take(views), lengths[views], task.horizon)
+                quantiles[views] = _quantiles(pipeline, history.take(views), lengths[views], task.horizon, together)
                 done += len(views)
         return Forecast.from_quantiles(quantiles)
 
 
-def _quantiles(pipeline: Any, history: History, lengths: Ints, horizon: int) -> Floats:
+def _groups(cutoffs: Ints, costs: Ints) -> list[Ints]:
+    """Views that are read together, two or more. They share their cutoff, or one would show another its future."""
+    order = np.argsort(cutoffs, kind="stable")
+    groups = []
+    for views in np.split(order, np.flatnonzero(np.diff(cutoffs[order])) + 1):
+        size = np.clip(_GROUP_VALUES // costs[views].max(), 1, _GROUP_SERIES)
+        groups += np.array_split(views, math.ceil(len(views) / size))
+    return [views for views in groups if len(views) > 1]
+
+
+def _quantiles(pipeline: Any, history: History, lengths: Ints, horizon: int, together: bool) -> Floats:
     """The forecast of one batch, from so many rows of each view: (views, steps, targets, LEVELS)."""
     rows = int(lengths.max())
     schema = history.schema
@@ -120,7 +144,7 @@ def _quantiles(pipeline: Any, history: History, lengths: Ints, horizon: int) -> 
         }
         for view, start in enumerate(rows - lengths)
     ]
-    outputs = pipeline.predict(inputs, prediction_length=horizon, batch_size=_NEVER_SPLIT, cross_learning=False)
+    outputs = pipeline.predict(inputs, prediction_length=horizon, batch_size=_NEVER_SPLIT, cross_learning=together)
     # Each output is (targets, the network's levels, steps).
     native = np.moveaxis(np.stack([output.numpy() for output in outputs]), -1, 1)
     scores = normal_scores(pipeline.quantiles)

@@ -91,7 +91,7 @@ def tune(
     if training.steps:
         training = replace(training, steps=math.ceil(share * training.steps))
     memory = max(MEMORY_HORIZONS * task.horizon, network.least_memory)
-    cutoffs = _drawn_cutoffs(available, memory, _wanted_cutoffs(network, history, training), rng)
+    cutoffs = _drawn_cutoffs(available, memory, _wanted_cutoffs(network, history, training, share), rng)
     pasts = cutoffs.views(history)
     usable = np.flatnonzero(~np.isnan(pasts.window(1).ravel()))
     if len(usable) < FEWEST_CUTOFFS:
@@ -117,9 +117,9 @@ def _defaults(network: Tunable, cutoffs: int, horizon: int) -> dict[str, float]:
     }
 
 
-def _wanted_cutoffs(network: Tunable, history: History, training: Training) -> int:
+def _wanted_cutoffs(network: Tunable, history: History, training: Training, share: float) -> int:
     widest = min(int(history.lengths.max()), network.context)
-    wanted = min(network.most_cutoffs, MOST_VALUES // widest)
+    wanted = min(int(share * network.most_cutoffs), MOST_VALUES // widest)
     if training.steps:
         wanted = min(wanted, training.steps * (training.batch_size or 1) // USES_PER_CUTOFF)
     return max(wanted, FEWEST_DRAWN)

@@ -21,14 +21,16 @@ from foretell.models.pretrained.long.predict import batch_size, has_enough_value
 from foretell.nn.training import Loss
 
 # In an example. Reading a cutoff takes far longer than a step, but the steps take the memory.
-CYCLES_AHEAD = 3
-PHASES = 8
+STEPS = 24
+MOST_CYCLES_AHEAD = 3
 MEMORY_CYCLES = 364  # from the last few weeks alone it would learn their luck
 
 
 @final
 class TunableLong:
-    most_cutoffs = 4096  # each takes about 10 kB, and as long to read as to forecast
+    # Each takes as long to read as to forecast. On hourly validation windows, twice as many gained nothing but in one
+    # task of thirteen, and half as many lost 1%.
+    most_cutoffs = 2048
     batch_size = 64
     pace = 2.0  # from 1 to 3 scored alike on the validation windows, and known columns need the faster
 
@@ -43,13 +45,14 @@ class TunableLong:
         return weight.startswith(DECODER_LAYERS)
 
     def batches(self, pasts: History) -> list[Ints]:
-        count = math.ceil(len(pasts) / batch_size(self.folding, CYCLES_AHEAD * PHASES))
+        count = math.ceil(len(pasts) / batch_size(self.folding, STEPS))
         return list(np.array_split(np.arange(len(pasts)), count))
 
     def sampled_steps(self, horizons: Ints, rng: np.random.Generator) -> Ints:
         period = self.folding.period
-        cycles = np.ceil(horizons / period)[:, None] * stratified(rng, len(horizons), CYCLES_AHEAD)
-        in_cycle = np.minimum(horizons, period)[:, None] * stratified(rng, len(horizons), PHASES)
+        ahead = min(math.ceil(horizons.max() / period), MOST_CYCLES_AHEAD)
+        cycles = np.ceil(horizons / period)[:, None] * stratified(rng, len(horizons), ahead)
+        in_cycle = np.minimum(horizons, period)[:, None] * stratified(rng, len(horizons), STEPS // ahead)
         return np.asarray(1 + cycles.astype(int)[..., None] * period + in_cycle.astype(int)[:, None])
 
     def examples(self, weights: Weights, pasts: History, steps: Ints, actual: Floats, loss: Loss) -> TrainingBatch:
