@@ -25,3 +25,12 @@ def test_effects_learned_in_winter_are_estimated_again_in_summer(model, tmp_path
     assert any("estimated again" in note for note in summer.notes)
     assert not any("estimated again" in note for note in spring.notes)
     pd.testing.assert_frame_equal(predict(winter, 74).frame, spring.frame)
+
+
+def test_that_holds_where_trees_read_the_columns_too():
+    shops = pd.concat([TABLE.assign(shop=shop, load=LOAD + RNG.normal(size=len(DAYS))) for shop in range(45)])
+    days = (shops.t - shops.t.min()).dt.days
+    winter = ft.fit(shops[days < 70], 14, id="shop", target="load", known="warmth")
+    assert "trees" in winter.weights
+    summer = winter.predict(shops[days < 200], future=shops[days.between(200, 213)].drop(columns="load"))
+    assert np.abs(summer.frame["forecast"] - np.tile(LOAD[200:214], 45)).mean() < 4
