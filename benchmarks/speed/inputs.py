@@ -51,6 +51,21 @@ def wide(columns: int, months: int = 24) -> pd.DataFrame:
     return table
 
 
+def shops(series: int, weeks: int = 156) -> pd.DataFrame:
+    """Weekly counts of 50 items in each shop, under names of text."""
+    rng = np.random.default_rng(series)
+    year = 1 + 0.3 * np.sin(np.arange(weeks) * np.pi / 26 + rng.uniform(0, 1, (series, 1)))
+    numbers = pd.Series(np.repeat(np.arange(series), weeks))
+    return pd.DataFrame(
+        {
+            "shop": "shop " + (numbers // 50).astype(str),
+            "item": "item " + (numbers % 50).astype(str),
+            "week": np.tile(pd.date_range("2021-01-04", periods=weeks, freq="7D"), series),
+            "sold": rng.poisson(np.exp(rng.normal(2, 1.5, (series, 1))) * year).ravel(),
+        }
+    )
+
+
 def points(count: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 100, count)
@@ -60,7 +75,7 @@ def points(count: int) -> pd.DataFrame:
 def write(path: Path) -> None:
     """The file's name says what it holds: a benchmark set, or a kind and a size, as in daily-1000.csv."""
     kind, _, size = path.stem.partition("-")
-    makers = {make.__name__: make for make in (daily, days, hourly, monthly, minutely, points, wide)}
+    makers = {make.__name__: make for make in (daily, days, hourly, monthly, minutely, points, shops, wide)}
     table = load(path.stem).table() if path.stem in SETS else makers[kind](int(size))
     writers = {".csv": table.to_csv, ".parquet": table.to_parquet, ".xlsx": table.to_excel}
     writers[path.suffix](path, index=False)

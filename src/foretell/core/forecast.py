@@ -87,7 +87,11 @@ class Forecast:
         median = self.median[..., None]
         weights = interpolation(normal_scores(levels))
         used = np.flatnonzero(weights.any(axis=1))  # a copy of every level can be the largest array of a run
-        return np.asarray(median + (self.quantiles[..., used] - median) @ weights[used])
+        offsets = self.quantiles[..., used]
+        offsets -= median
+        quantiles = offsets @ weights[used]
+        quantiles += median
+        return quantiles
 
     def take(self, views: Ints | slice) -> Forecast:
         return Forecast(self.quantiles[views], self.mean[views], self.remarks)
