@@ -100,7 +100,7 @@ def cell_text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell)
     text = repr(cell).removesuffix(".0")
-    return text + "0" if re.match(_THREE_DECIMALS, text) else text
+    return text + "0" if text[-4:-3] == "." and re.match(_THREE_DECIMALS, text) else text
 
 
 def end_to_end(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

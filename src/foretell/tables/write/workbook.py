@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import count, repeat
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -22,6 +23,7 @@ from foretell.tables.write.columns import plain, python_values
 
 MOST_ROWS = 1_048_575  # Excel's limit, less the header
 _FIRST_DATE = pd.Timestamp("1900-03-01")  # Excel's dates start in 1900, and count a 29 February in that year
+_DAY_ZERO = pd.Timestamp("1899-12-30")  # from which it counts the later ones
 _MONTHS_A_QUARTER = 3
 _MONTHS_A_YEAR = 12
 _DIGITS = 15  # Excel rounds a number to these
@@ -101,9 +103,7 @@ def _write_frame(sheet: Any, frame: pd.DataFrame, style: Any) -> None:
         alignment = {} if column.number_format == "General" else _OVER_NUMBERS
         sheet.write_string(0, position, str(name), style(**_HEADER, **alignment))
         sheet.set_column(position, position, _width(column.width, cell_len(str(name)) + _FILTER_BUTTON))
-        cell_style = style(num_format=column.number_format)
-        for row, value in enumerate(column.cells, 1):
-            _write_cell(sheet, row, position, value, cell_style)
+        _write_down(sheet, 1, position, column.cells, repeat(style(num_format=column.number_format)))
 
 
 def _write_across(sheet: Any, across: Across, style: Any) -> None:
@@ -114,28 +114,35 @@ def _write_across(sheet: Any, across: Across, style: Any) -> None:
     sheet.fit_to_pages(math.ceil(len(across.periods) / _PERIODS_A_PAGE), 0)
     sheet.repeat_columns(0, first - 1)
     sheet.autofilter(1, 0, len(across.keys) + 1, first - 1)
-    emphasis = [_SUBTOTAL if is_subtotal else {} for is_subtotal in across.is_subtotal]
+
+    def row_styles(**properties: Any) -> list[Any]:
+        usual = style(**properties)
+        return [style(**properties, **_SUBTOTAL) if is_subtotal else usual for is_subtotal in across.is_subtotal]
+
     for position, (name, values) in enumerate(across.keys.items()):
         column = _column(values)
         sheet.set_column(position, position, _width(column.width, cell_len(str(name)) + _FILTER_BUTTON))
         sheet.write_blank(0, position, None, style(**_HEADER | {"bottom": 0}))
         sheet.write_string(1, position, str(name), style(**_HEADER))
-        for row, value in enumerate(column.cells):
-            _write_cell(sheet, row + 2, position, value, style(num_format=column.number_format, **emphasis[row]))
+        _write_down(sheet, 2, position, column.cells, row_styles(num_format=column.number_format))
 
     periods = _column(across.periods)
     number_format, number_width = _number_format(across.values)
     sheet.set_column(first, first + len(periods.cells) - 1, _width(number_width, periods.width))
-    for index, period in enumerate(periods.cells):
+    for index, (time, period) in enumerate(zip(across.periods, periods.cells, strict=True)):
         position = first + index
-        period_format = _period_format(period, across.months) or periods.number_format
+        period_format = periods.number_format
+        if not isinstance(period, str):
+            period_format = _period_format(time, across.months) or period_format
         divider = _DIVIDER if index in across.parts else {}
         shade = _ACTUAL if index < max(across.parts) else {}
-        _write_cell(sheet, 0, position, across.parts.get(index), style(**_HEADER | {"bottom": 0}, **divider))
-        _write_cell(sheet, 1, position, period, style(num_format=period_format, align="right", **_HEADER, **divider))
-        for row, value in enumerate(python_values(pa.array(across.values[:, index]))):
-            cell_style = style(num_format=number_format, **divider, **shade, **emphasis[row])
-            _write_cell(sheet, row + 2, position, value, cell_style)
+        cells = [across.parts.get(index), period, *python_values(pa.array(across.values[:, index]))]
+        styles = [
+            style(**_HEADER | {"bottom": 0}, **divider),
+            style(num_format=period_format, align="right", **_HEADER, **divider),
+            *row_styles(num_format=number_format, **divider, **shade),
+        ]
+        _write_down(sheet, 0, position, cells, styles)
 
 
 def _period_format(period: Any, months: int) -> str | None:
@@ -162,11 +169,14 @@ def _write_text(sheet: Any, text: Text, style: Any) -> None:
         row += len(paragraphs) + 2
 
 
-def _write_cell(sheet: Any, row: int, position: int, value: Any, cell_style: Any) -> None:
-    write = sheet.write_string if isinstance(value, str) else sheet.write
-    error_code = write(row, position, value, cell_style)
-    if error_code:
-        raise OptionError(f"A cell in column {position + 1:,} does not fit a workbook's sheet. Write a .csv instead.")
+def _write_down(sheet: Any, first_row: int, position: int, cells: list[Any], styles: Iterable[Any]) -> None:
+    writers = {str: sheet.write_string, float: sheet.write_number, int: sheet.write_number}
+    for row, value, cell_style in zip(count(first_row), cells, styles):
+        error_code = writers.get(type(value), sheet.write)(row, position, value, cell_style)
+        if error_code:
+            raise OptionError(
+                f"A cell in column {position + 1:,} does not fit a workbook's sheet. Write a .csv instead."
+            )
 
 
 def _width(*needed: int) -> int:
@@ -177,17 +187,19 @@ def _column(values: pd.Series[Any]) -> _Column:
     kind = values.dtype.kind
     if kind == "f":
         return _Column(python_values(plain(values)), *_number_format(values.to_numpy(float, na_value=np.nan)))
-    texts = python_values(plain(values).cast(pa.string()))
-    width = max((cell_len(text) for text in set(texts) if text), default=0)
+    texts = plain(values).cast(pa.string())
+    width = max((cell_len(text) for text in texts.unique().to_pylist() if text), default=0)
     if kind in "iu" and values.notna().any() and max(int(values.max()), -int(values.min())) < 10**_DIGITS:
         return _Column(python_values(plain(values)), "0", width)  # the general format shows a barcode as 4.00638E+12
     if kind == "b":
         return _Column(python_values(plain(values)), "General", width)
     # A workbook's dates have no zone and start in 1900, so other times stay ISO text.
     if kind == "M" and values.dt.tz is None and values.min() >= _FIRST_DATE:
-        times = [None if pd.isna(time) else time for time in values]
-        return _Column(times, "yyyy-mm-dd" if width == len("yyyy-mm-dd") else "yyyy-mm-dd hh:mm:ss", width)
-    return _Column(texts, "General", width)
+        days = (values.dt.as_unit("us") - _DAY_ZERO) / pd.Timedelta(days=1)
+        return _Column(
+            python_values(plain(days)), "yyyy-mm-dd" if width == len("yyyy-mm-dd") else "yyyy-mm-dd hh:mm:ss", width
+        )
+    return _Column(python_values(texts), "General", width)
 
 
 def _number_format(values: Floats) -> tuple[str, int]:

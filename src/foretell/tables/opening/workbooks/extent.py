@@ -13,6 +13,7 @@ from foretell.tables.opening.workbooks.formulas import column_number
 # Elements of an xlsx that hold only a format. The reader passes over them.
 _EMPTY_CELL = rb"<(?:\w+:)?c\s[^<>]*(?:/>|>\s*</(?:\w+:)?c>)"
 _EMPTY_ROW = rb"<(?:\w+:)?row\s[^<>]*(?:/>|>\s*</(?:\w+:)?row>)"
+_REFERENCE = rb"""r(?<=\sr)\s*=\s*["']"""  # a pattern that starts with a letter is several times quicker to look for
 
 
 def check_extent(data: bytes, source: str) -> None:
@@ -38,8 +39,8 @@ def _xlsx_extent(xml: bytes) -> tuple[int, int]:
 
 def _furthest(xml: bytes) -> tuple[int, int]:
     """The furthest row and column that a reference, such as XFD9, names."""
-    rows = map(int, set(re.findall(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,18})""", xml)))
-    letters = set(re.findall(rb"""\sr\s*=\s*["']([A-Za-z]{1,8})""", xml))
+    rows = map(int, set(re.findall(_REFERENCE + rb"[A-Za-z]*([0-9]{1,18})", xml)))
+    letters = set(re.findall(_REFERENCE + rb"([A-Za-z]{1,8})", xml))
     return max(rows, default=0), max(map(column_number, letters), default=0)
 
 

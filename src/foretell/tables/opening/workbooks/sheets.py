@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import zipfile
 from datetime import timedelta
+from functools import lru_cache, partial
 from typing import Any
 
 from foretell.core.text import folded
@@ -34,9 +35,11 @@ def read_workbook(data: bytes, source: str, options: ReadOptions, journal: Journ
         if options.sheet is not None:
             names = [_sheet_named(names, hidden, options.sheet, source)]
         formulas = uncalculated_formulas(data, names)
-        heads = {name: _rows(book, name, formulas[name], HEAD_ROWS) for name in names}
+        load = lru_cache(1)(partial(book.get_sheet_by_name, load_merged_cells=False))  # most have one sheet
+        heads = {name: _rows(load(name), formulas[name], HEAD_ROWS) for name in names}
         name = _sheet_with_data(heads, hidden, source, options)
-        rows = _rows(book, name, formulas[name], None)
+        rows = _rows(load(name), formulas[name], None)
+        load.cache_clear()
     except (DataError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the reader's Rust is no Exception
@@ -78,9 +81,9 @@ def _sheet_with_data(heads: dict[str, list[Row]], hidden: list[str], source: str
     return names[0]
 
 
-def _rows(book: Any, name: str, uncalculated: list[Place], most: int | None) -> list[Row]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+def _rows(sheet: Any, uncalculated: list[Place], most: int | None) -> list[Row]:
+    cells = sheet.to_python(skip_empty_area=False, nrows=most)
+    rows = [[cell if isinstance(cell, str) else _text(cell) for cell in row] for row in cells]
     return marked(rows, [place for place in uncalculated if most is None or place.row < most])
 
 
