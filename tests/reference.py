@@ -52,8 +52,14 @@ def presets():
 
 def without_covariates():
     models = {name: entry.make() for name, entry in PRESETS.items()}
-    names = [name for name, model in models.items() if hasattr(model, "abilities") and not model.abilities.covariates]
-    return textwrap.fill(f"Every forecasting preset takes covariates except {_listed(names)}.", LINE_LENGTH)
+    abilities = {name: model.abilities for name, model in models.items() if hasattr(model, "abilities")}  # not curves
+    lacking = [name for name, able in abilities.items() if not able.covariates]
+    known_only = [name for name in lacking if abilities[name].known]
+    text = (
+        f"Every forecasting preset takes all three kinds except {_listed(lacking)}. "
+        f"Of those, only {_listed(known_only)} can use known columns."
+    )
+    return textwrap.fill(text, LINE_LENGTH)
 
 
 PARTS = {
@@ -80,7 +86,8 @@ def _other_command(name, shared):
     whole = [panel for panel, rows in shared.items() if rows <= taken.keys()]
     singly = [flag for row, flag in taken.items() if any(row in shared[panel] for panel in shared.keys() - whole)]
     own = [row for row in taken if not any(row in rows for rows in shared.values())]
-    borrowed = [*(f"those under [{panel}](#{panel.lower()})" for panel in whole), *(f"`{flag}`" for flag in singly)]
+    links = [f"[{panel}](#{panel.lower()})" for panel in whole]
+    borrowed = [*(f"`{flag}`" for flag in singly), *([f"the options under {_joined(links)}"] if links else [])]
     blocks = [_table(("Option", "Meaning"), own)] if own else []
     if borrowed:
         sentence = f"It {'also takes' if own else 'takes'} {_joined(borrowed)}."

@@ -41,8 +41,8 @@ The keys of `fitted` are those of the model's `state`. A model that had too litt
                    step; and the `mix` of kinds
     Regressed      `regression`, the covariates `passed` on, and under `rest` the keys of the model inside it
     Linear         as Regressed, with `encoder`, `design` and `ridge` under `rest`
-    Auto           as Regressed, with an Ensemble's under `rest`. Where they apply, also `days_off` and, under
-                   `rest`, `leads`
+    Auto           as Regressed, with an Ensemble's under `rest`. Where they apply, also `days_off`, `leads` (under
+                   `rest`), and `second_opinion`: Chronos-2's `model`, `fitted` and `shares` at the effort "best"
     Prepared       those of the model inside it
 
 Versions 1 and 2 have no `dependence`, and their `calibration.totals` is not read, so the intervals of their sums come
