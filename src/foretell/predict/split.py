@@ -20,6 +20,7 @@ MOST_HELD_OUT_SERIES = 2000
 ENOUGH_HELD_OUT_VALUES = 4000
 OVERLAP = 8  # forecasts of each of those values, from different cutoffs
 FEWEST_VIEWS = 64
+MOST_CUTOFFS = 512  # of one series; so many errors at each step tell a coverage of 80% to within two points
 MOST_HELD_OUT_CELLS = 300_000  # views times steps, at about 1.5 kB each in an ensemble; past this cutoffs are fewer
 LONG_HORIZON = 256  # steps; a longer one is held out only as far as there are values
 MANY_SERIES = 30  # from here on the series supply the errors, and fewer horizons are held out
@@ -93,7 +94,7 @@ def holdout(history: History, horizon: int, most_views: int) -> Split | None:
     views = max(OVERLAP * ENOUGH_HELD_OUT_VALUES // horizon, FEWEST_VIEWS)
     cutoffs = min(views, most_views, MOST_HELD_OUT_CELLS // steps) // count
     last = size - horizon if size >= 2 * horizon or count >= MANY_SERIES else size // 2
-    offsets = np.unique(np.linspace(0, max(last, 0), max(cutoffs, horizons)).astype(np.int64))
+    offsets = np.unique(np.linspace(0, max(last, 0), max(min(cutoffs, MOST_CUTOFFS), horizons)).astype(np.int64))
     return _split(history, steps, size, offsets, max(MOST_HELD_OUT_SERIES // history.width, 1))
 
 
