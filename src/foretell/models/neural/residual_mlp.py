@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Annotated, Any, ClassVar, final
 
 import jax.numpy as jnp
@@ -14,6 +13,7 @@ from jaxtyping import Array, Float
 from foretell.core.history import History
 from foretell.core.spec import Between
 from foretell.models.neural import NeuralModel
+from foretell.models.windows.training import short_lookback
 from foretell.nn.layers import Dense, Dropout
 from foretell.nn.network import Network, Window, WindowShape
 from foretell.nn.noise import Noise
@@ -24,10 +24,6 @@ RECENT = 12  # steps of the past-only columns that the network reads; each step 
 EFFECT_WIDTH = 16  # hidden units for the known columns; they run at every step of the window, so few
 
 BLOCK_GAIN = 0.5  # a block's first output is small beside what it is added to
-# With a longer window than these allow, the network learns the past by heart.
-LOOKBACK_SHARE = Fraction(2, 3)  # of the usual lookback
-MOST_HORIZONS = 16  # in a window, unless that is less than FEWEST_SEASONS
-FEWEST_SEASONS = 2
 # It starts from simple forecasts, so it needs fewer steps than a NeuralModel's default gives.
 WINDOWS_PER_STEP = 80
 FEWEST_STEPS = 200
@@ -49,12 +45,7 @@ class ResidualMLP(NeuralModel):
     mixes_targets: ClassVar[bool] = False
 
     def default_lookback(self, history: History, horizon: int) -> int:
-        """Whole seasons, and fewer than usual, above all for a short horizon."""
-        usual = super().default_lookback(history, horizon)
-        season = history.season if history.season <= usual else 1
-        longest = max(FEWEST_SEASONS * season, MOST_HORIZONS * horizon)
-        wanted = min(int(LOOKBACK_SHARE * usual), longest)
-        return max(wanted // season, 1) * season
+        return short_lookback(history, horizon)
 
     def default_training(self, windows: int) -> dict[str, Any]:
         steps = int(np.clip(windows / WINDOWS_PER_STEP, FEWEST_STEPS, MOST_STEPS))

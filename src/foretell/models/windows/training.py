@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import final
 
 import numpy as np
@@ -19,6 +20,10 @@ SHORTEST_WANTED = 24  # steps, to tell the level from the noise
 SHORT_SEASON = 12  # up to this, six seasons fit in a small window
 LONG_SEASON = 200  # from this on, a second season is not worth its inputs
 MANY_SERIES = 30  # from here on, the series rather than their length supply the windows
+# With a longer window than these three allow, deep dense layers learn the past by heart.
+LOOKBACK_SHARE = Fraction(2, 3)  # of the usual lookback
+MOST_HORIZONS = 16  # in a window, unless that is less than FEWEST_SEASONS
+FEWEST_SEASONS = 2
 LONGEST_BLOCK = 1024  # steps forecast in one go; a longer horizon is rolled out
 FEWEST_VALUES = 3  # in a window; a series with fewer falls back to a simpler model
 FEWEST_WINDOWS = 4  # to learn from
@@ -43,6 +48,15 @@ def default_lookback(history: History, horizon: int) -> int:
     choices = unit * LOOKBACKS
     fitting = choices[choices <= max(longest, unit, 2)]
     return int(fitting[min(np.searchsorted(fitting, wanted), len(fitting) - 1)])
+
+
+def short_lookback(history: History, horizon: int) -> int:
+    """Whole seasons, and fewer than usual, above all for a short horizon."""
+    usual = default_lookback(history, horizon)
+    season = history.season if history.season <= usual else 1
+    longest = max(FEWEST_SEASONS * season, MOST_HORIZONS * horizon)
+    wanted = min(int(LOOKBACK_SHARE * usual), longest)
+    return max(wanted // season, 1) * season
 
 
 def block_length(history: History, horizon: int) -> int:

@@ -117,10 +117,12 @@ class Interpolation(Layer):
     spacing: int = eqx.field(static=True)
 
     def knots(self, steps: int) -> int:
-        """How many it takes for every step to have a knot at or before it, and one after it."""
-        return math.ceil(steps / self.spacing) + 1
+        """How many it takes for every step to have a knot at or before it, and one after it unless it is a knot."""
+        return steps if self.spacing == 1 else math.ceil(steps / self.spacing) + 1
 
     def forward(self, x: Float[Array, "batch knots channels"], steps: int) -> Float[Array, "batch steps channels"]:
+        if self.spacing == 1:
+            return x
         batch, _, channels = x.shape
         shares = np.arange(min(self.spacing, steps), dtype=np.float32)[:, None] / self.spacing
         lines = x[:, :-1, None] * (1 - shares) + x[:, 1:, None] * shares
