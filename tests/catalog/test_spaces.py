@@ -64,6 +64,7 @@ def test_each_open_value_has_a_path_of_its_own():
         ("mlp(lookback=Range(a, b))", "needs two numbers"),
         ("mlp(dropout=Range(0, 0.5, log=True))", "log scale"),
         ("mlp(scaler=Choice(window, widow))", "scaler must be one of"),
+        ("Range(1, 2)", "goes in a model's field"),
         ("mlp(lookback=Choice())", "needs values"),
         ("mlp(lookback=choice(1, 2))", "Did you mean 'Choice'"),
         ("mlp(training=ets(trend=Choice(linear, damped)))", "must be a Training"),

@@ -41,6 +41,8 @@ def parse_space(text: str) -> Spec | Space | Choice:
 def _from_text(text: str, depth: int) -> Spec | Space | Choice:
     # The name is cut off first, because a hyphen in it would be read as a minus.
     name, bracket, rest = text.strip().partition("(")
+    if name == "Range" or (name == "Choice" and not bracket):
+        raise OptionError(f"{name} goes in a model's field, as in mlp(lookback={name}(8, 128)).")
     if not bracket:
         return _make(_find(name), [], depth)
     entry = None if name == "Choice" else _find(name)

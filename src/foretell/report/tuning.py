@@ -71,6 +71,7 @@ def _judgements(ranking: Ranking) -> Iterator[str]:
         if own.kind != "none":
             yield f"It did better than auto, the default: its {score} is {comparison(own)} auto's, {doubt(own)}."
         elif theirs.kind != "none":
-            yield f"The default, auto, did better: its {score} is {comparison(theirs)} the winner's, {doubt(theirs)}."
+            fact = f"its {score} is {comparison(theirs)} the tuned model's"
+            yield f"The default, auto, did better: {fact}, {doubt(theirs)}."
         else:
             yield "The default, auto, did as well."

@@ -23,7 +23,7 @@ from foretell.search.findings import Score
 # Of a network's training, and of many series. Less would judge by the first steps' luck, and more would save little.
 FIRST_LOOK = 0.2
 _MANY_SERIES = 100  # a sample of fewer says too little about the rest
-_TOO_FEW_VALUES = "The series are too short for this model. Give it a shorter lookback, or give more data."
+_TOO_FEW_VALUES = "The series are too short for this model. Give more data, or a model that needs less."
 
 
 @final
