@@ -67,7 +67,8 @@ class ValuePredictor:
             network = unwrapped(self._predictor).network
             return network.encoder.holidays or network.shape.calendar > 0
         abilities = self._predictor.model.abilities
-        return abilities.dates or abilities.known or abilities.covariates
+        has_holidays = self._layout.calendar.country is not None
+        return abilities.dates or abilities.covariates or has_holidays
 
     def _by_panel(self, arrays: Arrays, horizon: int, end: Any, series: Any) -> Floats:
         history = History.of(arrays.panel(self._layout, end).take(series))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import ClassVar, final
@@ -32,6 +32,7 @@ class Shard:
     lengths: Ints  # (views,) rows up to and including the cutoff
     season: int
     horizon: int
+    names: Callable[[], list[str]]  # of the series, for remarks; empty texts where the table has only one
     pulse: Callable[[], None]  # a sign of life for long loops; raises once the run has been interrupted
 
     @property
@@ -77,11 +78,12 @@ class _FittedLocal(Fitted):
         task.progress(type(self.model).__name__, 1, 1)
         shape = (len(single), task.horizon, 1)
         whole = Forecast(np.empty((*shape, len(LEVELS))), np.empty(shape))
+        remarks = tuple(remark for part in parts for remark in part.remarks)
         for views in reversed(groups):
             part = parts.pop()  # so that each part is freed once it is copied
             whole.quantiles[views] = part.quantiles
             whole.mean[views] = part.mean
-        return whole.regrouped(history.width)
+        return replace(whole.regrouped(history.width), remarks=remarks)
 
 
 def _views_by_shard(model: LocalModel, history: History, horizon: int) -> list[Ints]:
@@ -112,6 +114,7 @@ def _forecast(model: LocalModel, task: Task, total: int, job: tuple[int, History
         lengths=history.lengths,
         season=history.season,
         horizon=task.horizon,
+        names=lambda: latest.names.tolist() if latest.schema.ids else [""] * len(latest),
         pulse=pulse,
     )
     return model.forecast(shard)

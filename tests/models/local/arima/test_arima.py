@@ -55,6 +55,13 @@ def test_a_holiday_and_a_category_move_the_forecast():
     assert_allclose(frame["forecast"], expected[-7:], atol=1)
 
 
+def test_a_note_gives_the_orders_that_were_chosen_and_arrays_need_no_dates():
+    table = ft.demo_data()
+    result = ft.forecast(table, 3, model="arima(order=(0, None, 1), seasonal_order=(0, None, 1))")
+    assert "The orders that ARIMA chose: (0,1,1)(0,1,1)[12]." in result.notes
+    assert_allclose(result.forecaster.predict_values(table["passengers"].to_numpy()), result.frame["forecast"])
+
+
 def test_intervals_grow_without_limit_after_two_differences():
     values = np.random.default_rng(0).normal(size=50).cumsum().cumsum()
     found = forecast(ARIMA(order=(0, 2, 0)), values, horizon=200)

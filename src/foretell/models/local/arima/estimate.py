@@ -59,6 +59,16 @@ class Solution:
         """What the errors are added to: (time, series). `rows` counts from the first that was estimated from."""
         return self.origin + self.regression.fitted(_with_constant(known, rows, self.family))
 
+    def described(self, series: int) -> str:
+        """As textbooks write it, such as "(0,1,1)(0,1,1)[12]" or "(1,1,0) with drift"."""
+        family = self.family
+        ar, ma, seasonal_ar, seasonal_ma = self.orders[series]
+        text = f"({ar},{family.ordinary[series]},{ma})"
+        if seasonal_ar or family.seasonal[series] or seasonal_ma:
+            text += f"({seasonal_ar},{family.seasonal[series]},{seasonal_ma})[{family.period}]"
+        has_drift = family.lost[series] and self.regression.coefficients[0, series]
+        return f"{text} with drift" if has_drift else text
+
 
 def estimate(given: Given, values: Floats, known: Floats, lengths: Ints, pulse: Callable[[], None]) -> Solution:
     """`values` is (time, series) and spans about one, with NaN in gaps; `known` is (time, columns, series)."""

@@ -8,12 +8,13 @@ from typing import Annotated, ClassVar, TypeAlias, final
 
 import numpy as np
 
-from foretell.core.arrays import Floats
+from foretell.core.arrays import Floats, Ints
 from foretell.core.forecast import Forecast
 from foretell.core.history import History
 from foretell.core.model import Abilities, Fitted
 from foretell.core.spec import Between
 from foretell.core.task import Task
+from foretell.core.text.remarks import Remark
 from foretell.errors import OptionError
 from foretell.models.local import LocalModel, Shard
 from foretell.models.local.arima.estimate import Given, Orders, Solution, estimate
@@ -26,9 +27,12 @@ MOST_DIFFERENCES = 2
 MOST_LAGS = 400  # rows that seasonal orders may reach back; the filter's time grows with the square of that
 Order: TypeAlias = Annotated[int, Between(0, MOST_LAGS)] | None
 
+CHOSEN = "The orders that ARIMA chose: {}."
+
 _NO_SEASON = Orders(0, 0, 0)
 _LONGEST_SEASON = 24  # whose orders are searched; a longer one is taken out as a pattern, which is many times quicker
-_LONG_WINDOW = 1_500  # rows to estimate from where there are known columns: four years of days, for the holidays
+# Rows to estimate from where there are known columns, or a given order leaves the time: four years of holidays.
+_LONG_WINDOW = 1_500
 
 
 @final
@@ -66,7 +70,7 @@ class ARIMA(LocalModel):
 
     def forecast(self, shard: Shard) -> Forecast:
         given = self._given(shard.season)
-        window = _LONG_WINDOW if shard.known.size else WINDOW
+        window = _LONG_WINDOW if shard.known.size or None not in given.ordinary else WINDOW
         segments = Segments.of(replace(shard, season=given.period), window)
         values = segments.values / segments.scale
         known = segments.columns(shard.known)
@@ -89,7 +93,11 @@ class ARIMA(LocalModel):
         index = segments.index[:, None]
         mean = np.where(np.isnan(variance), np.nan, mean + (effects + pattern)[segments.positions, index])
         scale = segments.scale[index]
-        return Forecast.normal((scale * mean)[..., None], (scale * np.sqrt(variance))[..., None])
+        normal = Forecast.normal((scale * mean)[..., None], (scale * np.sqrt(variance))[..., None])
+        if None not in (*given.ordinary, *given.seasonal):
+            return normal
+        answered = np.unique(segments.index[~np.isnan(mean).any(axis=1)])
+        return replace(normal, remarks=_choices(solution, answered, segments, shard))
 
     @property
     def _ordinary(self) -> Orders:
@@ -118,6 +126,11 @@ class ARIMA(LocalModel):
                 f"and the limit is {MOST_LAGS}. Lower it, or leave it out to have the season taken out as a pattern."
             )
         return Given(ordinary=self._ordinary, seasonal=seasonal, period=period, constant=self.constant)
+
+
+def _choices(solution: Solution, answered: Ints, segments: Segments, shard: Shard) -> tuple[Remark, ...]:
+    names = [f"{name!r} " if name else "" for name in shard.names()]
+    return tuple(Remark(CHOSEN, names[segments.series[each]] + solution.described(each)) for each in answered)
 
 
 def _patterns(columns: Floats, segments: Segments, length: int) -> Floats:
