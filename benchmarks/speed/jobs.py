@@ -60,8 +60,27 @@ def interfaces(table: str, points: str) -> list[Job]:
         ),
         "curve": (f"curve @{points} --x x --y y", f"ft.fit_curve('@{points}', x='x', y='y').frame"),
     }
+    return both_ways({f"{name}, {points if name == 'curve' else table}": pair for name, pair in pairs.items()})
+
+
+def routine(table: str) -> list[Job]:
+    """What follows a forecast, each by the command and by Python. The model is the quickest, so that the rest shows."""
+    command = f"forecast @{table} --model seasonal-naive"
+    call = f"ft.forecast('@{table}', model='seasonal-naive'"
+    pairs = {
+        "forecast": (f"{command} --out out.csv", f"{call}).write('out.csv')"),
+        "explained": (f"{command} --explain --out out.csv", f"{call}, explain=True).write('out.csv')"),
+        "subtotals": (f"{command} --subtotals --out out.csv", f"{call}, subtotals=True).write('out.csv')"),
+        "per quarter": (f"{command} --per quarter --out out.csv", f"{call}, per='quarter').write('out.csv')"),
+        "to a workbook": (f"{command} --out out.xlsx", f"{call}).write('out.xlsx')"),
+        "anomalies": (f"anomalies @{table} --out out.csv", f"ft.anomalies('@{table}').write('out.csv')"),
+    }
+    return both_ways({f"{name}, {table}": pair for name, pair in pairs.items()})
+
+
+def both_ways(pairs: dict[str, tuple[str, str]]) -> list[Job]:
     return [
-        Job(f"{name}, {points if name == 'curve' else table}, {way}", command)
+        Job(f"{name}, {way}", command)
         for name, (arguments, code) in pairs.items()
         for way, command in (("command", cli(arguments)), ("Python", python(code)))
     ]
@@ -89,6 +108,7 @@ GROUPS = {
         *interfaces("monthly-130.csv", "points-20.csv"),
     ],
     "large": interfaces("daily-1000.csv", "points-10000.csv"),
+    "routine": routine("shops-2000.csv"),
     "recipes": [
         Job(name, ["-m", f"benchmarks.recipes.{name}_foretell"], "keras", ("-m", f"benchmarks.recipes.{name}_keras"))
         for name in ("airline", "laser", "pollution", "curve", "gas")
