@@ -47,6 +47,7 @@ def made_up(name: str) -> tuple[list[np.ndarray], np.ndarray]:
 
 def foretell_epoch(name: str) -> Callable[[], object]:
     import foretell as ft
+    from foretell.nn.engine import place_for
     from foretell.nn.loop import Loop, Rule
     from foretell.nn.network import WindowShape
     from foretell.nn.windows import Windows
@@ -61,7 +62,9 @@ def foretell_epoch(name: str) -> Callable[[], object]:
     shape = WindowShape(lookback=case.lookback, horizon=case.horizon, **{role: case.columns - 1})
     rows = rng.random((4096, 1 + case.columns), np.float32)
     rows[:, 1] = 1  # observed
-    loop = Loop(model.network(shape, rng), Rule())
+    network = model.network(shape, rng)
+    place = place_for(network, ft.Training(batch_size=case.batch), "auto")
+    loop = Loop(network, Rule(), place.__enter__())  # kept until the process ends
     examples = loop.place(Windows(rows, np.zeros(4096, np.int32), np.zeros((1, 0), "f"), shape, case.horizon, "mse"))
 
     def epoch() -> None:
@@ -83,7 +86,7 @@ def keras_epoch(name: str) -> Callable[[], object]:
         "seq2seq": lambda: networks.seq2seq(*shapes),
     }
     model = others[name]() if name in others else networks.recurrent(*shapes, name)
-    model.compile("adam", "mse")
+    model.compile("adam", "mse", steps_per_execution=CASES[name].steps)
     return lambda: model.fit(inputs if len(inputs) > 1 else inputs[0], targets, CASES[name].batch, verbose=0)
 
 

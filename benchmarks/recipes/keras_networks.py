@@ -52,6 +52,8 @@ def windows(rows: np.ndarray, length: int) -> np.ndarray:
 
 
 def fit(model: keras.Model, x: Any, y: np.ndarray, learning_rate: float = 1e-3, **options: int) -> keras.Model:
-    model.compile(keras.optimizers.Adam(learning_rate), "mse")
+    """With an epoch's whole batches in one execution, which is Keras's fastest way."""
+    whole_batches = max(len(y) // options["batch_size"], 1)
+    model.compile(keras.optimizers.Adam(learning_rate), "mse", steps_per_execution=whole_batches)
     model.fit(x, y, verbose=0, **options)
     return model

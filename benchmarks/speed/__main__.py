@@ -30,6 +30,8 @@ class Run(NamedTuple):
 
 def run(python: str, command: Sequence[str], folder: Path, cache: str = "") -> Run:
     environment = os.environ | {"PYTHONPATH": str(ROOT), "FORETELL_CACHE": cache, "HF_HUB_OFFLINE": "1"}
+    if cache:  # for Keras, which is to keep all that it compiles too
+        environment |= {"JAX_COMPILATION_CACHE_DIR": f"{cache}/jax", "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     for name in re.findall(r"@([\w.-]+)", " ".join(command)):
         if not (folder / name).exists():
@@ -62,11 +64,17 @@ def row(job: Job, folder: Path, peers: Path | None, repeats: int) -> list[str]:
     usual = later or first
     cells = [job.name, f"{first.seconds:.2f}", f"{later.seconds:.2f}" if later else ""]
     cells += [f"{usual.cores:.1f}", f"{max(first.megabytes, usual.megabytes):,.0f}"]
-    if job.peer == "keras" or (job.peer and peers):
-        python = sys.executable if job.peer == "keras" else str(peers.absolute() / job.peer / "bin" / "python")
-        peer = peer_median(repeats, python, job.peer_command, folder)
-        cells += [f"{peer.seconds:.1f}", f"{peer.seconds / first.seconds:.1f} / {peer.seconds / usual.seconds:.1f}"]
-    return cells
+    if job.peer == "keras":
+        with tempfile.TemporaryDirectory() as compiled:
+            peer_first = run(sys.executable, job.peer_command, folder, compiled)
+            peer_later = median(repeats, sys.executable, job.peer_command, folder, compiled)
+    elif job.peer and peers:
+        python = str(peers.absolute() / job.peer / "bin" / "python")
+        peer_first = peer_later = peer_median(repeats, python, job.peer_command, folder)
+    else:
+        return cells
+    ratios = f"{peer_first.seconds / first.seconds:.1f} / {peer_later.seconds / usual.seconds:.1f}"
+    return [*cells, f"{peer_first.seconds:.1f} / {peer_later.seconds:.1f}", ratios]
 
 
 def main() -> None:
@@ -83,7 +91,7 @@ def main() -> None:
                 subprocess.run([sys.executable, "-m", "benchmarks.speed.calls"], cwd=ROOT, check=True)
                 continue
             heads = ["Job", "First run, s", "Later, s", "Cores", "Peak MiB"]
-            heads += ["Peer, s", "Times faster, first / later"] * bool(GROUPS[group][0].peer)
+            heads += ["Peer, s, first / later", "Times faster, first / later"] * bool(GROUPS[group][0].peer)
             print(f"| {' | '.join(heads)} |\n|{' --- |' * len(heads)}")
             for job in GROUPS[group]:
                 if re.search(options.only, job.name):

@@ -97,7 +97,7 @@ def trace(model, blocks=1, train=False, shape=SHAPE):
     if train:
         state = jax.eval_shape(partial(loop._first_state, loop.Rule()), network)
         plan = batches, np.zeros(11, np.float32), seeds, np.int32(1)
-        jax.eval_shape(partial(loop._take_steps, loop.Rule()), network, state, examples, *plan)
+        jax.eval_shape(partial(loop._take_steps, loop.Rule(), False), network, state, examples, *plan)
     else:
         jax.eval_shape(lambda n, e, index, seed: e.loss(n, index, Noise(seed)), network, examples, batches[0], seeds[0])
 

@@ -5,16 +5,20 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Generic, final
+from typing import Any, Generic, final
 
 import jax
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
-from foretell.core.task import Task
+from foretell.core.task import Device, Task
 from foretell.errors import TrainingError
 from foretell.nn.compiler import to_host
+from foretell.nn.compiler.pairs import Pair, cpu_pair
+from foretell.nn.compiler.settings import find_device
+from foretell.nn.layers.recurrent import Recurrence
 from foretell.nn.loop import LOSS, METRICS, NO_EXAMPLE, Examples, Loop, Rule
 from foretell.nn.training import Training
 from foretell.nn.weights import Net
@@ -26,6 +30,8 @@ LONGEST_STEP_EPOCH = 4096  # steps; an epoch's batches are drawn at once, so thi
 WARM_UP_SHARE = 0.05  # of the steps: the rate starts low while the optimiser has few gradients to go by
 DIVERGED_FACTOR = 1000  # times the first loss; far more than noisy batches add
 WORST_LOSS = 1e38  # stands for a validation loss that is not a number; near the largest float32
+# Recurrent weights times examples in a batch. With fewer, two devices lose in meeting what they gain by sharing.
+LEAST_TO_HALVE = 300_000
 # For what neither the user nor the model has chosen.
 _DEFAULTS = {"steps": 1000, "batch_size": 256, "learning_rate": 2e-3, "schedule": "cosine"}
 
@@ -53,15 +59,26 @@ def train(
     """Trains from the weights given. What `training` leaves open gets a plain default; see `Training.filled`."""
     training = training.filled(**_DEFAULTS).shortened(task.training_share)
     total_steps, epochs = _plan(pool, training, rng)
-    trainer = _Trainer(network, examples, training, task, label, total_steps)
-    for batches in epochs:
-        trainer.run_epoch(batches, rng)
-        if pool.validation is not None and len(pool.validation):
-            trainer.validate(pool.validation)
-        if trainer.should_stop():
-            break
-    task.progress(label, total_steps, total_steps)
-    return trainer.result()
+    with place_for(network, training, task.device) as device:
+        loop = Loop(network, Rule(training.optimizer, training.weight_decay, training.clip), device)
+        trainer = _Trainer(loop, examples, training, task, label, total_steps)
+        for batches in epochs:
+            trainer.run_epoch(batches, rng)
+            if pool.validation is not None and len(pool.validation):
+                trainer.validate(pool.validation)
+            if trainer.should_stop():
+                break
+        task.progress(label, total_steps, total_steps)
+        return trainer.result()
+
+
+def place_for(network: Any, training: Training, device: Device) -> AbstractContextManager[Device | Pair]:
+    """A pair of CPU devices, where that is quicker. Sizes alone decide, so that the cores change no result."""
+    layers = jax.tree.leaves(network, is_leaf=lambda part: isinstance(part, Recurrence))
+    weights = sum(layer.recurrent_kernel.size for layer in layers if isinstance(layer, Recurrence))
+    if weights * (training.batch_size or 1) >= LEAST_TO_HALVE and find_device(device).platform == "cpu":
+        return cpu_pair()
+    return nullcontext(device)
 
 
 @final
@@ -69,13 +86,13 @@ class _Trainer(Generic[Net]):
     """One run of training, an epoch at a time."""
 
     def __init__(
-        self, network: Net, examples: Examples, training: Training, task: Task, label: str, total_steps: int
+        self, loop: Loop[Net], examples: Examples, training: Training, task: Task, label: str, total_steps: int
     ) -> None:
         self._training = training
         self._task = task
         self._label = label
         self._total_steps = total_steps
-        self._loop = Loop(network, Rule(training.optimizer, training.weight_decay, training.clip), task.device)
+        self._loop = loop
         self._examples = self._loop.place(examples)
         self._patience: _Patience[Net] = _Patience(training)
         self._log: dict[str, list[float]] = defaultdict(list)

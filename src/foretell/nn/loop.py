@@ -23,6 +23,7 @@ from jaxtyping import Array, Float, Int, UInt32
 from foretell.core.arrays import Floats, Ints, padded
 from foretell.core.task import Device
 from foretell.nn.compiler import run, run_on_device, to_device, to_host
+from foretell.nn.compiler.pairs import AXIS, Pair
 from foretell.nn.noise import Noise
 from foretell.nn.training import Optimizer
 from foretell.nn.weights import Net
@@ -87,13 +88,15 @@ class Loop(Generic[Net]):
     """A network in training: any tree of float32 arrays. To resume a run, set `network` and `state`.
 
     `rule` is hashable, and makes an Optax transformation whose output, times the rate, is taken from the weights.
+    On a pair of devices, each takes half of every batch.
     """
 
-    def __init__(self, network: Net, rule: Callable[[], Any], device: Device = "auto") -> None:
+    def __init__(self, network: Net, rule: Callable[[], Any], device: Device | Pair = "auto") -> None:
         self.network = network
         self.state: list[Array] = run_on_device(_first_state, rule, network, device=device)
         self._rule = rule
         self._device = device
+        self._halved = isinstance(device, Pair)
         self._steps_per_call = 1
 
     def place(self, examples: Examples) -> Examples:
@@ -113,6 +116,7 @@ class Loop(Generic[Net]):
         weights, self.state, log = run_on_device(
             _take_steps,
             self._rule,
+            self._halved,
             self.network,
             self.state,
             examples,
@@ -133,7 +137,7 @@ class Loop(Generic[Net]):
         """The mean METRICS of these examples, with no noise. They are run in batches of `size`."""
         batch_count = math.ceil(len(index) / size)
         batches = padded(index, batch_count * size, np.int32).reshape(batch_count, size)
-        parts = [run(_score, self.network, examples, batch, device=self._device) for batch in batches]
+        parts = [run(_score, self._halved, self.network, examples, batch, device=self._device) for batch in batches]
         return np.asarray(np.concatenate(parts)[: len(index)].mean(axis=0, dtype=float))
 
 
@@ -141,12 +145,22 @@ def _first_state(rule: Callable[[], Any], network: Any) -> list[Array]:
     return jax.tree.leaves(rule().init(network))
 
 
-def _score(network: Any, examples: Examples, index: Array) -> Array:
-    return examples.loss(network, index, None)
+def _score(halved: bool, network: Any, examples: Examples, index: Array) -> Array:
+    if not halved:
+        return examples.loss(network, index, None)
+    half = examples.loss(network, _own_half(index, index[0]), None)
+    return jnp.asarray(jax.lax.all_gather(half, AXIS, tiled=True))[: len(index)]
+
+
+def _own_half(index: Array, filler: Array | int) -> Array:
+    """The part of a batch that falls to this device of a pair."""
+    even = jnp.pad(index, (0, len(index) % 2), constant_values=filler)
+    return even.reshape(2, -1)[jax.lax.axis_index(AXIS)]
 
 
 def _take_steps(
     rule: Callable[[], Any],
+    halved: bool,
     network: Any,
     state: list[Array],
     examples: Examples,
@@ -162,16 +176,21 @@ def _take_steps(
     optimizer = rule()
     state_structure = jax.tree.structure(jax.eval_shape(optimizer.init, network))
 
-    def objective(network: Any, index: Array, seed: Array) -> tuple[Array, Array]:
+    def objective(network: Any, batch: Array, seed: Array) -> tuple[Array, Array]:
+        index = _own_half(batch, NO_EXAMPLE) if halved else batch
+        noise = Noise(seed).fork(jax.lax.axis_index(AXIS)) if halved else Noise(seed)
         is_example = index != NO_EXAMPLE
         # Padding repeats the first example, since a loss that is not finite would spoil the gradient even if masked.
-        per_example = examples.loss(network, jnp.where(is_example, index, index[0]), Noise(seed))
-        metrics = (per_example * is_example[:, None]).sum(axis=0) / is_example.sum()
+        per_example = examples.loss(network, jnp.where(is_example, index, batch[0]), noise)
+        metrics = (per_example * is_example[:, None]).sum(axis=0) / (batch != NO_EXAMPLE).sum()
         return metrics[LOSS], metrics
 
     def take_step(step: Array, carry: tuple[Any, Any, Array]) -> tuple[Any, Any, Array]:
         network, state, log = carry
         gradient, metrics = jax.grad(objective, has_aux=True)(network, batches[step], seeds[step])
+        if halved:  # as one vector, so that the two meet once in a step
+            flat, unflatten = ravel_pytree((gradient, metrics))
+            gradient, metrics = unflatten(jax.lax.psum(flat, AXIS))  # type: ignore[no-untyped-call]
         change, state = optimizer.update(gradient, state, network)
         network = jax.tree.map(lambda weight, delta: weight - rates[step] * delta, network, change)
         return network, state, log.at[step].set(metrics)

@@ -2,7 +2,7 @@
 
 JAX has a persistent cache of its own. This one starts a warm run sooner, because it finds a program from the call
 alone, where JAX must first trace and lower the function: whole runs that train a small network took 15 to 29% less CPU
-time (docs/speed.md). It also serves callers in Python, whose JAX settings are not foretell's to change.
+time. It also serves callers in Python, whose JAX settings are not foretell's to change.
 """
 
 from __future__ import annotations
@@ -17,8 +17,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foretell.core.task import Device
-from foretell.nn.compiler.program import Call, Program, is_array, placed_like
-from foretell.nn.compiler.settings import INLINE_OPTIONS, find_device, inline_cpu, outside_jax_cache, own_settings
+from foretell.nn.compiler.pairs import Pair
+from foretell.nn.compiler.program import Call, Program, is_array, on_each, placed_like
+from foretell.nn.compiler.settings import (
+    INLINE_OPTIONS,
+    Devices,
+    find_device,
+    inline_cpu,
+    outside_jax_cache,
+    own_settings,
+)
 
 Out = TypeVar("Out")
 Tree = TypeVar("Tree")
@@ -29,7 +37,7 @@ _program = lru_cache(maxsize=_MOST_PROGRAMS)(Program)
 _lookup = threading.Lock()  # `lru_cache` alone would let two threads each make, and so compile, the same program
 
 
-def run(function: Callable[..., Out], *arguments: Any, device: Device = "auto") -> Out:
+def run(function: Callable[..., Out], *arguments: Any, device: Device | Pair = "auto") -> Out:
     """Calls a module-level function, compiled once for each mix of array shapes and other (hashable) arguments.
 
     The result's arrays are NumPy's.
@@ -37,14 +45,14 @@ def run(function: Callable[..., Out], *arguments: Any, device: Device = "auto") 
     return to_host(run_on_device(function, *arguments, device=device))
 
 
-def run_on_device(function: Callable[..., Out], *arguments: Any, device: Device = "auto") -> Out:
+def run_on_device(function: Callable[..., Out], *arguments: Any, device: Device | Pair = "auto") -> Out:
     """As `run`, but the result stays on the device, to go into another call."""
     leaves, structure = jax.tree.flatten(arguments)
     with _lookup:
-        program = _program(Call.of(function, structure, leaves), device)
+        program = _program(Call.of(function, structure, leaves))
     arrays = [leaf for leaf in leaves if is_array(leaf)]
     with own_settings():
-        result: Out = program.executable()(*arrays)
+        result: Out = program.executable(_devices(device))(*arrays)
     return result
 
 
@@ -69,9 +77,9 @@ def specialised(function: Callable[..., Any], *examples: Any) -> Callable[..., N
     return call
 
 
-def to_device(tree: Tree, device: Device) -> Tree:
+def to_device(tree: Tree, device: Device | Pair) -> Tree:
     with own_settings():
-        moved: Tree = jax.device_put(tree, find_device(device))
+        moved: Tree = jax.device_put(tree, on_each(*_devices(device)))
     return moved
 
 
@@ -80,3 +88,7 @@ def to_host(tree: Tree) -> Tree:
     with jax.transfer_guard("allow"):
         moved: Tree = jax.device_get(tree)
     return moved
+
+
+def _devices(device: Device | Pair) -> Devices:
+    return device if isinstance(device, Pair) else (find_device(device),)

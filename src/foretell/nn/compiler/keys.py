@@ -15,7 +15,7 @@ from typing import Any, final
 import jax
 import numpy as np
 
-from foretell.nn.compiler.settings import compiler_options
+from foretell.nn.compiler.settings import Devices, compiler_options
 
 _PACKAGE_FOLDER = Path(__file__).parents[2]
 _LIBRARIES = ("jax", "jaxlib", "equinox", "optax", "numpy")
@@ -26,18 +26,18 @@ _TRACKED_PACKAGES = ("foretell", "builtins", "copyreg", *_LIBRARIES)
 _JAX_SETTINGS = [name for name in jax.config.values if "cache" not in name and "pallas" not in name]
 
 
-def of_program(text: str, device: Any) -> bytes:
+def of_program(text: str, devices: Devices) -> bytes:
     """From the lowered program, which takes tracing to get."""
-    return (_conditions(device) + text).encode()
+    return (_conditions(devices) + text).encode()
 
 
-def of_call(call: object, device: Any) -> bytes | None:
+def of_call(call: object, devices: Devices) -> bytes | None:
     """From the call alone. None if it involves other code, such as a user's network, which may have been edited."""
     key = io.BytesIO()
     pickler = _TrackedCodePickler(key)
     pickler.fast = True  # or the bytes would depend on which equal parts are one object
     try:
-        pickler.dump((_conditions(device), _SOURCES, call))
+        pickler.dump((_conditions(devices), _SOURCES, call))
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
     return key.getvalue()
@@ -55,10 +55,11 @@ class _TrackedCodePickler(pickle.Pickler):
             raise pickle.PicklingError
 
 
-def _conditions(device: Any) -> str:
+def _conditions(devices: Devices) -> str:
     values = jax.config.values
     settings = [values[name] for name in _JAX_SETTINGS]
-    return f"{_machine()} {device.device_kind} {compiler_options(device)} {settings} {os.environ.get('XLA_FLAGS')}"
+    kinds = [device.device_kind for device in devices]
+    return f"{_machine()} {kinds} {compiler_options(devices)} {settings} {os.environ.get('XLA_FLAGS')}"
 
 
 @cache

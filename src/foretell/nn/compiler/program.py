@@ -11,18 +11,25 @@ import jax
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 
-from foretell.core.task import Device
 from foretell.nn.compiler import cache, keys
-from foretell.nn.compiler.settings import compiler_options, find_device, outside_jax_cache, quiet_log
+from foretell.nn.compiler.pairs import AXIS
+from foretell.nn.compiler.settings import Devices, compiler_options, outside_jax_cache, quiet_log
 
 
 def is_array(leaf: object) -> bool:
     return isinstance(leaf, np.ndarray | np.generic | jax.Array)
 
 
-def placed_like(arrays: Sequence[Any], device: Any) -> list[Any]:
-    """Stand-ins for arrays of these shapes and types on the device, to compile for."""
-    sharding = jax.sharding.make_single_device_sharding(device)  # type: ignore[no-untyped-call, unused-ignore]
+def on_each(*devices: Any) -> Any:
+    """The sharding that gives each of these devices a whole array."""
+    if len(devices) == 1:
+        return jax.sharding.make_single_device_sharding(*devices)  # type: ignore[no-untyped-call, unused-ignore]
+    return jax.NamedSharding(jax.sharding.Mesh(devices, (AXIS,)), jax.P())  # type: ignore[no-untyped-call, unused-ignore]
+
+
+def placed_like(arrays: Sequence[Any], *devices: Any) -> list[Any]:
+    """Stand-ins for arrays of these shapes and types on the devices, to compile for."""
+    sharding = on_each(*devices)
     return [jax.ShapeDtypeStruct(each.shape, each.dtype, sharding=sharding) for each in arrays]  # type: ignore[no-untyped-call]
 
 
@@ -63,58 +70,64 @@ class _Link(NamedTuple):
 
 @final
 class Program:
-    """A call on a device. It is built when first needed, by one thread while the others wait."""
+    """A call, for any devices. It is built when first needed, by one thread while the others wait."""
 
-    def __init__(self, call: Call, device: Device) -> None:
+    def __init__(self, call: Call) -> None:
         self._call = call
-        self._device = find_device(device)
         self._building = threading.Lock()
-        self._executable: Any = None
+        self._executables: dict[Devices, Any] = {}
 
-    def executable(self) -> Any:
+    def executable(self, devices: Devices) -> Any:
         with self._building:
-            if self._executable is None:
+            if devices not in self._executables:
                 with quiet_log():
-                    self._executable = self._build()
-            return self._executable
+                    self._executables[devices] = self._build(devices)
+            return self._executables[devices]
 
-    def _build(self) -> Any:
-        call_key = keys.of_call(self._call, self._device)
-        executable = self._load_without_tracing(call_key)
+    def _build(self, devices: Devices) -> Any:
+        call_key = keys.of_call(self._call, devices)
+        executable = _load_without_tracing(call_key, devices)
         if executable is not None:
             return executable
 
-        lowered = self._lower()
-        link = _Link(keys.of_program(lowered.as_text(), self._device), lowered.in_tree, lowered.out_tree)
-        executable = self._load(link)
+        lowered = self._lower(devices)
+        link = _Link(keys.of_program(lowered.as_text(), devices), lowered.in_tree, lowered.out_tree)
+        executable = _load(link, devices)
         if executable is None:
             with outside_jax_cache():
-                executable = lowered.compile(compiler_options(self._device))
+                executable = lowered.compile(compiler_options(devices))
             serialized, _, _ = serialize(executable)
             cache.write(link.program_key, serialized)
         if call_key is not None:
             _store_link(call_key, link)
         return executable
 
-    def _lower(self) -> Any:
-        arrays = placed_like([leaf for leaf in self._call.leaves if isinstance(leaf, _ArrayType)], self._device)
+    def _lower(self, devices: Devices) -> Any:
+        arrays = placed_like([leaf for leaf in self._call.leaves if isinstance(leaf, _ArrayType)], *devices)
+        function: Callable[..., Any] = self._call.with_arrays
+        if len(devices) > 1:  # each runs the whole function, which must leave both with the same result
+            whole = on_each(*devices)
+            function = jax.shard_map(
+                function, mesh=whole.mesh, in_specs=whole.spec, out_specs=whole.spec, check_vma=False
+            )
         # With the unused arrays left out, calls that read different ones could have the same text, and so the same key.
-        return jax.jit(self._call.with_arrays, keep_unused=True).lower(*arrays)
+        return jax.jit(function, keep_unused=True).lower(*arrays)
 
-    def _load_without_tracing(self, call_key: bytes | None) -> Any:
-        if call_key is None:
-            return None
-        stored = cache.read(call_key)
-        if stored is None:
-            return None
-        return self._load(pickle.loads(stored))
 
-    def _load(self, link: _Link) -> Any:
-        stored = cache.read(link.program_key)
-        if stored is None:
-            return None
-        device = self._device
-        return deserialize_and_load(stored, link.in_tree, link.out_tree, device.client, execution_devices=[device])
+def _load_without_tracing(call_key: bytes | None, devices: Devices) -> Any:
+    if call_key is None:
+        return None
+    stored = cache.read(call_key)
+    if stored is None:
+        return None
+    return _load(pickle.loads(stored), devices)
+
+
+def _load(link: _Link, devices: Devices) -> Any:
+    stored = cache.read(link.program_key)
+    if stored is None:
+        return None
+    return deserialize_and_load(stored, link.in_tree, link.out_tree, devices[0].client, execution_devices=devices)
 
 
 def _store_link(call_key: bytes, link: _Link) -> None:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 from jaxlib.utils import absl_set_min_log_level
@@ -17,12 +17,21 @@ from foretell.core.runtime.process import environment, shared
 from foretell.core.task import Device
 from foretell.errors import OptionError
 
-_CPU_OPTIONS = {
+Devices: TypeAlias = tuple[Any, ...]  # JAX's: one, or a pair
+
+_CPU_OPTIONS: dict[str, Any] = {
     # At LLVM's higher levels the loops over a recurrent cell's gates run several times slower, and compile slower.
     "xla_backend_optimization_level": 1,
     "xla_cpu_prefer_vector_width": 512,  # bits: the widest vectors that a processor may have
     # This pass makes each sum two or three kernels, and every kernel takes as long to compile.
     "xla_disable_hlo_passes": "tree_reduction_rewriter",
+}
+_A_YEAR = 365 * 24 * 3600
+_PAIR_OPTIONS = _CPU_OPTIONS | {
+    "xla_cpu_multi_thread_eigen": False,  # the other core is taken
+    # XLA would end the process where one device waits a minute for the other, as it may across a laptop's sleep.
+    "xla_cpu_collective_call_warn_stuck_seconds": _A_YEAR,
+    "xla_cpu_collective_call_terminate_timeout_seconds": _A_YEAR,
 }
 # Kernels that reuse memory wait for each other. Many that are ready at once go to a pool of threads, and to wake it
 # doubled the time of a small network's forecast.
@@ -36,8 +45,10 @@ _LOG_LEVEL_BY_VALUE = {"1": 1, "2": 2, "3": 3}
 _FIRST_LOG_LEVEL = _LOG_LEVEL_BY_VALUE.get(os.environ.get("TF_CPP_MIN_LOG_LEVEL", ""), _EVERYTHING)
 
 
-def compiler_options(device: Any) -> dict[str, Any] | None:
-    return _CPU_OPTIONS if device.platform == "cpu" else None
+def compiler_options(devices: Devices) -> dict[str, Any] | None:
+    if devices[0].platform != "cpu":
+        return None
+    return _CPU_OPTIONS if len(devices) == 1 else _PAIR_OPTIONS
 
 
 @cache
