@@ -1,5 +1,6 @@
 """Writes the files that the jobs read. Nothing was tuned to the generated ones."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -72,11 +73,22 @@ def points(count: int) -> pd.DataFrame:
     return pd.DataFrame({"x": x, "y": 50 * x**0.4 + rng.normal(0, 8, count)})
 
 
+def task(name: str) -> pd.DataFrame:
+    """The target alone of a leaderboard's task. FORETELL_TASKS is the folder that benchmarks.accuracy reads."""
+    table = pd.read_parquet(Path(os.environ["FORETELL_TASKS"], "data", f"{name}.parquet"))
+    return table[["id", "time", "target"]].set_axis(["unique_id", "ds", "y"], axis=1)
+
+
 def write(path: Path) -> None:
     """The file's name says what it holds: a benchmark set, or a kind and a size, as in daily-1000.csv."""
     kind, _, size = path.stem.partition("-")
     makers = {make.__name__: make for make in (daily, days, hourly, monthly, minutely, points, shops, wide)}
-    table = load(path.stem).table() if path.stem in SETS else makers[kind](int(size))
+    if path.stem in SETS:
+        table = load(path.stem).table()
+    elif kind == "task":
+        table = task(size)
+    else:
+        table = makers[kind](int(size))
     writers = {".csv": table.to_csv, ".parquet": table.to_parquet, ".xlsx": table.to_excel}
     writers[path.suffix](path, index=False)
 

@@ -91,11 +91,13 @@ ONE, MONTHLY, QUARTERLY = (
     ("m3-monthly.csv", 18, 12, "MS"),
     ("m3-quarterly.csv", 8, 4, "QS"),
 )
+PRICES = ("task-epf_de.csv", 24, 24, "h")
+TRAFFIC = ("task-m_dense_H.csv", 168, 24, "h")
 WIDE = ("wide-10000.csv", "wide-10000.parquet", "wide-10000.xlsx", "wide-99999.csv")
 SIDE_BY_SIDE = {
     "autoets": [(ONE, "--effort fast"), (MONTHLY, "--model ets"), (("daily-1000.csv", 28, 7, "D"), "")],
     "autoarima": [(ONE, "--model arima"), (MONTHLY, "--model arima")],
-    "chronos2": [(ONE, "--effort fast"), (ONE, ""), (MONTHLY, "--effort fast")],
+    "chronos2": [(ONE, "--effort fast"), (ONE, ""), (MONTHLY, "--effort fast"), (PRICES, ""), (TRAFFIC, "")],
     "nhits": [(MONTHLY, "--model residual-mlp --no-backtest")],
     "autogluon": [(data, options) for data in (ONE, MONTHLY, QUARTERLY) for options in ("", "--effort best")],
 }

@@ -30,8 +30,10 @@ LONGEST_STEP_EPOCH = 4096  # steps; an epoch's batches are drawn at once, so thi
 WARM_UP_SHARE = 0.05  # of the steps: the rate starts low while the optimiser has few gradients to go by
 DIVERGED_FACTOR = 1000  # times the first loss; far more than noisy batches add
 WORST_LOSS = 1e38  # stands for a validation loss that is not a number; near the largest float32
-# Recurrent weights times examples in a batch. With fewer, two devices lose in meeting what they gain by sharing.
-LEAST_TO_HALVE = 300_000
+# The recurrent layers' weights times the examples in a batch. Between these, two devices were 1.2 to 2 times as fast as
+# one. Below, they gain no more than they lose in meeting. Above, XLA itself shares each product among all the cores.
+LEAST_TO_HALVE = 100_000
+MOST_TO_HALVE = 8_000_000
 # For what neither the user nor the model has chosen.
 _DEFAULTS = {"steps": 1000, "batch_size": 256, "learning_rate": 2e-3, "schedule": "cosine"}
 
@@ -75,8 +77,9 @@ def train(
 def place_for(network: Any, training: Training, device: Device) -> AbstractContextManager[Device | Pair]:
     """A pair of CPU devices, where that is quicker. Sizes alone decide, so that the cores change no result."""
     layers = jax.tree.leaves(network, is_leaf=lambda part: isinstance(part, Recurrence))
-    weights = sum(layer.recurrent_kernel.size for layer in layers if isinstance(layer, Recurrence))
-    if weights * (training.batch_size or 1) >= LEAST_TO_HALVE and find_device(device).platform == "cpu":
+    weights = sum(layer.kernel.size + layer.recurrent_kernel.size for layer in layers if isinstance(layer, Recurrence))
+    work = weights * (training.batch_size or 1)
+    if LEAST_TO_HALVE <= work <= MOST_TO_HALVE and find_device(device).platform == "cpu":
         return cpu_pair()
     return nullcontext(device)
 
