@@ -56,4 +56,5 @@ def fit(model: keras.Model, x: Any, y: np.ndarray, learning_rate: float = 1e-3, 
     whole_batches = max(len(y) // options["batch_size"], 1)
     model.compile(keras.optimizers.Adam(learning_rate), "mse", steps_per_execution=whole_batches)
     model.fit(x, y, verbose=0, **options)
+    model.steps_per_execution = 1  # with more, predict_on_batch takes its batch for a stack of batches
     return model
