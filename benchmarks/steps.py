@@ -86,7 +86,8 @@ def keras_epoch(name: str) -> Callable[[], object]:
         "seq2seq": lambda: networks.seq2seq(*shapes),
     }
     model = others[name]() if name in others else networks.recurrent(*shapes, name)
-    model.compile("adam", "mse", steps_per_execution=CASES[name].steps)
+    # Convolutions are far slower inside a compiled loop.
+    model.compile("adam", "mse", steps_per_execution=1 if name.startswith("cnn") else CASES[name].steps)
     return lambda: model.fit(inputs if len(inputs) > 1 else inputs[0], targets, CASES[name].batch, verbose=0)
 
 

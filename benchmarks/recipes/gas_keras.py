@@ -31,5 +31,5 @@ print("test RMSE", np.sqrt(((forecast.ravel() - prices[cut:]) ** 2).mean()))
 model, inputs, low, span = learn(len(prices))
 with tempfile.TemporaryDirectory() as folder:
     model.save(Path(folder, "gas.keras"))
-    model = keras.saving.load_model(Path(folder, "gas.keras"))
+    model = keras.saving.load_model(Path(folder, "gas.keras"), compile=False)
 print(pd.Series(low + span * model.predict_on_batch([each[-1:] for each in inputs]).ravel(), ahead))

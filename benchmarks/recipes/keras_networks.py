@@ -52,8 +52,12 @@ def windows(rows: np.ndarray, length: int) -> np.ndarray:
 
 
 def fit(model: keras.Model, x: Any, y: np.ndarray, learning_rate: float = 1e-3, **options: int) -> keras.Model:
-    """With an epoch's whole batches in one execution, which is Keras's fastest way."""
-    whole_batches = max(len(y) // options["batch_size"], 1)
+    """In Keras's fastest way: an epoch's whole batches in one execution, unless it has convolutions.
+
+    Inside a compiled loop, those made training four times slower.
+    """
+    convolves = any(isinstance(layer, layers.Conv1D) for layer in model.layers)
+    whole_batches = 1 if convolves else max(len(y) // options["batch_size"], 1)
     model.compile(keras.optimizers.Adam(learning_rate), "mse", steps_per_execution=whole_batches)
     model.fit(x, y, verbose=0, **options)
     model.steps_per_execution = 1  # with more, predict_on_batch takes its batch for a stack of batches

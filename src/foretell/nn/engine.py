@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Generic, final
+from typing import Any, Generic, NamedTuple, final
 
 import jax
 import numpy as np
 
 from foretell.core.arrays import Floats, Ints
+from foretell.core.arrays.ragged import offsets_of
 from foretell.core.task import Device, Task
 from foretell.errors import TrainingError
 from foretell.nn.compiler import to_host
@@ -27,6 +28,7 @@ from foretell.nn.weights import Net
 # and validate more often.
 STEP_EPOCHS = 25
 LONGEST_STEP_EPOCH = 4096  # steps; an epoch's batches are drawn at once, so this bounds their memory
+LEAST_STRETCH = 256  # steps run as one where nothing is checked between epochs; a call takes as long as 50 small ones
 WARM_UP_SHARE = 0.05  # of the steps: the rate starts low while the optimiser has few gradients to go by
 DIVERGED_FACTOR = 1000  # times the first loss; far more than noisy batches add
 WORST_LOSS = 1e38  # stands for a validation loss that is not a number; near the largest float32
@@ -55,6 +57,12 @@ class Trained(Generic[Net]):
     epochs: dict[str, list[float]]  # each metric's value in each epoch
 
 
+@final
+class _Epoch(NamedTuple):
+    batches: Ints  # (steps, batch size)
+    seeds: Ints  # (steps,) of the noise
+
+
 def train(
     network: Net, examples: Examples, pool: Pool, training: Training, task: Task, rng: np.random.Generator, label: str
 ) -> Trained[Net]:
@@ -64,10 +72,12 @@ def train(
     with place_for(network, training, task.device) as device:
         loop = Loop(network, Rule(training.optimizer, training.weight_decay, training.clip), device)
         trainer = _Trainer(loop, examples, training, task, label, total_steps)
-        for batches in epochs:
-            trainer.run_epoch(batches, rng)
-            if pool.validation is not None and len(pool.validation):
-                trainer.validate(pool.validation)
+        validation = pool.validation if pool.validation is not None and len(pool.validation) else None
+        is_watched = validation is not None or training.patience or training.plateau_patience
+        for stretch in _stretches(epochs, 1 if is_watched else LEAST_STRETCH, rng):
+            trainer.run_epochs(stretch)
+            if validation is not None:
+                trainer.validate(validation)
             if trainer.should_stop():
                 break
         task.progress(label, total_steps, total_steps)
@@ -102,26 +112,28 @@ class _Trainer(Generic[Net]):
         self._steps_done = 0
         self._first_loss = math.nan
 
-    def run_epoch(self, batches: Ints, rng: np.random.Generator) -> None:
+    def run_epochs(self, epochs: list[_Epoch]) -> None:
+        batches = np.concatenate([epoch.batches for epoch in epochs])
         steps = self._steps_done + np.arange(len(batches))
         rates = _learning_rates(self._training, steps, self._total_steps) * self._patience.rate_factor
-        seeds = rng.integers(2**32, size=len(batches))
-        metrics = self._take_steps(batches, rates, seeds)
+        metrics = self._take_steps(batches, rates, np.concatenate([epoch.seeds for epoch in epochs]))
         if not self._steps_done:
             self._first_loss = metrics[0, LOSS]
         self._steps_done += len(metrics)
 
         batch_sizes = (batches[: len(metrics)] != NO_EXAMPLE).sum(axis=1)
-        means = np.average(metrics, axis=0, weights=batch_sizes)
-        for name, mean in zip(METRICS, np.nan_to_num(means), strict=True):
-            self._log[name].append(float(mean))
+        starts = offsets_of(np.array([len(epoch.batches) for epoch in epochs]))
+        starts = starts[starts < len(metrics)]
+        means = np.add.reduceat(metrics * batch_sizes[:, None], starts) / np.add.reduceat(batch_sizes, starts)[:, None]
+        for name, column in zip(METRICS, np.nan_to_num(means).T, strict=True):
+            self._log[name] += column.tolist()
 
     def validate(self, index: Ints) -> None:
         loss = self._loop.score(self._examples, index)[LOSS]
         self._log["val_loss"].append(float(np.nan_to_num(loss, nan=WORST_LOSS)))
 
     def should_stop(self) -> bool:
-        """Call it once after each epoch."""
+        """Call it once after each stretch of epochs."""
         watched = self._log.get("val_loss", self._log["loss"])
         self._patience.record(watched[-1], self._loop.network)
         return self._patience.exhausted or self._task.overdue
@@ -201,6 +213,21 @@ def _plan(pool: Pool, training: Training, rng: np.random.Generator) -> tuple[int
     assert training.epochs is not None
     steps = training.epochs * math.ceil(len(pool.training) / batch_size)
     return steps, _shuffled_epochs(pool, batch_size, training.epochs, rng)
+
+
+def _stretches(epochs: Iterator[Ints], least_steps: int, rng: np.random.Generator) -> Iterator[list[_Epoch]]:
+    """Epochs that are run as one."""
+    stretch = []
+    steps = 0
+    for batches in epochs:
+        stretch.append(_Epoch(batches, rng.integers(2**32, size=len(batches))))
+        steps += len(batches)
+        if steps >= least_steps:
+            yield stretch
+            stretch = []
+            steps = 0
+    if stretch:
+        yield stretch
 
 
 def _shuffled_epochs(pool: Pool, batch_size: int, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
