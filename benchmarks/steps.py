@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ CASES = {
     "cnn-bilstm-attention": Case(24, 1, 12, 64, 25),
     "seq2seq": Case(20, 10, 6, 16, 100),
 }
+KEPT = ExitStack()  # until the process ends
 
 
 def made_up(name: str) -> tuple[list[np.ndarray], np.ndarray]:
@@ -47,7 +49,8 @@ def made_up(name: str) -> tuple[list[np.ndarray], np.ndarray]:
 
 def foretell_epoch(name: str) -> Callable[[], object]:
     import foretell as ft
-    from foretell.nn.engine import place_for
+    from foretell.nn.compiler.pairs import cpu_pair
+    from foretell.nn.engine import gains_by_halving
     from foretell.nn.loop import Loop, Rule
     from foretell.nn.network import WindowShape
     from foretell.nn.windows import Windows
@@ -63,8 +66,8 @@ def foretell_epoch(name: str) -> Callable[[], object]:
     rows = rng.random((4096, 1 + case.columns), np.float32)
     rows[:, 1] = 1  # observed
     network = model.network(shape, rng)
-    place = place_for(network, ft.Training(batch_size=case.batch), "auto")
-    loop = Loop(network, Rule(), place.__enter__())  # kept until the process ends
+    device = KEPT.enter_context(cpu_pair()) if gains_by_halving(network, case.batch) else "auto"
+    loop = Loop(network, Rule(), device)
     examples = loop.place(Windows(rows, np.zeros(4096, np.int32), np.zeros((1, 0), "f"), shape, case.horizon, "mse"))
 
     def epoch() -> None:

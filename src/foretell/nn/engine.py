@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, final
 
@@ -14,10 +14,10 @@ import numpy as np
 
 from foretell.core.arrays import Floats, Ints
 from foretell.core.arrays.ragged import offsets_of
-from foretell.core.task import Device, Task
+from foretell.core.task import Task
 from foretell.errors import TrainingError
 from foretell.nn.compiler import to_host
-from foretell.nn.compiler.pairs import Pair, cpu_pair
+from foretell.nn.compiler.pairs import cpu_pair
 from foretell.nn.compiler.settings import find_device
 from foretell.nn.layers.recurrent import Recurrence
 from foretell.nn.loop import LOSS, METRICS, NO_EXAMPLE, Examples, Loop, Rule
@@ -64,12 +64,25 @@ class _Epoch(NamedTuple):
 
 
 def train(
-    network: Net, examples: Examples, pool: Pool, training: Training, task: Task, rng: np.random.Generator, label: str
+    network: Net,
+    examples: Examples,
+    pool: Pool,
+    training: Training,
+    task: Task,
+    rng: np.random.Generator,
+    label: str,
+    *,
+    halved: bool = False,
 ) -> Trained[Net]:
-    """Trains from the weights given. What `training` leaves open gets a plain default; see `Training.filled`."""
+    """Trains from the weights given. What `training` leaves open gets a plain default; see `Training.filled`.
+
+    On a CPU, `halved` gives each of two cores half of a batch. Recurrent networks get that unasked, where they gain.
+    """
     training = training.filled(**_DEFAULTS).shortened(task.training_share)
     total_steps, epochs = _plan(pool, training, rng)
-    with place_for(network, training, task.device) as device:
+    halved = halved or gains_by_halving(network, training.batch_size or 1)
+    on_cpu = find_device(task.device).platform == "cpu"
+    with cpu_pair() if halved and on_cpu else nullcontext(task.device) as device:
         loop = Loop(network, Rule(training.optimizer, training.weight_decay, training.clip), device)
         trainer = _Trainer(loop, examples, training, task, label, total_steps)
         validation = pool.validation if pool.validation is not None and len(pool.validation) else None
@@ -84,14 +97,11 @@ def train(
         return trainer.result()
 
 
-def place_for(network: Any, training: Training, device: Device) -> AbstractContextManager[Device | Pair]:
-    """A pair of CPU devices, where that is quicker. Sizes alone decide, so that the cores change no result."""
+def gains_by_halving(network: Any, batch_size: int) -> bool:
+    """Whether two CPU devices train its recurrent layers sooner. Sizes alone decide, so the cores change no result."""
     layers = jax.tree.leaves(network, is_leaf=lambda part: isinstance(part, Recurrence))
     weights = sum(layer.kernel.size + layer.recurrent_kernel.size for layer in layers if isinstance(layer, Recurrence))
-    work = weights * (training.batch_size or 1)
-    if LEAST_TO_HALVE <= work <= MOST_TO_HALVE and find_device(device).platform == "cpu":
-        return cpu_pair()
-    return nullcontext(device)
+    return bool(LEAST_TO_HALVE <= weights * batch_size <= MOST_TO_HALVE)
 
 
 @final

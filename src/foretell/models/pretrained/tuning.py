@@ -43,6 +43,7 @@ class Tunable(Protocol):
     context: int  # steps that it reads
     most_cutoffs: int
     batch_size: int
+    halved: bool  # whether a batch is shared between two cores
     pace: float  # times the usual learning rate
     least_memory: int  # steps back that cutoffs are drawn from, however short the horizon
 
@@ -88,10 +89,11 @@ def tune(
     if not available.any():
         return None
     training = training.filled(batch_size=network.batch_size, **_defaults(network, int(available.sum()), task.horizon))
+    most_cutoffs = _wanted_cutoffs(network, history, training)
     if training.steps:
         training = replace(training, steps=math.ceil(share * training.steps))
     memory = max(MEMORY_HORIZONS * task.horizon, network.least_memory)
-    cutoffs = _drawn_cutoffs(available, memory, _wanted_cutoffs(network, history, training, share), rng)
+    cutoffs = _drawn_cutoffs(available, memory, max(int(share * most_cutoffs), FEWEST_DRAWN), rng)
     pasts = cutoffs.views(history)
     usable = np.flatnonzero(~np.isnan(pasts.window(1).ravel()))
     if len(usable) < FEWEST_CUTOFFS:
@@ -100,10 +102,12 @@ def tune(
     batches = [usable[batch] for batch in network.batches(pasts.take(usable))]
     steps = network.sampled_steps(np.minimum(cutoffs.ages, task.horizon), rng)
     read = partial(_read, network, weights, history, training.loss, task)
-    examples = _in_jobs(read, [(cutoffs.take(batch), steps[batch]) for batch in batches], task)
+    # As many as a whole share would take, so that one program serves the first training and those that follow.
+    room = bucket_size(min(most_cutoffs, int(available.sum())), FEWEST_DRAWN)
+    examples = _in_jobs(read, [(cutoffs.take(batch), steps[batch]) for batch in batches], room, task)
     pool = _pool(cutoffs.take(np.concatenate(batches)), available, training.held_out, task.horizon)
     decoder = {name: array for name, array in weights.items() if network.learns(name)}
-    trained = train(decoder, examples, pool, training, task, rng, "Pretrained")
+    trained = train(decoder, examples, pool, training, task, rng, "Pretrained", halved=network.halved)
     return replace(trained, network=weights | trained.network)
 
 
@@ -117,9 +121,9 @@ def _defaults(network: Tunable, cutoffs: int, horizon: int) -> dict[str, float]:
     }
 
 
-def _wanted_cutoffs(network: Tunable, history: History, training: Training, share: float) -> int:
+def _wanted_cutoffs(network: Tunable, history: History, training: Training) -> int:
     widest = min(int(history.lengths.max()), network.context)
-    wanted = min(int(share * network.most_cutoffs), MOST_VALUES // widest)
+    wanted = min(network.most_cutoffs, MOST_VALUES // widest)
     if training.steps:
         wanted = min(wanted, training.steps * (training.batch_size or 1) // USES_PER_CUTOFF)
     return max(wanted, FEWEST_DRAWN)
@@ -151,10 +155,10 @@ def _pool(cutoffs: _Cutoffs, available: Ints, held_out_share: float, horizon: in
     return Pool(np.flatnonzero(learned), cutoffs.chances[learned], np.flatnonzero(held_out))
 
 
-def _in_jobs(read: Callable[[list[_Batch]], list[Examples]], batches: list[_Batch], task: Task) -> Examples:
+def _in_jobs(read: Callable[[list[_Batch]], list[Examples]], batches: list[_Batch], room: int, task: Task) -> Examples:
     per_job = math.ceil(len(batches) / MOST_JOBS)
     jobs = [batches[start : start + per_job] for start in range(0, len(batches), per_job)]
-    examples: Examples = jax.tree.map(_stacked, *chain.from_iterable(task.executor.map(read, jobs)))
+    examples: Examples = jax.tree.map(partial(_stacked, room), *chain.from_iterable(task.executor.map(read, jobs)))
     return examples
 
 
@@ -172,7 +176,6 @@ def _read(
     return parts
 
 
-def _stacked(*parts: Floats) -> Floats:
-    stacked = np.concatenate(parts)
-    result: Floats = padded(stacked, bucket_size(len(stacked), FEWEST_DRAWN), np.float32)
+def _stacked(room: int, *parts: Floats) -> Floats:
+    result: Floats = padded(np.concatenate(parts), room, np.float32)
     return result

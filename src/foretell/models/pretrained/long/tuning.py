@@ -32,6 +32,7 @@ class TunableLong:
     # task of thirteen, and half as many lost 1%.
     most_cutoffs = 2048
     batch_size = 64
+    halved = True  # its step is many small kernels, and so takes 0.6 of the time
     pace = 2.0  # from 1 to 3 scored alike on the validation windows, and known columns need the faster
 
     def __init__(self, folding: Folding, known: Sequence[str]) -> None:

@@ -23,6 +23,7 @@ class TunableShort:
     fewest_values: int = 4
     most_cutoffs: int = 65_536  # each takes about 5 kB
     batch_size: int = 128
+    halved: bool = False  # its products are large enough for XLA to share
     pace: float = 1.0
     least_memory: int = 0
 
