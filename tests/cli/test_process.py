@@ -138,10 +138,16 @@ def test_millions_of_windows_are_never_all_built():
     """Built, these two million windows of 1,000 values would take 8 GB."""
     pd.DataFrame({"y": np.sin(np.arange(2_000_000) / 5)}).to_parquet("long.parquet")
     model = NETWORK.replace("lookback=4", "lookback=1000")
-    with start("forecast", "long.parquet", "--season", "1", "--model", model, *ONCE, "--quiet") as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, process.stderr.read()
-    assert usage.ru_maxrss < 1_500_000  # kB
+    # A child's peak starts at its parent's, which is the test run's. So a small process in between forks.
+    fork = """import os
+if os.fork():
+    _, status, usage = os.wait3(0)
+    print(usage.ru_maxrss, flush=True)
+    os._exit(status > 0)"""
+    arguments = ("forecast", "long.parquet", "--season", "1", "--model", model, *ONCE, "--out", "out.csv")
+    status, out, err = finish(start(*arguments, before=fork))
+    assert status == 0, err
+    assert int(out) < 1_500_000  # kB
 
 
 CAPPED = """

@@ -31,7 +31,11 @@ from foretell.tables.cells.words import MISSING
 from foretell.tables.journal import Journal
 from foretell.tables.options import ReadOptions
 
-_CURRENCY = r"[A-Z]{0,2}[$€£¥￥₹₩₽₺₪₫฿¢]|USD|EUR|GBP|CHF|CNY|RMB|JPY|CAD|AUD|INR|SEK|NOK|DKK|Rs\.?|kr\.?|zł|元"
+_CURRENCY_SIGN = "[$€£¥￥₹₩₽₺₪₫฿¢]"
+_CURRENCY_NAME = r"USD|EUR|GBP|CHF|CNY|RMB|JPY|CAD|AUD|INR|SEK|NOK|DKK|Rs\.?|kr\.?|zł|元"
+_CURRENCY = rf"[A-Z]{{0,2}}{_CURRENCY_SIGN}|{_CURRENCY_NAME}"
+# After a number, the M of M$ is a million and not a country. So are K, B and T powers.
+_CURRENCY_AFTER = rf"(?:[A-Z]{{2}}|[AC-JLN-SU-Z])?{_CURRENCY_SIGN}|{_CURRENCY_NAME}"
 _UNIT = r"%|％|‰|° ?[CF]?|℃|[kMG]?Wh?|[kcm]m|k?g|pcs|units?"
 _POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "万": 4, "萬": 4, "亿": 8, "億": 8, "万亿": 12}
 _SPACE = "[ \u00a0\u202f\u2009]"
@@ -49,7 +53,9 @@ NUMBER = (
     rf"'?(?:(?P<leading>{_LEADING_FOOTNOTE}){_SPACE}*)?"
     rf"(?P<below><)?(?P<before>{_SIGN}?\(?){_SPACE}*(?P<currency>{_CURRENCY})?{_SPACE}*(?P<sign>\(?{_SIGN}?)"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|['’][0-9]{{3}}|{_SPACE}[0-9]{{3}})*)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
-    rf"{_SPACE}*(?P<power>{'|'.join(_POWERS)})?(?P<close>[-)]?){_SPACE}*(?P<unit>{_CURRENCY}|{_UNIT})?(?P<after>[-)]?)"
+    # A power is the last resort, or it would take the k of kg, kWh and kr.
+    rf"{_SPACE}*(?P<power>{'|'.join(_POWERS)})??(?P<close>[-)]?)"
+    rf"{_SPACE}*(?P<unit>{_CURRENCY_AFTER}|{_UNIT})?(?P<after>[-)]?)"
     rf"(?P<footnote>(?:{_FOOTNOTE}){{0,2}})"
 )
 _OTHER_MARK = {".": ",", ",": "."}
