@@ -155,9 +155,11 @@ class FittedPretrained(Fitted):
         if folding and not before.epochs:
             known = tuple(readable_columns(history))
             weights = widened(weights, len(known))
-        tunable = TunableLong(folding, known) if folding else TunableShort(short_features.context(history.seasons))
+        single = history.univariate()
+        context = short_features.context(history.seasons)
+        tunable = TunableLong(folding, known, len(single)) if folding else TunableShort(context)
         rng = np.random.default_rng((task.seed, len(before.epochs.get("loss", ()))))
-        trained = tune(tunable, weights, history.univariate(), self.model.training, share, task, rng)
+        trained = tune(tunable, weights, single, self.model.training, share, task, rng)
         if trained is None:
             return self
         epochs = {metric: [*before.epochs.get(metric, ()), *log] for metric, log in trained.epochs.items()}

@@ -23,19 +23,21 @@ from foretell.nn.training import Loss
 # In an example. Reading a cutoff takes far longer than a step, but the steps take the memory.
 STEPS = 24
 MOST_CYCLES_AHEAD = 3
+# A cutoff takes as long to read as to forecast. On hourly validation windows, twice as many gained nothing on up to 14
+# series, and up to 2% on more. Half as many lost 1%.
+MOST_CUTOFFS = 2048
+MANY_SERIES = 16
 MEMORY_CYCLES = 364  # from the last few weeks alone it would learn their luck
 
 
 @final
 class TunableLong:
-    # Each takes as long to read as to forecast. On hourly validation windows, twice as many gained nothing but in one
-    # task of thirteen, and half as many lost 1%.
-    most_cutoffs = 2048
     batch_size = 64
     halved = True  # its step is many small kernels, and so takes 0.6 of the time
     pace = 2.0  # from 1 to 3 scored alike on the validation windows, and known columns need the faster
 
-    def __init__(self, folding: Folding, known: Sequence[str]) -> None:
+    def __init__(self, folding: Folding, known: Sequence[str], series: int) -> None:
+        self.most_cutoffs = MOST_CUTOFFS * (2 if series >= MANY_SERIES else 1)
         self.known = known
         self.folding = folding
         self.context = folding.context
