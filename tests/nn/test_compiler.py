@@ -14,6 +14,8 @@ import pytest
 import foretell as ft
 from foretell.nn import compiler
 
+pytestmark = pytest.mark.slow
+
 FIT = """
 import foretell as ft
 model = ft.MLP(hidden=(4,), lookback=3, training=ft.Training(steps=5))

@@ -11,6 +11,8 @@ from foretell.models.pretrained import Pretrained
 from pretrain import __main__ as command
 from pretrain.optimizer import Soap
 
+pytestmark = pytest.mark.slow
+
 TINY = "--seed 3 --rounds 2 --series 256 --batch-size 64 --width 8 --blocks 0 --decoder-width 8 --decoder-blocks 0"
 
 

@@ -14,6 +14,8 @@ from foretell.nn.network import WindowShape
 from foretell.nn.training import Training
 from foretell.nn.windows import scaled_window
 
+pytestmark = pytest.mark.slow
+
 PLAIN = Training(epochs=1, loss="mse")
 BATCH = 5
 
