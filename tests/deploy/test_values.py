@@ -140,6 +140,6 @@ def test_export_checks_its_options_and_its_extra(network, tmp_path, monkeypatch)
         points.export(tmp_path / "model.onnx", quantiles=0.9)
     with pytest.raises(ft.OptionError, match=r"Use one of \.onnx"):
         network.export(tmp_path / "model.csv")
-    monkeypatch.setattr("foretell.deploy.onnx.find_spec", lambda name: None)
+    monkeypatch.setattr("foretell.core.runtime.extras.find_spec", lambda name: None)
     with pytest.raises(ft.OptionError, match=r"pip install '\.\[onnx\]'"):
         network.export(tmp_path / "model.onnx")

@@ -11,7 +11,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import foretell as ft
-from foretell.api import tuning
 from foretell.cli.commands import run
 from foretell.search.trials import Validator
 
@@ -36,7 +35,7 @@ def shops(count):
 
 
 def test_without_the_extra_one_message_gives_the_install_command(monkeypatch, capsys):
-    monkeypatch.setattr(tuning, "find_spec", lambda name: None)
+    monkeypatch.setattr("foretell.core.runtime.extras.find_spec", lambda name: None)
     assert run(["tune", "air.csv", "--model", "ets"]) == 2
     assert capsys.readouterr().err.endswith("In a checkout of foretell, run: pip install '.[tune]'\n")
 

@@ -26,6 +26,6 @@ def test_the_models_own_horizon_is_always_allowed_by_default():
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr("foretell.serve.find_spec", lambda name: None)
+    monkeypatch.setattr("foretell.core.runtime.extras.find_spec", lambda name: None)
     with pytest.raises(ft.OptionError, match=r"pip install '\.\[serve\]'"):
         serve(ft.fit([1, 2, 3], 1, model="naive", calibrate=False))

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Unpack, final
 
 import numpy as np
@@ -27,6 +26,7 @@ from foretell.auto.model import Auto
 from foretell.catalog import parse_space
 from foretell.core.history import History
 from foretell.core.model import Model
+from foretell.core.runtime.extras import require_extra
 from foretell.core.spec.spaces import Choice, Space, is_open, untuned
 from foretell.errors import DataError, OptionError, TrainingError, counted
 from foretell.predict.predictor import check_abilities
@@ -127,8 +127,7 @@ def tune(
     if trials is None:
         trials = DEFAULT_TRIALS if limit is None else MOST_TRIALS
     trials = whole_number("trials", trials, 1, MOST_TRIALS)
-    if find_spec("optuna") is None:
-        raise OptionError("Tuning needs the tune extra. In a checkout of foretell, run: pip install '.[tune]'")
+    require_extra("tune", "optuna", needed_by="Tuning")
     from foretell.search.study import run_search
 
     output = choose_output({"level": None})
@@ -138,7 +137,7 @@ def tune(
     for option in _alternatives(given):
         check_abilities(prepared(option, keywords), history)
     start = prepared(untuned(given), keywords)
-    final, validation = _splits(history, horizon, test_size, start)
+    final, validation = _splits(history, horizon, test_size)
     space = given
     if not is_open(given):
         fixed = {
@@ -175,15 +174,15 @@ def _alternatives(given: Any) -> list[Any]:
     return [untuned(option) for option in (given.options if isinstance(given, Choice) else (given,))]
 
 
-def _splits(history: History, horizon: int, test_size: int | float | str | None, model: Model) -> tuple[Split, Split]:
+def _splits(history: History, horizon: int, test_size: int | float | str | None) -> tuple[Split, Split]:
     """The final stretch, and the validation part before it."""
     if test_size is None:
-        usual = holdout(history, horizon, model.held_out_views)
+        usual = holdout(history, horizon)
         if usual:
             horizons = min(usual.test_size, _TEST_SHARE * np.median(history.lengths)) // horizon
             test_size = min(max(int(horizons), 1) * horizon, usual.test_size)
     final = rolling(history, horizon, test_size)
-    validation = holdout(final.training, horizon, model.held_out_views)
+    validation = holdout(final.training, horizon)
     if validation is None:
         left = counted(np.median(final.training.lengths), "step")
         raise DataError(

@@ -59,10 +59,6 @@ class Ensemble(Model):
             counts=True,
         )
 
-    @property
-    def held_out_views(self) -> int:
-        return min(member.held_out_views for member in self.members)
-
     def fit(self, history: History, task: Task) -> Fitted:
         usual = self.weights or (1,) * len(self.members)
         priors = np.array([usual, self.sparse_weights or usual], dtype=float)[:, None]

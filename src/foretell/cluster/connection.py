@@ -10,11 +10,11 @@ import signal
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
 from foretell.cluster.isolation import check_release, own_token, private_settings
+from foretell.core.runtime.extras import require_extra
 from foretell.core.runtime.process import attributes, environment, shared, warnings_ignored
 from foretell.errors import ForetellError, OptionError
 
@@ -24,8 +24,7 @@ _ANSWER_SECONDS = 5  # ample for a head node that is up, and short to wait for o
 @contextmanager
 def connected(address: str, cores: int | None = None) -> Iterator[None]:
     """`address` is "local", "auto" or HOST:PORT. A connection that the caller already has is used, and left open."""
-    if find_spec("ray") is None:
-        raise OptionError("--cluster needs the ray extra. In a checkout of foretell, run: pip install '.[ray]'")
+    require_extra("ray", "ray", needed_by="--cluster")
     if address not in ("local", "auto"):
         _check_answers(address)
     import ray

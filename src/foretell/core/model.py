@@ -43,11 +43,6 @@ class Model(Spec, ABC):
     def abilities(self) -> Abilities:
         return Abilities()
 
-    @property
-    def held_out_views(self) -> int:
-        """How many forecasts it is worth making to measure this model on the end of a few series."""
-        return 4096
-
     @abstractmethod
     def fit(self, history: History, task: Task) -> Fitted:
         """Learns from one view of each series."""

@@ -62,7 +62,7 @@ def learn(
     `hierarchy` says which of the panel's series are subtotals.
     """
     check_abilities(model, history)
-    split = holdout(history, task.horizon, model.held_out_views) if validate else None
+    split = holdout(history, task.horizon) if validate else None
     if split is None:
         return Predictor.plain(model, history, task), None
 

@@ -20,6 +20,7 @@ MOST_HELD_OUT_SERIES = 2000
 ENOUGH_HELD_OUT_VALUES = 4000
 OVERLAP = 8  # forecasts of each of those values, from different cutoffs
 FEWEST_VIEWS = 64
+MOST_VIEWS = 4096  # forecasts that it is worth making to measure a model on the end of a few series
 MOST_CUTOFFS = 512  # of one series; so many errors at each step tell a coverage of 80% to within two points
 MOST_HELD_OUT_CELLS = 300_000  # views times steps, at about 1.5 kB each in an ensemble; past this cutoffs are fewer
 LONG_HORIZON = 256  # steps; a longer one is held out only as far as there are values
@@ -71,7 +72,7 @@ def rolling(
     return split
 
 
-def holdout(history: History, horizon: int, most_views: int) -> Split | None:
+def holdout(history: History, horizon: int, most_views: int = MOST_VIEWS) -> Split | None:
     """The end of the data, for measuring a model before it learns from all of it. None if it is too short for that.
 
     Cutoffs are dense where series are few, since one more forecast costs little beside training. The split's

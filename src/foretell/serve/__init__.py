@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Unpack
 
 from foretell.api.forecaster import Forecaster
 from foretell.api.options.keywords import check_keywords
-from foretell.errors import OptionError
+from foretell.core.runtime.extras import require_extra
 from foretell.serve.listening import DEFAULT_HOST, DEFAULT_PORT, bound, listen
 from foretell.serve.settings import ServeKeywords, Settings
 
@@ -58,8 +57,7 @@ def serve(
 
 def _settings(forecaster: Forecaster, keywords: Any) -> Settings:
     check_keywords(keywords, ServeKeywords)
-    if not all(map(find_spec, ("fastapi", "uvicorn"))):
-        raise OptionError("Serving needs the serve extra. In a checkout of foretell, run: pip install '.[serve]'")
+    require_extra("serve", "fastapi", "uvicorn", needed_by="Serving")
     return Settings.of(keywords, forecaster.horizon)
 
 

@@ -8,8 +8,8 @@ deviation costs precision. Its `times` reach to 2099. A window of fewer than thr
 from __future__ import annotations
 
 import os
-from importlib.util import find_spec
 
+from foretell.core.runtime.extras import require_extra
 from foretell.deploy.network import obstacle
 from foretell.errors import OptionError
 from foretell.predict.predictor import Predictor
@@ -30,5 +30,4 @@ def check_exportable(predictor: Predictor, path: str | os.PathLike[str], wants_q
             "loss='quantile' and strategy='direct'."
         )
     check_destination(path, (".onnx",))
-    if find_spec("onnx") is None:
-        raise OptionError("Export needs the onnx extra. In a checkout of foretell, run: pip install '.[onnx]'")
+    require_extra("onnx", "onnx", needed_by="Export")

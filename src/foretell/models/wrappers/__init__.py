@@ -94,10 +94,6 @@ class Wrapper(Model):
     def abilities(self) -> Abilities:
         return self.model.abilities
 
-    @property
-    def held_out_views(self) -> int:
-        return self.model.held_out_views
-
 
 @final
 @dataclass(frozen=True, eq=False)

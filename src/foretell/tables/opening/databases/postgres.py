@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 import zoneinfo
 from datetime import date
-from importlib.util import find_spec
 from typing import Any, NamedTuple, final
 from urllib.parse import quote, unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foretell.core.runtime.extras import require_extra
 from foretell.core.text.passwords import ADDRESS, without_passwords
-from foretell.errors import DataError, OptionError
+from foretell.errors import DataError
 from foretell.tables.cells import Cells
 from foretell.tables.cells.arrow import matching
 from foretell.tables.journal import Journal
@@ -41,8 +41,7 @@ class _Session(NamedTuple):
 
 def read_postgres(address: str, query: str, journal: Journal) -> Cells:
     """`address` is what follows the URL's scheme."""
-    if find_spec("adbc_driver_postgresql") is None:
-        raise OptionError("PostgreSQL needs the sql extra. In a checkout of foretell, run: pip install '.[sql]'")
+    require_extra("sql", "adbc_driver_postgresql", needed_by="PostgreSQL")
     parts = ADDRESS.fullmatch(address)
     if parts is None:
         raise DataError(
