@@ -136,7 +136,8 @@ def test_the_time_limit_ends_a_search_that_would_take_hours():
 
 
 @needs_optuna
-def test_an_interrupted_search_repeats_no_training(monkeypatch):
+def test_an_interrupted_search_repeats_no_training(monkeypatch, tmp_path):
+    monkeypatch.setenv("FORETELL_CACHE", str(tmp_path))  # the same search in another worker would remove the journal
     whole = ft.tune(AIR, model=QUICK, trials=12)
     score = Validator.score
     done = []
